@@ -2,7 +2,7 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - libtorch=2.14.1=cpu_mkl*
-  - libopencv=5.0.0
+  - libjpeg-turbo=3.2.0
   - jemalloc=5.3.0
   - mimalloc=3.4.1
   - gperftools=2.18.1

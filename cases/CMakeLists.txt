@@ -12,7 +12,7 @@ foreach(manifest IN LISTS manifests)
   if(NOT MEMSLOPE_CASES)
     file(WRITE ${excuse} "this build has no cases; configure with -DMEMSLOPE_CASES=ON")
   elseif(uses_data AND NOT TARGET memslope_data)
-    file(WRITE ${excuse} "this build found no OpenCV; install it and configure again")
+    file(WRITE ${excuse} "this build found no libjpeg-turbo; install it and configure again")
   endif()
 
   if(EXISTS ${excuse})

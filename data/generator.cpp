@@ -1,23 +1,28 @@
 #include "data/generator.h"
 
 #include <fstream>
-#include <opencv2/imgcodecs.hpp>
-#include <opencv2/imgproc.hpp>
+#include <random>
+
+#include "data/image.h"
 
 namespace memslope {
 namespace {
 
 std::string image_name(int index) { return "image_" + std::to_string(index) + ".jpg"; }
 
-// Enlarged noise, which compresses about as a photograph does.
-cv::Mat draw_image(cv::RNG& random, int shortest_side) {
-  cv::Mat coarse(8, 8, CV_8UC3);
-  random.fill(coarse, cv::RNG::UNIFORM, 0, 256);
-  const int width = random.uniform(shortest_side, 2 * shortest_side);
-  const int height = random.uniform(shortest_side, 2 * shortest_side);
-  cv::Mat image;
-  cv::resize(coarse, image, {width, height}, 0, 0, cv::INTER_CUBIC);
-  return image;
+// From [0, limit). The standard's distributions differ between libraries.
+int draw(std::mt19937& random, int limit) {
+  return static_cast<int>(random() % static_cast<unsigned>(limit));
+}
+
+// Enlarged noise.
+Image draw_image(std::mt19937& random, int shortest_side) {
+  Image coarse{.width = 8, .height = 8};
+  for (int index = 0; index < coarse.width * coarse.height * Image::channels; ++index)
+    coarse.pixels.push_back(draw(random, 256));
+  const int width = shortest_side + draw(random, shortest_side);
+  const int height = shortest_side + draw(random, shortest_side);
+  return resized(coarse, width, height);
 }
 
 template <typename Line>
@@ -33,16 +38,13 @@ void write_lines(const std::filesystem::path& path, int count, Line line) {
 
 void generate_data_set(const std::filesystem::path& folder, DataSetSize size) {
   create_directories(folder);
-  cv::RNG random(1);
-  for (int index = 0; index < size.images; ++index) {
-    const std::string path = folder / image_name(index);
-    if (!cv::imwrite(path, draw_image(random, size.shortest_side)))
-      throw std::runtime_error("cannot write " + path);
-  }
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same set everywhere
+  for (int index = 0; index < size.images; ++index)
+    write_jpeg(folder / image_name(index), draw_image(random, size.shortest_side));
   write_lines(folder / "names.txt", size.names, [&](int index) { return image_name(index % size.images); });
   write_lines(folder / "triplets.txt", size.triplets, [&](int /*index*/) {
-    std::string line = std::to_string(random.uniform(0, size.names));
-    for (int others = 0; others < 2; ++others) line += " " + std::to_string(random.uniform(0, size.names));
+    std::string line = std::to_string(draw(random, size.names));
+    for (int others = 0; others < 2; ++others) line += " " + std::to_string(draw(random, size.names));
     return line;
   });
 }

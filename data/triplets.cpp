@@ -1,22 +1,18 @@
 #include "data/triplets.h"
 
 #include <fstream>
-#include <opencv2/imgcodecs.hpp>
-#include <opencv2/imgproc.hpp>
 #include <sstream>
+
+#include "data/image.h"
 
 namespace memslope {
 namespace {
 
 void load_image(const std::string& path, int side, std::span<float> values) {
-  cv::Mat image = cv::imread(path, cv::IMREAD_COLOR);
-  if (image.empty()) throw std::runtime_error("cannot decode " + path);
-  cv::resize(image, image, {side, side});
-  image.convertTo(image, CV_32F, 2.0 / 255, -1);
-  std::vector<cv::Mat> planes;  // OpenCV's order is blue, green, red
-  for (const std::size_t channel : {2U, 1U, 0U})
-    planes.emplace_back(side, side, CV_32F, &values[channel * image.total()]);
-  cv::split(image, planes.data());
+  const Image image = resized(read_jpeg(path), side, side);
+  const std::size_t plane = values.size() / Image::channels;
+  for (std::size_t index = 0; index < values.size(); ++index)
+    values[index % Image::channels * plane + index / Image::channels] = image.pixels[index] / 127.5F - 1;
 }
 
 }  // namespace
@@ -44,9 +40,7 @@ std::string Lines::at(std::size_t index) const {
 Triplets::Triplets(std::filesystem::path folder, IndexLayout layout)
     : folder_(std::move(folder)),
       names_(folder_ / "names.txt", layout),
-      triplets_(folder_ / "triplets.txt", layout) {
-  cv::setNumThreads(0);  // a thread pool does not survive a fork
-}
+      triplets_(folder_ / "triplets.txt", layout) {}
 
 void Triplets::load(std::size_t position, int side, std::span<float> values) const {
   constexpr std::size_t large_prime = 2'654'435'761;

@@ -63,6 +63,31 @@ TEST(Compare, MatchesCellsAcrossEnvironmentsAndListsTheDifference) {
   EXPECT_EQ(change_between(both, old_version), Change::missing);
 }
 
+TEST(Compare, ACellWithItsSymptomUnjudgedStillHasFigures) {
+  const auto unjudged = [](double slope) {
+    Record record = record_with({slope});
+    record.cells.front().status = Status::skip;
+    record.cells.front().verdict = "symptom not judged";
+    return record;
+  };
+  EXPECT_EQ(change_between(record_with({1000}), unjudged(1000)), Change::unchanged);
+  EXPECT_EQ(change_between(unjudged(1000), unjudged(3000)), Change::regressed);
+}
+
+TEST(Compare, ARehearsalIsNotAnotherRunOfAGpusCell) {
+  const Record measured = record_with({1000}, {{"gpu", "H100"}});
+  const Record rehearsed = record_with({0}, {{"gpu", "stand-in"}});
+  const auto cell = [](const char* name, Change change) {
+    return testing::AllOf(testing::Field(&CellChange::cell, name),
+                          testing::Field(&CellChange::change, change));
+  };
+  EXPECT_THAT(compare(measured, rehearsed).cells,
+              ElementsAre(cell("a (stand-in)", Change::added), cell("a", Change::missing)));
+  EXPECT_THAT(compare(measured, merge({measured, rehearsed})).cells,
+              ElementsAre(cell("a (stand-in)", Change::added), cell("a", Change::unchanged)));
+  EXPECT_THAT(compare(rehearsed, rehearsed).cells, ElementsAre(cell("a (stand-in)", Change::unchanged)));
+}
+
 TEST(Merge, RefusesTwoResultsForOneCell) {
   EXPECT_EQ(merge({record_with({1}), record_with({1})}).cells.size(), 1U);
   EXPECT_THAT([] { merge({record_with({1}), record_with({2})}); },

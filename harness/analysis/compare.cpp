@@ -74,8 +74,8 @@ CellChange compare_figures(const Repeats& before, const Repeats& after) {
 
 Repeats measured(Repeats cells) {
   std::erase_if(cells, [](const Cell* cell) {
-    return cell->status == Status::skip || cell->status == Status::error ||
-           cell->verdict == verdicts::not_measured;
+    return (cell->status == Status::skip && cell->verdict != verdicts::not_judged) ||
+           cell->status == Status::error || cell->verdict == verdicts::not_measured;
   });
   return cells;
 }
@@ -95,15 +95,18 @@ CellChange compare_cell(const Repeats& all_before, const Repeats& all_after) {
   const auto all = [](const Repeats& cells, auto field, const auto& value) {
     return std::ranges::all_of(cells, [&](const Cell* cell) { return cell->*field == value; });
   };
+  const auto held = [](const Repeats& cells) {
+    return std::ranges::find(cells, Status::fail, &Cell::status) == cells.end();
+  };
   CellChange change = compare_figures(before, after);
   const auto overrule = [&](Change verdict, const Cell& failing) {
     change = {.change = verdict, .detail = change.detail.empty() ? failing.reason : change.detail};
   };
-  if (all(before, &Cell::status, Status::pass) && all(after, &Cell::status, Status::fail)) {
+  if (held(before) && all(after, &Cell::status, Status::fail)) {
     overrule(all(after, &Cell::verdict, verdicts::no_longer_reproduces) ? Change::no_longer_reproduces
                                                                         : Change::regressed,
              *after.front());
-  } else if (all(before, &Cell::status, Status::fail) && all(after, &Cell::status, Status::pass)) {
+  } else if (all(before, &Cell::status, Status::fail) && held(after)) {
     overrule(
         all(before, &Cell::verdict, verdicts::no_longer_reproduces) ? Change::regressed : Change::improved,
         *before.front());
@@ -122,7 +125,11 @@ std::string setting_label(const Facts& environment) {
   return join(words, ", ");
 }
 
-std::string name_for(const Cell& cell) { return cell.id + (cell.profile == "full" ? " (full)" : ""); }
+// A rehearsed cell is never another run of a GPU's.
+std::string name_for(const Record& record, const Cell& cell) {
+  return cell.id + (cell.profile == "full" ? " (full)" : "") +
+         (is_rehearsal(record.environment_of(cell)) ? " (stand-in)" : "");
+}
 
 std::set<std::string> cells_in_several_settings(const Record& before, const Record& after) {
   std::set<std::string> names;
@@ -130,8 +137,8 @@ std::set<std::string> cells_in_several_settings(const Record& before, const Reco
     std::map<std::string, std::string> first_setting;
     for (const Cell& cell : record->cells) {
       const std::string setting = setting_label(record->environment_of(cell));
-      if (first_setting.try_emplace(name_for(cell), setting).first->second != setting)
-        names.insert(name_for(cell));
+      const std::string name = name_for(*record, cell);
+      if (first_setting.try_emplace(name, setting).first->second != setting) names.insert(name);
     }
   }
   return names;
@@ -165,14 +172,15 @@ std::vector<FactChange> compare_environments(const Record& before, const Record&
 Difference compare(const Record& before, const Record& after) {
   const auto ambiguous = cells_in_several_settings(before, after);
   const auto key_of = [&](const Record& record, const Cell& cell) {
-    return name_for(cell) +
-           (ambiguous.contains(name_for(cell)) ? " on " + setting_label(record.environment_of(cell)) : "");
+    const std::string name = name_for(record, cell);
+    return name + (ambiguous.contains(name) ? " on " + setting_label(record.environment_of(cell)) : "");
   };
   std::map<std::string, std::pair<Repeats, Repeats>> pairs;
   for (const Cell& cell : before.cells) pairs[key_of(before, cell)].first.push_back(&cell);
   for (const Cell& cell : after.cells) pairs[key_of(after, cell)].second.push_back(&cell);
 
   Difference difference{.environment = compare_environments(before, after)};
+  difference.rehearsed = has_rehearsal(before) || has_rehearsal(after);
   for (const auto& [key, pair] : pairs)
     difference.cells.emplace_back(compare_cell(pair.first, pair.second)).cell = key;
   std::ranges::stable_sort(difference.cells, {}, &CellChange::change);

@@ -27,6 +27,7 @@ struct FactChange {
 struct Difference {
   std::vector<CellChange> cells;  // in the order of Change
   std::vector<FactChange> environment;
+  bool rehearsed = false;  // any cell of either record
 };
 
 Difference compare(const Record& before, const Record& after);

@@ -25,7 +25,7 @@ Words what_was_not_measured(const Cell& cell, const Measurement& measurement, co
         "`unprobed`.");
   }
   if (measurement.identity) std::ranges::copy(notes_on(*measurement.identity), std::back_inserter(notes));
-  if (measurement.cuda_loaded && !cell.series.contains("device")) {
+  if (measurement.cuda != Cuda::not_loaded && !cell.series.contains("device")) {
     notes.emplace_back(
         "The program loaded CUDA, but device memory was not measured. Add this line to each step:\n"
         "ctypes.CDLL(None).memslope_device(ctypes.c_uint64(torch.cuda.memory_allocated()), "

@@ -12,6 +12,7 @@ endif()
 add_dependencies(memslope probe revision)
 
 if(benchmark_FOUND AND MEMSLOPE_CASES)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME benchmark) # it needs its library, which a bundle lacks
   add_executable(memslope-bench bench.cpp)
   memslope_place(memslope-bench bin)
   target_link_libraries(memslope-bench PRIVATE memslope_cli benchmark::benchmark)

@@ -9,7 +9,9 @@ namespace {
 // NOLINTBEGIN(readability-redundant-string-cstr): Google Benchmark 1.7, as in Debian 12, takes only C strings
 void report_to(benchmark::State& state, const Cell& cell) {
   const Series* footprint = find_series(cell.series, "footprint");
-  if (cell.status == Status::error || !cell.timing) return state.SkipWithError(cell.reason.c_str());
+  if (cell.status == Status::error || !cell.timing)
+    return state.SkipWithError(cell.reason.empty() ? "no step was timed, as in any rehearsal"
+                                                   : cell.reason.c_str());
   state.SetIterationTime(cell.timing->step_seconds);
   state.counters["p99_step_seconds"] = cell.timing->p99_step_seconds;
   state.counters["page_faults"] = cell.page_faults;

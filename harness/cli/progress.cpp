@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "report/document.h"
+#include "suite/device_setup.h"
 
 namespace memslope {
 
@@ -28,7 +29,8 @@ void Progress::finished(const Job& job, const Cell& cell) {
   cost_done_ += job.cost();
   constexpr std::size_t enough_to_go_by = 4;
   if (done_ >= enough_to_go_by) seconds_per_cost_ = (now() - start_) / cost_done_;
-  show(printable(cell.id) + ": " + cell.verdict);
+  const bool rehearsed = job.device == "cuda" && rehearsal_is_wanted();
+  show(printable(cell.id) + (rehearsed ? " on the stand-in: " : ": ") + cell.verdict);
 }
 
 void Progress::show(const std::string& latest) const {

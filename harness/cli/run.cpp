@@ -38,7 +38,10 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
   options.selection.repeats = measuring.repeats;
   const std::vector<Case> cases = load_cases();
   std::vector<Job> jobs = jobs_for(cases, options.selection);
-  const Part part = take_shard(jobs, options.shard);
+  const bool rehearsing = rehearsal_is_wanted() && has(devices_of(jobs), "cuda");
+  Part part = take_shard(jobs, options.shard);
+  // A rehearsed shard must not fill the gap of a GPU's.
+  if (rehearsing) part.matrix = digest(part.matrix + stand_in_gpu);
   if (options.resume && measuring.out.empty())
     throw InputError("--resume needs the --out of the run to resume");
   if (options.dry_run) {
@@ -49,7 +52,9 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
   ResultsFolder folder(measuring.out);
   int at_once = options.jobs > 0 ? options.jobs : usual_jobs(options);
   if (timer || jobs.size() == 1) at_once = 1;
-  const CellRunner runner({.threads = options.threads,
+  std::cerr << note_on_dropped_variables(measuring.variables);
+  const CellRunner runner({.devices = devices_of(jobs),
+                           .threads = options.threads,
                            .variables = measuring.variables,
                            .timeout = measuring.timeout,
                            .max_memory = measuring.max_memory.value_or(memory_limit() / 2 / at_once),

@@ -89,6 +89,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     judge_watched(cell, measurement, plan, {options.max_slope, options.max_peak}, memory_limit());
   }
   if (measurement.identity) add_loaded(environment, *measurement.identity);
+  if (measurement.cuda == Cuda::stand_in) environment["gpu"] = stand_in_gpu;
   if (cell.allocator.empty()) cell.allocator = cell.loaded ? cell.loaded->name : "unknown";
   cell.id = "watch/" + cell.allocator;
   cell.environment = record.add_environment(environment);

@@ -48,6 +48,15 @@ TEST(Attribution, TheLayersAddUpToTheFootprint) {
                             Pair("shared_memory", 10), Pair("copy_on_write", 30), Pair("allocator", 46)}));
 }
 
+TEST(Attribution, PinnedPagesAreNotSharedMemoryToo) {
+  std::vector tree = {process(100, 100, 0, 50)};
+  (*tree.front().probe)["pinned"] = 4;
+  EXPECT_THAT(layers_of(tree), IsSupersetOf({Pair("pinned", 4), Pair("shared_memory", 1), Pair("live", 68),
+                                             Pair("footprint", 105), Pair("allocator", 40)}));
+  (*tree.front().probe)["pinned"] = 30;
+  EXPECT_EQ(layers_of(tree).at("shared_memory"), 5) << "private pages were pinned";
+}
+
 TEST(Attribution, InheritedPagesThatAChildGivesBackAreNotCopies) {
   // The child inherited 100, copied 10 of them and gave back 60.
   const std::vector tree = {process(85, 100, 0, 50), process(25, 40, 100, 0)};

@@ -79,6 +79,10 @@ Figures layers_of(std::span<const ProcessReading> tree) {
   layer["device"] = sum_where_reported(probes, "device");
   layer["device_cache"] = layer["device"] - layer["device_tensors"];
   layer["pinned"] = sum_where_reported(probes, "pinned");
+  // The kernel counts a driver's pinned pages as shared, which would show one leak in two layers. Where there
+  // are too few shared pages for that, the program pinned private ones.
+  if (const Amount rest = layer["shared_memory"] - layer["pinned"]; rest && *rest >= 0)
+    layer["shared_memory"] = rest;
   return known(layer);
 }
 

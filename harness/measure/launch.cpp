@@ -59,7 +59,9 @@ Launcher::Launcher(const Plan& plan, const Path& board)
   const Path probe_library = installation() / "lib/memslope/libmemslope-probe.so";
   if (!exists(probe_library)) throw std::runtime_error("the probe is missing: " + probe_library.string());
   Words preload = {preloadable(probe_library)};
-  if (!plan.allocator.library.empty()) preload.push_back(preloadable(plan.allocator.library));
+  for (const Path& library : {plan.allocator.library, plan.cuda_stand_in}) {
+    if (!library.empty()) preload.push_back(preloadable(library));
+  }
   if (const auto own = lookup(plan.variables, "LD_PRELOAD"); !own.empty()) preload.push_back(own);
 
   Facts variables = plan.variables;

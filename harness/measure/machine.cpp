@@ -105,9 +105,25 @@ void add_loaded(Facts& facts, const Identity& identity) {
 }
 
 Facts tunables_in(const Facts& variables) {
-  const Words prefixes = {"malloc_", "glibc_tunables",       "mimalloc_", "tcmalloc_",    "onednn_",
-                          "dnnl_",   "lru_cache_capacity",   "mkl_",      "omp_",         "kmp_",
-                          "gomp_",   "thp_mem_alloc_enable", "pytorch_",  "pythonmalloc", "ld_preload"};
+  const Words prefixes = {"malloc_",
+                          "glibc_tunables",
+                          "mimalloc_",
+                          "tcmalloc_",
+                          "onednn_",
+                          "dnnl_",
+                          "lru_cache_capacity",
+                          "mkl_",
+                          "omp_",
+                          "kmp_",
+                          "gomp_",
+                          "thp_mem_alloc_enable",
+                          "pytorch_",
+                          "pythonmalloc",
+                          "ld_preload",
+                          "torch_",
+                          "cuda_",
+                          "cublas",
+                          "cudnn_"};
   Facts tunables;
   for (const auto& variable : variables) {
     const std::string name = lowercase(variable.first);

@@ -60,9 +60,9 @@ class Supervisor {
     const pid_t largest = tree.front().pid;
     note_identity(tree);
     Sample sample = sample_of(tree, board_, x);
-    if (plan_.foreground && !result_.cuda_loaded &&
+    if (plan_.foreground && result_.cuda == Cuda::not_loaded &&
         std::exchange(code_loaded_, sample.code_loaded) != sample.code_loaded) {
-      result_.cuda_loaded = has_loaded_cuda(largest);
+      result_.cuda = cuda_in(largest);
     }
     result_.peak_footprint = std::max(result_.peak_footprint, figure(sample.layers, "footprint").value_or(0));
     // Even if it did not walk, or samples would crowd wherever memory is quiet.

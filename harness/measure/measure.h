@@ -12,6 +12,7 @@ struct Plan {
   Words command;
   Facts variables;  // the command's whole environment, but for the probe's own
   Allocator allocator;
+  Path cuda_stand_in;         // preloaded, unless empty
   pid_t running_process = 0;  // observe this instead of starting a command
 
   // The user's own program: it keeps the terminal, gets the signals, is also sampled by time, and what it
@@ -39,6 +40,9 @@ using Samples = std::vector<Sample>;
 
 enum class Ending { exited, signalled, not_started, timed_out, out_of_memory, flooded, interrupted };
 
+enum class Cuda { not_loaded, real, stand_in };
+inline constexpr const char* stand_in_file = "libmemslope-stand-in.so";
+
 struct Measurement {
   Ending ending = Ending::exited;
   int code = 0;                    // the exit status, the signal, or the errno of a failed start
@@ -53,7 +57,7 @@ struct Measurement {
   double page_faults = 0;
   std::vector<double> step_seconds;
   std::optional<Identity> identity;
-  bool cuda_loaded = false;
+  Cuda cuda = Cuda::not_loaded;  // looked for in a foreground program only
 };
 
 // Every child that this process gains meanwhile counts as the command's, so it runs one command at a time.

@@ -109,9 +109,11 @@ Identity identity_in(const probe::Slot& slot) {
   return identity;
 }
 
-bool has_loaded_cuda(pid_t process) {
+Cuda cuda_in(pid_t process) {
   const std::string maps = try_read(proc_folder(process) / "maps").value_or("");
-  return maps.find("/libcuda.so") != std::string::npos || maps.find("/libcudart") != std::string::npos;
+  const auto is_mapped = [&](const char* name) { return maps.find(name) != std::string::npos; };
+  if (is_mapped(stand_in_file)) return Cuda::stand_in;
+  return is_mapped("/libcuda.so") || is_mapped("/libcudart") ? Cuda::real : Cuda::not_loaded;
 }
 
 }  // namespace memslope

@@ -22,6 +22,6 @@ Glance glance_at(const std::vector<pid_t>& members, const SharedBoard& board);
 
 Identity identity_in(const probe::Slot& slot);
 
-bool has_loaded_cuda(pid_t process);
+Cuda cuda_in(pid_t process);
 
 }  // namespace memslope

@@ -20,9 +20,7 @@ find_library(TCMALLOC_LIBRARY tcmalloc_minimal)
 foreach(allocator jemalloc tcmalloc)
   string(TOUPPER ${allocator}_LIBRARY library)
   if(${library})
-    set(link ${PROJECT_BINARY_DIR}/lib/memslope/lib${allocator}.so)
-    file(CREATE_LINK ${${library}} ${link} SYMBOLIC)
-    install(FILES ${link} DESTINATION lib/memslope)
+    memslope_borrow(${${library}} lib${allocator}.so)
   endif()
 endforeach()
 
@@ -31,5 +29,7 @@ if(TARGET mimalloc)
   # Named unlike mimalloc's own library, which it loads.
   memslope_add_preload(mimalloc_forwarder mimalloc-forwarder mimalloc_forwarder.cpp)
   target_link_libraries(mimalloc_forwarder PRIVATE mimalloc)
+  # A bundle has mimalloc beside it.
+  set_target_properties(mimalloc_forwarder PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(probe mimalloc_forwarder)
 endif()

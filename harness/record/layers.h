@@ -40,7 +40,7 @@ inline constexpr std::array layers = {
     Layer{"device_tensors", LayerKind::live, Unit::bytes, 0, "allocated device memory"},
     Layer{"device_cache", LayerKind::held, Unit::bytes, resident_rise,
           "device memory reserved but not allocated"},
-    Layer{"pinned", LayerKind::live, Unit::bytes, 0, "pinned host memory in use"},
+    Layer{"pinned", LayerKind::live, Unit::bytes, 0, "pinned host memory"},
     Layer{"descriptors", LayerKind::live, Unit::count, 1.5, "open file descriptors"},
     Layer{"threads", LayerKind::live, Unit::count, 1.5, "threads"},
     Layer{"footprint", LayerKind::total, Unit::bytes, resident_rise,

@@ -61,6 +61,13 @@ Facts setting_of(Facts environment) {
   return environment;
 }
 
+bool is_rehearsal(const Facts& environment) { return lookup(environment, "gpu") == stand_in_gpu; }
+
+bool has_rehearsal(const Record& record) {
+  return std::ranges::any_of(record.cells,
+                             [&](const Cell& cell) { return is_rehearsal(record.environment_of(cell)); });
+}
+
 ExitStatus exit_status_of(const Record& record) {
   std::vector<Status> statuses;
   for (const Cell& cell : record.cells) statuses.push_back(cell.status);

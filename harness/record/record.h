@@ -167,6 +167,7 @@ inline constexpr const char* as_expected = "as expected";
 inline constexpr const char* no_longer_reproduces = "no longer reproduces";
 inline constexpr const char* unexpected = "not as expected";
 inline constexpr const char* not_measured = "could not measure";
+inline constexpr const char* not_judged = "symptom not judged";
 inline constexpr const char* skipped = "skipped";
 }  // namespace verdicts
 
@@ -189,6 +190,11 @@ std::string allocator_family(const std::string& allocator);
 
 // An environment without its glibc, which tables show as part of the allocator.
 Facts setting_of(Facts environment);
+
+// The `gpu` of an environment whose CUDA runtime was the stand-in, so that no GPU was measured.
+inline constexpr const char* stand_in_gpu = "stand-in";
+bool is_rehearsal(const Facts& environment);
+bool has_rehearsal(const Record& record);
 
 ExitStatus exit_status_of(const Record& record);
 

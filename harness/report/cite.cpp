@@ -18,8 +18,11 @@ void add_repeat_commands(Document& document, const Record& record, const Results
       cells.insert(cells.end(), result.repeats.begin(), result.repeats.end());
     add_once(commands, repeat_command(record, cells));
   }
-  document.paragraph(fmt::format("To repeat this, in a clone of memslope at commit {}:",
-                                 lookup(record.environment_of(*results.front().typical), "commit")));
+  const Facts& environment = record.environment_of(*results.front().typical);
+  document.paragraph(
+      fmt::format("To repeat this, {} memslope at commit {}:",
+                  lookup(environment, "pinned") == "no" ? "with the bundle (ci/bundle) of" : "in a clone of",
+                  lookup(environment, "commit")));
   document.add(Block::Kind::code, join(commands, "\n"));
 }
 
@@ -38,6 +41,7 @@ void add_reproducers(Document& document, const Path& cases, const std::string& i
 
 Document corpus_citation(const Record& record, const Path& cases, Detail detail) {
   Document document;
+  add_rehearsal_notice(document, record);
   for (const auto& [id, results] : by_case(record)) {
     const CaseNote note = note_for(record, id);
     document.add(Block::Kind::heading, note.title);

@@ -29,7 +29,7 @@ std::string to_csv(const Record& record) {
       "id,case,variant,device,allocator,profile,environment,libtorch,glibc,status,verdict,reason,axis,repeat,"
       "seconds,"
       "step_seconds,p99_step_seconds,series,unit,trend,slope,slope_low,slope_high,detectable_slope,warmup,"
-      "peak\n";
+      "peak,gpu\n";
   for (const Cell& cell : record.cells) {
     const Facts& environment = record.environment_of(cell);
     Words texts = {cell.id,
@@ -50,8 +50,9 @@ std::string to_csv(const Record& record) {
     const std::string start = fmt::format(
         "{},{},{},{},", join(texts, ","), cell.repeat, cell.seconds,
         timed ? fmt::format("{},{}", cell.timing->step_seconds, cell.timing->p99_step_seconds) : ",");
-    if (cell.series.empty()) csv += start + ",,,,,,,,\n";
-    for (const auto& [name, series] : cell.series) csv += start + series_fields(name, series) + "\n";
+    const std::string end = "," + text_field(lookup(environment, "gpu")) + "\n";
+    if (cell.series.empty()) csv += start + ",,,,,,,," + end;
+    for (const auto& [name, series] : cell.series) csv += start + series_fields(name, series) + end;
   }
   return csv;
 }

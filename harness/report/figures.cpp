@@ -22,7 +22,7 @@ Results drawable(const Results& all) {
 
 std::string title_for(const Result& result, const std::string& subject) {
   const std::string& variant = result.typical->variant;
-  return (variant.empty() ? "" : variant + ": ") + subject;
+  return (variant.empty() ? "" : variant + ": ") + subject + (result.rehearsed ? " (stand-in, no GPU)" : "");
 }
 
 std::string x_label_for(const Result& result) {

@@ -7,8 +7,12 @@
 namespace memslope {
 namespace {
 
+std::string name_of(const Record& record, const Cell& cell) {
+  return cell.id + (is_rehearsal(record.environment_of(cell)) ? " on the stand-in" : "");
+}
+
 void add_problem(Document& document, const Record& record, const Cell& cell) {
-  document.paragraph(fmt::format("{}: {}.\n{}", cell.id, cell.verdict, cell.reason));
+  document.paragraph(fmt::format("{}: {}.\n{}", name_of(record, cell), cell.verdict, cell.reason));
   if (!trim(cell.output).empty()) {
     document.paragraph("Its last output:");
     document.add(Block::Kind::code, cell.output);
@@ -39,14 +43,17 @@ void add_outcome(Document& document, const Record& record) {
     ++count[cell.status];
     for (const auto& note : cell.notes) add_once(remarks, note);
     if (cell.status == Status::skip) {
-      ++skips[(cell.device == "cuda" ? "CUDA cells, not run on a GPU: " : "cells: ") + cell.reason];
+      const bool lacks_gpu = cell.device == "cuda" && cell.checks.empty();
+      ++skips[(lacks_gpu ? "CUDA cells, not run on a GPU: "
+                         : "cells" + (cell.checks.empty() ? "" : " of " + cell.case_id) + ": ") +
+              cell.reason];
     } else if (cell.status == Status::pass) {
       if (!cell.reason.empty())
         remarks.push_back(fmt::format("{} has skipped checks. {}", cell.id, cell.reason));
     } else if (times_told[cell.reason + cell.output]++ == 0) {
       add_problem(document, record, cell);
     } else {
-      remarks.push_back(fmt::format("{}: {}, for the same reason.", cell.id, cell.verdict));
+      remarks.push_back(fmt::format("{}: {}, for the same reason.", name_of(record, cell), cell.verdict));
     }
   }
   for (const auto& [reason, cells] : skips) remarks.push_back(fmt::format("Skipped {} {}.", cells, reason));
@@ -67,6 +74,10 @@ void add_outcome(Document& document, const Record& record) {
                   count[Status::skip], record.comparisons.empty() ? "" : comparisons));
 }
 
+void add_rehearsal_notice(Document& document, const Record& record) {
+  if (has_rehearsal(record)) document.paragraph(rehearsal_notice);
+}
+
 std::string environment_in_brief(const Record& record) {
   Words parts;
   for (const auto& [fact, name] : {std::pair("libtorch", "libtorch "),
@@ -74,8 +85,9 @@ std::string environment_in_brief(const Record& record) {
                                    {"cpu", ""},
                                    {"threads", "threads: "},
                                    {"gpu", "GPU: "}}) {
-    if (const Words values = values_of(record, fact); !values.empty())
-      parts.push_back(name + in_words(values));
+    Words values = values_of(record, fact);
+    if (values.size() > 1) std::erase(values, "none");  // which CPU cells always say
+    if (!values.empty()) parts.push_back(name + in_words(values));
   }
   return join(parts, "; ");
 }

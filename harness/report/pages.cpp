@@ -8,7 +8,12 @@ namespace memslope {
 namespace {
 
 Results not_skipped(const Record& record) {
-  return only(results_of(record), [](const Cell& cell) { return cell.status != Status::skip; });
+  return only(results_of(record),
+              [](const Cell& cell) { return cell.status != Status::skip || !cell.series.empty(); });
+}
+
+bool has_cuda(const Results& results) {
+  return std::ranges::any_of(results, [](const Result& result) { return result.typical->device == "cuda"; });
 }
 
 void add_overview(Document& document, const Record& record) {
@@ -35,7 +40,8 @@ void add_case(Document& document, const Record& record, const CaseNote& note, co
   add_costs(document, results);
 
   const Cell& first = *results.front().typical;
-  document.add(Block::Kind::fold, "What is asserted for " + first.id);
+  document.add(Block::Kind::fold,
+               "What is asserted for " + first.id + (results.front().rehearsed ? " on the stand-in" : ""));
   add_checks(document, first);
   Words comparisons;
   for (const auto& [case_id, environment, check] : record.comparisons) {
@@ -97,6 +103,7 @@ std::string scale_of(const CaseNote& note, const Results& results) {
 Document corpus_summary(const Record& record) {
   Document document;
   document.add(Block::Kind::title, environment_in_brief(record));
+  add_rehearsal_notice(document, record);
   for (const auto& [id, results] : by_case(record)) {
     document.add(Block::Kind::heading, id + ": " + scale_of(note_for(record, id), results));
     document.table(grid(results, RowsBy::variant));
@@ -107,11 +114,11 @@ Document corpus_summary(const Record& record) {
 
 Document headline(const Record& record) {
   Document document;
+  add_rehearsal_notice(document, record);
   add_overview(document, record);
   Words used;
   for (const Cell& cell : record.cells) add_once(used, cell.profile);
-  const bool cuda_skipped = std::ranges::any_of(
-      record.cells, [](const Cell& cell) { return cell.device == "cuda" && cell.status == Status::skip; });
+  const bool cuda_skipped = has_cuda(results_of(record)) && !has_cuda(not_skipped(record));
   document.paragraph(fmt::format(
       "Each case's reported variant in the {} profile; a peak is the footprint's. {}. Record {}.{}",
       in_words(used), environment_in_brief(record), id_of(record),
@@ -136,6 +143,7 @@ Document program_report(const Record& record) {
   const bool is_log = record.cells.front().series.contains("log");
   document.add(Block::Kind::title, results.size() == 1 ? "memslope: " + finding_of(*results.front().typical)
                                                        : "memslope: the same command under each allocator");
+  add_rehearsal_notice(document, record);
   if (!is_log) document.add(Block::Kind::code, record.cells.front().command);
   if (record.cells.size() > 1) add_costs(document, results);
   if (!record.advice.empty()) {

@@ -11,6 +11,7 @@ namespace {
 Document piece(const Record& record, const std::string& format) {
   if (format == "headline") return headline(record);
   Document document;
+  add_rehearsal_notice(document, record);
   Words sentences;
   for (const auto& [id, results] : by_case(record)) {
     if (format == "costs")
@@ -57,6 +58,7 @@ std::string render(const Difference& difference, const std::string& format) {
 
   Document document;
   document.add(Block::Kind::heading, "Cells: " + join(totals, ", "));
+  if (difference.rehearsed) document.paragraph(rehearsal_notice);
   document.table(changes);
   if (folded.size() > 1) {
     document.add(Block::Kind::fold, "The new and missing cells");

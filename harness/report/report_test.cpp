@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/compare.h"
 #include "record/json.h"
 #include "testing/sandbox.h"
 
@@ -31,6 +32,20 @@ TEST(Report, UsersTextStaysText) {
                     HasSubstr("````\n```\n# heading\n````")));
   EXPECT_THAT(render(record, "csv"), AllOf(HasSubstr(",'=1+1"), Not(HasSubstr(",=1+1"))));
   EXPECT_THAT(render(record, "text"), Not(HasSubstr("\x1B")));
+}
+
+TEST(Report, EveryFormatSaysWhatWasRehearsed) {
+  const Record measured = sample();
+  Record rehearsed = measured;
+  for (auto& [key, facts] : rehearsed.environments) facts["gpu"] = "stand-in";
+  for (const auto& format : report_formats) {
+    EXPECT_THAT(render(measured, format), Not(HasSubstr("stand-in"))) << format;
+    EXPECT_THAT(render(rehearsed, format), HasSubstr("stand-in")) << format;
+  }
+  EXPECT_THAT(render(rehearsed, "costs"), HasSubstr("| reported, stand-in |")) << "a row may be copied alone";
+  EXPECT_THAT(citation(rehearsed), AllOf(testing::StartsWith("A rehearsal, not a measurement of a GPU"),
+                                         HasSubstr("MEMSLOPE_STAND_IN=1 ./memslope run")));
+  EXPECT_THAT(render(compare(rehearsed, rehearsed), "md"), HasSubstr("A rehearsal"));
 }
 
 TEST(Report, FiguresComeFromTheRecord) {
@@ -71,7 +86,7 @@ TEST(Report, EveryCsvRowHasEveryColumn) {
   Record record = sample();
   for (Cell& cell : record.cells) cell.reason = "";
   const std::string csv = render(record, "csv");
-  for (const auto line : split(trim(csv), '\n')) EXPECT_EQ(std::ranges::count(line, ','), 25) << line;
+  for (const auto line : split(trim(csv), '\n')) EXPECT_EQ(std::ranges::count(line, ','), 26) << line;
 }
 
 TEST(Report, MarkdownFoldsNewAndMissingCellsAwayFromTheChanges) {

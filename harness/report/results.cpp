@@ -26,15 +26,18 @@ std::string allocator_label(const Cell& cell, const Facts& environment) {
                                    : cell.allocator;
 }
 
-// By environment key. Facts that people choose are named; a case's environments that differ otherwise are
-// numbered.
-Facts setting_labels(const Record& record, const std::string& case_id) {
+// By environment key. Facts that people choose are named; a case's environments on one device that differ
+// otherwise are numbered.
+Facts setting_labels(const Record& record, const Cell& like) {
   std::map<std::string, std::set<Facts>> settings_by_label;
   Facts labels;
   for (const auto& [key, facts] : record.environments) {
-    const auto is_here = [&](const Cell& cell) { return cell.case_id == case_id && cell.environment == key; };
+    const auto is_here = [&](const Cell& cell) {
+      return cell.case_id == like.case_id && cell.device == like.device && cell.environment == key;
+    };
     if (std::ranges::none_of(record.cells, is_here)) continue;
     Words words;
+    if (is_rehearsal(facts)) words.emplace_back(stand_in_gpu);
     for (const auto& fact : facts) {
       const auto& [name, value] = fact;
       const bool differs = std::ranges::any_of(record.environments, [&](const auto& other) {
@@ -54,7 +57,7 @@ Facts setting_labels(const Record& record, const std::string& case_id) {
   return labels;
 }
 
-// The layer that rose most before it stopped, if it accounts for much of the footprint's rise.
+// The host layer that rose most before it stopped, if it accounts for much of the footprint's rise.
 std::string layer_that_rose(const Cell& cell) {
   const auto rise = [](const Series& series) {
     return series.samples.empty() ? 0 : series.samples.back().y - series.samples.front().y;
@@ -64,7 +67,7 @@ std::string layer_that_rose(const Cell& cell) {
   for (const auto& [name, series] : cell.series) {
     const LayerKind kind = layer_named(name).kind;
     if ((kind != LayerKind::live && kind != LayerKind::held) || series.unit != Unit::bytes ||
-        rise(series) <= highest)
+        name.starts_with("device") || rise(series) <= highest)
       continue;
     highest = rise(series);
     most = name;
@@ -99,9 +102,11 @@ Results results_of(const Record& record) {
   Results results;
   std::map<Words, std::size_t> places;
   for (const Cell& cell : record.cells) {
-    if (!settings.contains(cell.case_id)) settings[cell.case_id] = setting_labels(record, cell.case_id);
+    Facts& labels = settings[cell.case_id + "/" + cell.device];
+    if (labels.empty()) labels = setting_labels(record, cell);
     Result result{.allocator = allocator_label(cell, record.environment_of(cell)),
-                  .setting = settings[cell.case_id].at(cell.environment)};
+                  .setting = labels.at(cell.environment),
+                  .rehearsed = is_rehearsal(record.environment_of(cell))};
     if (mixed_profiles) result.setting += (result.setting.empty() ? "" : ", ") + cell.profile;
     const auto [place, added] =
         places.try_emplace({cell.id, result.allocator, result.setting}, results.size());

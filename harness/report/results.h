@@ -11,6 +11,7 @@ struct Result {
   const Cell* typical = nullptr;  // the one with the worst status, or else the median peak
   std::string allocator;          // as a column is headed: with glibc's version
   std::string setting;            // what tells its environment and profile from the record's others, if any
+  bool rehearsed = false;
 };
 using Results = std::vector<Result>;
 

@@ -28,6 +28,14 @@ void add_figures(Document& document, const Results& results);
 // Failures, errors, skips and gaps, and the count of each status.
 void add_outcome(Document& document, const Record& record);
 
+inline constexpr const char* rehearsal_notice =
+    "A rehearsal, not a measurement of a GPU: where it says stand-in, the real libtorch ran on a stand-in "
+    "for the "
+    "CUDA runtime, with no driver, no cuDNN and no kernels.";
+
+// Adds that notice, if any cell was rehearsed.
+void add_rehearsal_notice(Document& document, const Record& record);
+
 // "libtorch 2.14.1, glibc 2.36, ..."
 std::string environment_in_brief(const Record& record);
 void add_environment(Document& document, const Record& record);

@@ -13,41 +13,9 @@
 namespace memslope {
 namespace {
 
-constexpr int seed = 1;
 constexpr double usable_share = 0.7;  // of the memory that a leaking workload's steps are fitted to
 
 Path workload_of(const Job& job) { return installation() / "lib/memslope/cases" / job.of_case->note.id; }
-
-// Only what a program needs to find its libraries and its GPU: much else changes how memory is used.
-Facts fixed_variables(int threads) {
-  Facts variables = inherited_variables();
-  std::erase_if(variables, [](const auto& variable) {
-    const Words kept = {
-        "PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
-    return !has(kept, variable.first);
-  });
-  variables["OMP_NUM_THREADS"] = variables["MKL_NUM_THREADS"] = std::to_string(threads);
-  variables["OMP_WAIT_POLICY"] = "passive";  // spinning threads crawl beside a busy process
-  return variables;
-}
-
-Facts describe_libtorch() {
-  const Path program = installation() / "lib/memslope/describe";
-  if (!exists(program)) return {{"no_cuda", "this build has no libtorch"}};
-  const Plan plan{.command = {program}, .variables = fixed_variables(1), .planned_steps = 1, .timeout = 300};
-  const Measurement result = measure(plan);
-  if (const auto trouble = trouble_with(result, plan)) {
-    throw std::runtime_error(fmt::format("libtorch does not work here: {} {}\n{}", program.string(), *trouble,
-                                         result.last_output));
-  }
-  Facts facts;
-  for (const auto line : split(result.last_output, '\n')) {
-    const auto parts = split(line, '=');
-    if (parts.size() > 1 && !has(parts[0], ' '))
-      facts[std::string(parts[0])] = line.substr(parts[0].size() + 1);
-  }
-  return facts;
-}
 
 // Held by one cell at a time, across all runs on the machine.
 Descriptor lock_gpu() {
@@ -98,6 +66,21 @@ Record record_of(Cell cell, const Job& job, const Facts& environment) {
   return record;
 }
 
+bool gpu_is_required(const Job& job) {
+  return job.device == "cuda" && lookup(inherited_variables(), "MEMSLOPE_REQUIRE_CUDA") == "1";
+}
+
+// A rehearsal is there to run every CUDA cell, so only the manifest can excuse one.
+void refuse_unexcused_skip(Cell& cell, const Job& job, const Facts& environment) {
+  if (cell.status != Status::skip || job.device != "cuda" ||
+      !(rehearsal_is_wanted() || is_rehearsal(environment)))
+    return;
+  const auto rows = expectations_for(*job.variant, cell, environment);
+  const auto excused = std::ranges::count_if(rows, [](const auto& row) { return !row.needs_gpu.empty(); });
+  if (excused == 0 || excused != std::ranges::count(cell.checks, Status::skip, &Check::status))
+    set_unmeasured(cell, Status::fail, "a rehearsal may not skip this cell: " + cell.reason);
+}
+
 void drop_figures(Cell& cell) {
   cell.series.clear();
   cell.processes.clear();
@@ -108,20 +91,15 @@ void drop_figures(Cell& cell) {
 
 }  // namespace
 
-CellRunner::CellRunner(Conditions conditions)
-    : conditions_(std::move(conditions)), environment_(describe_libtorch()) {
-  no_cuda_ = lookup(environment_, "no_cuda");
-  environment_.erase("no_cuda");
-  environment_.erase("gpu_free");
-  environment_.merge(machine_facts());
-  environment_["threads"] = std::to_string(conditions_.threads);
-  environment_["seed"] = std::to_string(seed);
-  for (const auto& [name, value] : anonymised(conditions_.variables)) environment_["env " + name] = value;
+CellRunner::CellRunner(Conditions conditions) : conditions_(std::move(conditions)) {
+  for (const auto& device : conditions_.devices)
+    setups_.try_emplace(device, device, conditions_.threads, conditions_.variables);
 }
 
 std::optional<std::string> CellRunner::reason_to_skip(const Job& job) const {
   if (auto excuse = try_read(workload_of(job).string() + ".skipped")) return excuse;
-  if (job.device == "cuda" && !no_cuda_.empty()) return no_cuda_;
+  if (const auto& why = setups_.at(job.device).why_unusable(); !why.empty()) return why;
+  if (gpu_is_required(job) && is_rehearsal(environment(job))) return "the stand-in is no GPU";
   if (!job.allocator.missing.empty()) return job.allocator.missing;
   return std::nullopt;
 }
@@ -140,36 +118,38 @@ std::string CellRunner::build_of(const Job& job) {
 Plan CellRunner::plan_for(const Job& job, const Cell& cell) const {
   Sizes sizes = job.sizes();
   sizes.erase("cost");
-  const auto rows = expectations_for(*job.variant, cell, environment_);
+  const DeviceSetup& setup = setups_.at(job.device);
+  const auto rows = expectations_for(*job.variant, cell, setup.environment());
   double& steps = sizes.at("steps");
   if (job.profile == "full") steps = std::min(steps, steps_that_fit(rows, "tensors", conditions_.max_memory));
-  if (job.device == "cuda") {
-    steps = std::min(steps,
-                     steps_that_fit(rows, "device_tensors", std::stod(describe_libtorch().at("gpu_free"))));
-  }
-  Facts arguments = {{"variant", cell.variant},         {"device", job.device},
-                     {"profile", job.profile},          {"threads", environment_.at("threads")},
-                     {"seed", environment_.at("seed")}, {"data", installation() / "share/memslope/data"}};
+  if (job.device == "cuda")
+    steps = std::min(steps, steps_that_fit(rows, "device_tensors", setup.free_device_memory()));
+  Facts arguments = {{"variant", cell.variant},
+                     {"device", job.device},
+                     {"profile", job.profile},
+                     {"threads", setup.environment().at("threads")},
+                     {"seed", setup.environment().at("seed")},
+                     {"data", installation() / "share/memslope/data"}};
   for (const auto& [name, size] : sizes) arguments[name] = fmt::format("{:.0f}", size);
 
-  Plan plan{.command = assignments(arguments),
-            .variables = cell.variables,
-            .allocator = job.allocator,
-            // A workload with a time budget may stop at any step.
-            .planned_steps = sizes.contains("seconds") ? 0 : static_cast<std::uint64_t>(steps),
-            .timeout = conditions_.timeout.value_or(300 + 10 * job.cost()),
-            .max_memory = conditions_.max_memory};
+  Plan plan = setup.plan(job.variant->variables);
+  plan.command = assignments(arguments);
   plan.command.insert(plan.command.begin(), workload_of(job));
-  plan.variables.merge(fixed_variables(conditions_.threads));
+  plan.allocator = job.allocator;
+  // A workload with a time budget may stop at any step.
+  plan.planned_steps = sizes.contains("seconds") ? 0 : static_cast<std::uint64_t>(steps);
+  plan.timeout = conditions_.timeout.value_or(300 + 10 * job.cost());
+  plan.max_memory = conditions_.max_memory;
   return plan;
 }
 
 void CellRunner::measure_into(Cell& cell, Facts& environment, const Job& job) const {
-  const Descriptor gpu = job.device == "cuda" ? lock_gpu() : Descriptor();
+  const Descriptor gpu = job.device == "cuda" && !is_rehearsal(environment) ? lock_gpu() : Descriptor();
   const Plan plan = plan_for(job, cell);
   const Measurement measurement = measure(plan);
   summarise(measurement, cell);
   cell.variables.merge(tunables_in(plan.variables));
+  if (is_rehearsal(environment)) cell.timing.reset();  // its kernels take no time
   if (cell.timing) cell.timing->alone = conditions_.alone;
   if (measurement.identity) add_loaded(environment, *measurement.identity);
 
@@ -181,7 +161,8 @@ void CellRunner::measure_into(Cell& cell, Facts& environment, const Job& job) co
     return set_unmeasured(cell, Status::error,
                           trouble ? "the workload " + *trouble : wrong_allocator.value_or(""));
   }
-  if (!measurement.identity ||
+  // A CUDA cell may have no tensor on the host, and then malloc is all that its allocator serves.
+  if (job.device == "cpu" &&
       !(measurement.identity->tensor_from_malloc || measurement.identity->tensor_from_elsewhere)) {
     drop_figures(cell);
     return set_unmeasured(cell, Status::error,
@@ -189,15 +170,14 @@ void CellRunner::measure_into(Cell& cell, Facts& environment, const Job& job) co
   }
   cell.notes = notes_on(*measurement.identity);
   judge(cell, *job.variant, environment);
-  if (cell.status == Status::skip) drop_figures(cell);
+  if (cell.verdict == verdicts::skipped) drop_figures(cell);
 }
 
 Record CellRunner::run(const Job& job) const {
   Cell cell = blank_cell(job);
-  Facts environment = environment_;
+  Facts environment = this->environment(job);
   if (const auto reason = reason_to_skip(job)) {
-    const bool required =
-        job.device == "cuda" && lookup(inherited_variables(), "MEMSLOPE_REQUIRE_CUDA") == "1";
+    const bool required = gpu_is_required(job);
     set_unmeasured(cell, required ? Status::fail : Status::skip,
                    (required ? "MEMSLOPE_REQUIRE_CUDA=1, but " : "") + *reason);
   } else {
@@ -210,13 +190,14 @@ Record CellRunner::run(const Job& job) const {
       set_unmeasured(cell, Status::error, error.what());
     }
   }
+  refuse_unexcused_skip(cell, job, environment);
   return record_of(std::move(cell), job, environment);
 }
 
 Record CellRunner::give_up(const Job& job, const std::string& reason) const {
   Cell cell = blank_cell(job);
   set_unmeasured(cell, Status::error, reason);
-  return record_of(std::move(cell), job, environment_);
+  return record_of(std::move(cell), job, environment(job));
 }
 
 }  // namespace memslope

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "suite/device_setup.h"
 #include "suite/matrix.h"
 
 namespace memslope {
 
 struct Conditions {
+  Words devices = memslope::devices;  // of the jobs to come; a GPU is left alone unless one needs it
   int threads = 1;
   Facts variables;  // from --env
   std::optional<double> timeout;
@@ -26,8 +28,10 @@ class CellRunner {
   // Known before it runs.
   [[nodiscard]] std::optional<std::string> reason_to_skip(const Job& job) const;
 
-  // As far as it is known before a cell runs.
-  [[nodiscard]] const Facts& environment() const { return environment_; }
+  // As far as it is known before the cell runs.
+  [[nodiscard]] const Facts& environment(const Job& job) const {
+    return setups_.at(job.device).environment();
+  }
 
   // Changes with the workload, its manifest, the probe and the allocator.
   static std::string build_of(const Job& job);
@@ -37,8 +41,7 @@ class CellRunner {
   void measure_into(Cell& cell, Facts& environment, const Job& job) const;
 
   Conditions conditions_;
-  Facts environment_;
-  std::string no_cuda_;
+  std::map<std::string, DeviceSetup> setups_;  // by device
 };
 
 }  // namespace memslope

@@ -60,10 +60,18 @@ std::vector<Outcome> check_series(const Expectation& row, const Series& series, 
   add("early slope", row.early_slope, if_fitted(series.early_slope), rate);
   add("warm-up", row.warmup, if_fitted(series.warmup), amount);
   add("peak", row.peak, series.peak, amount);
+  add("rise", row.rise,
+      series.samples.empty() ? std::nullopt : std::optional(series.peak - series.samples.front().y), amount);
   return outcomes;
 }
 
-std::vector<Outcome> check_row(const Expectation& row, const Cell& cell) {
+std::vector<Outcome> check_row(const Expectation& row, const Cell& cell, const Facts& environment) {
+  if (is_rehearsal(environment) && !row.needs_gpu.empty()) {
+    const Check check{.expected = "to be measured on a GPU",
+                      .measured = "on the stand-in, which cannot show " + row.needs_gpu,
+                      .status = Status::skip};
+    return {{.check = check, .undecided = true}};
+  }
   if (const Series* series = series_for(row, cell)) return check_series(row, *series, cell.axis);
   // Only what the kernel withholds is excused: a GPU job must not pass for want of device figures.
   const bool from_workload = row.series.starts_with("device") || row.series == "pinned" ||
@@ -75,23 +83,29 @@ std::vector<Outcome> check_row(const Expectation& row, const Cell& cell) {
   return {{.check = check, .undecided = true}};
 }
 
-std::string verdict_when_held(const Variant& variant, const Cell& cell,
-                              const std::vector<Expectation>& rows) {
+bool states_a_symptom(const Variant& variant) {
+  return variant.note.role == Role::fault &&
+         std::ranges::any_of(variant.expectations, [](const auto& device) {
+           return std::ranges::any_of(device.second, is_symptom);
+         });
+}
+
+// Under an allocator or on a device that the manifest says little of, no row may bound what grows elsewhere.
+bool judges_the_symptom(const Variant& variant, const Cell& cell, const std::vector<Expectation>& rows) {
+  return std::ranges::any_of(variant.expectations.at(cell.device), [&](const Expectation& symptom) {
+    return is_symptom(symptom) && std::ranges::find(rows, symptom.series, &Expectation::series) != rows.end();
+  });
+}
+
+std::string verdict_when_held(const Variant& variant, const std::vector<Expectation>& rows) {
   for (const Expectation& row : rows) {
     if (!row.says.empty()) return row.says;
   }
-  if (variant.note.role == Role::control) return verdicts::as_expected;
   if (variant.note.role == Role::guard)
     return std::string(verdicts::does_not_reproduce) + " (regression guard)";
   if (variant.note.role == Role::remedy) return verdicts::remedy_holds;
-  if (std::ranges::any_of(rows, is_symptom)) return verdicts::reproduces;
-  // Under an allocator that the manifest does not know, nothing may bound what grows elsewhere.
-  const auto bounded_here = [&](const Expectation& symptom) {
-    return is_symptom(symptom) && std::ranges::find(rows, symptom.series, &Expectation::series) != rows.end();
-  };
-  return std::ranges::any_of(variant.expectations.at(cell.device), bounded_here)
-             ? verdicts::does_not_reproduce
-             : "symptom not judged";
+  if (!states_a_symptom(variant)) return verdicts::as_expected;
+  return std::ranges::any_of(rows, is_symptom) ? verdicts::reproduces : verdicts::does_not_reproduce;
 }
 
 std::optional<double> median_figure(const ComparisonRule& rule, const std::string& id, const Facts& setting,
@@ -140,7 +154,7 @@ void judge(Cell& cell, const Variant& variant, const Facts& environment) {
   bool symptom_skipped = false;
   cell.checks.clear();
   for (const Expectation& row : rows) {
-    for (Outcome& outcome : check_row(row, cell)) {
+    for (Outcome& outcome : check_row(row, cell, environment)) {
       Check& check = outcome.check;
       check.series = row.process.empty() ? row.series : row.process + " " + row.series;
       const auto sentence =
@@ -149,7 +163,8 @@ void judge(Cell& cell, const Variant& variant, const Facts& environment) {
         (check.status == Status::fail ? failures : unmeasured).push_back(sentence);
       gone = gone || outcome.gone;
       decided = decided || (check.status == Status::fail && !outcome.undecided);
-      symptom_skipped = symptom_skipped || (check.status == Status::skip && is_symptom(row));
+      const bool essential = is_symptom(row) || !row.needs_gpu.empty();
+      symptom_skipped = symptom_skipped || (check.status == Status::skip && essential);
       cell.checks.push_back(std::move(check));
     }
   }
@@ -165,8 +180,11 @@ void judge(Cell& cell, const Variant& variant, const Facts& environment) {
     conclude(Status::fail, decided ? verdicts::unexpected : verdicts::not_measured, failures);
   } else if (symptom_skipped || unmeasured.size() == cell.checks.size()) {
     conclude(Status::skip, verdicts::skipped, unmeasured);
+  } else if (states_a_symptom(variant) && !judges_the_symptom(variant, cell, rows)) {
+    conclude(Status::skip, verdicts::not_judged,
+             {"the manifest does not bound the symptom for this device, allocator, version and profile"});
   } else {
-    conclude(Status::pass, verdict_when_held(variant, cell, rows), unmeasured);
+    conclude(Status::pass, verdict_when_held(variant, rows), unmeasured);
   }
 }
 

@@ -81,6 +81,63 @@ TEST(Judge, AnAbsentLayerIsSkippedButAnAbsentDeviceFails) {
             Status::fail);
 }
 
+TEST(Judge, ARiseIsFromTheFirstSample) {
+  const Case each = case_with("{ series = 'heap', rise.max = 990 }", "remedy");
+  EXPECT_EQ(judged(each, line_series(10)).status, Status::pass);
+  EXPECT_EQ(judged(each, line_series(11)).status, Status::fail);
+}
+
+TEST(Judge, ACellDoesNotPassWithItsSymptomUnjudged) {
+  const Case each = case_with(
+      "{ series = 'allocator', slope.min = 5, when.allocator = 'glibc' },"
+      "{ series = 'heap', trend = 'flat', says = 'all is well' }",
+      "fault", "cuda = [{ series = 'heap', trend = 'flat' }]");
+  Cell cell = judged(each, line_series(0), "mine.so");
+  EXPECT_EQ(cell.status, Status::skip);
+  EXPECT_EQ(cell.verdict, "symptom not judged");
+  std::tie(cell.device, cell.allocator) = std::pair("cuda", "glibc");
+  judge(cell, each.variants.front(), {});
+  EXPECT_EQ(cell.verdict, "symptom not judged");
+  EXPECT_EQ(judged(each, line_series(9), "mine.so").status, Status::fail) << "its other rows still count";
+}
+
+TEST(Judge, WhatNeedsAGpuIsSkippedOnTheStandInAlone) {
+  const Case each = case_with(
+      "{ series = 'heap', slope.min = 5, needs_gpu = 'plans' }, { series = 'heap', slope.max = 100 }");
+  const auto on = [&](const char* gpu, double slope) {
+    Cell cell{.device = "cpu", .series = {{"heap", line_series(slope)}}};
+    judge(cell, each.variants.front(), {{"gpu", gpu}});
+    return cell;
+  };
+  EXPECT_EQ(on("stand-in", 0).status, Status::skip);
+  EXPECT_THAT(on("stand-in", 0).reason, HasSubstr("cannot show plans"));
+  EXPECT_EQ(on("stand-in", 200).status, Status::fail) << "its other rows are rehearsed";
+  EXPECT_EQ(on("H100", 0).verdict, "no longer reproduces");
+  EXPECT_EQ(on("H100", 9).verdict, "reproduces");
+}
+
+TEST(Manifests, EveryFaultHasASymptomOnEachOfItsDevices) {
+  for (const Case& each : load_cases()) {
+    for (const Variant& variant : each.variants) {
+      for (const auto& [device, rows] : variant.expectations) {
+        EXPECT_TRUE(variant.note.role != Role::fault || std::ranges::any_of(rows, is_symptom))
+            << each.note.id << "/" << variant.note.name << "/" << device;
+      }
+    }
+  }
+}
+
+TEST(Manifests, HostBoundsOfCudaCellsLeaveRoomForADriver) {
+  const auto cases = load_cases();
+  for (const Job& job : jobs_for(cases, {.devices = {"cuda"}, .allocators = {"glibc"}})) {
+    for (const Expectation& row : job.variant->expectations.at("cuda")) {
+      if (row.series.starts_with("device") || row.series == "pinned" || is_symptom(row)) continue;
+      EXPECT_THAT(row.trends, testing::IsEmpty()) << job.id();
+      EXPECT_GE(row.slope.max.value_or(0) * job.sizes().at("steps") / 2, 50 * kibibyte) << job.id();
+    }
+  }
+}
+
 TEST(Judge, AComparisonSpansCells) {
   const Case each = case_with("{ series = 'heap', trend = 'flat' }", "fault",
                               "[[comparison]]\nseries = 'heap'\nfigure = 'early_slope'\nmin = 2\n"

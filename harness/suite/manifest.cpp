@@ -61,16 +61,18 @@ Words layer_names() {
 }
 
 Expectation read_expectation(const toml::node& node) {
-  const StrictTable row(
-      node, {"series", "process", "trend", "slope", "early_slope", "warmup", "peak", "when", "says"});
+  const StrictTable row(node, {"series", "process", "trend", "slope", "early_slope", "warmup", "peak", "rise",
+                               "when", "says", "needs_gpu"});
   Expectation expectation{
       .process = row.optional_text("process", {"root", "child"}),
       .slope = read_bound(row, "slope"),
       .early_slope = read_bound(row, "early_slope"),
       .warmup = read_bound(row, "warmup"),
       .peak = read_bound(row, "peak"),
+      .rise = read_bound(row, "rise"),
       .when = read_condition(row, {"allocator", "glibc", "libtorch", "profile"}),
       .says = row.optional_text("says"),
+      .needs_gpu = row.optional_text("needs_gpu"),
   };
   const Words own_series(process_series.begin(), process_series.end());
   expectation.series = row.text("series", expectation.process.empty() ? layer_names() : own_series);
@@ -78,7 +80,7 @@ Expectation read_expectation(const toml::node& node) {
   for (const Trend trend : {Trend::growing, Trend::levels_off, Trend::flat}) {
     if (has(trends, name_of(trend))) expectation.trends.push_back(trend);
   }
-  const Words figures = {"slope", "early_slope", "warmup", "peak"};
+  const Words figures = {"slope", "early_slope", "warmup", "peak", "rise"};
   if (trends.empty() &&
       std::ranges::none_of(figures, [&](const auto& key) { return row.find(key) != nullptr; })) {
     row.fail("this row expects nothing");

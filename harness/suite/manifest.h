@@ -30,8 +30,10 @@ struct Expectation {
   Bound early_slope;
   Bound warmup;
   Bound peak;
+  Bound rise;  // from the first sample to the peak
   Condition when;
-  std::string says;  // the verdict, where the usual words would mislead
+  std::string says;       // the verdict, where the usual words would mislead
+  std::string needs_gpu;  // why the stand-in cannot show it, unless empty
 };
 
 // A workload's arguments, and `cost`: about how many seconds a cell takes.

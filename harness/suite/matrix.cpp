@@ -72,6 +72,12 @@ std::vector<Job> jobs_for(const std::vector<Case>& cases, const Selection& selec
   return jobs;
 }
 
+Words devices_of(const std::vector<Job>& jobs) {
+  Words used;
+  for (const Job& job : jobs) add_once(used, job.device);
+  return used;
+}
+
 Part take_shard(std::vector<Job>& jobs, const std::string& shard) {
   Part part;
   if (!shard.empty()) {

@@ -33,6 +33,8 @@ struct Job {
 // all of a cell's repeats. Throws InputError for unknown names and for an empty selection.
 std::vector<Job> jobs_for(const std::vector<Case>& cases, const Selection& selection);
 
+Words devices_of(const std::vector<Job>& jobs);
+
 // Keeps the jobs of shard "K/N", or all if it is empty, and describes that part.
 Part take_shard(std::vector<Job>& jobs, const std::string& shard);
 

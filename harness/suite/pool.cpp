@@ -96,16 +96,16 @@ bool run_jobs(const CellRunner& runner, const std::vector<Job>& jobs, int at_onc
 Record resume(const Record& earlier, const CellRunner& runner, std::vector<Job>& jobs) {
   Record kept{.cases = earlier.cases};
   for (const Cell& cell : earlier.cells) {
-    const bool other_glibc = allocator_family(cell.allocator) != cell.allocator;
-    const Facts& before = earlier.environment_of(cell);
-    require_same(other_glibc ? setting_of(before) : before,
-                 other_glibc ? setting_of(runner.environment()) : runner.environment());
     const auto job = std::ranges::find_if(jobs, [&](const Job& each) {
       return (each.id() == cell.id || anonymised(each.id()) == cell.id) && each.profile == cell.profile &&
              each.repeat == cell.repeat;
     });
     if (job == jobs.end())
       throw InputError("cannot resume: the record has " + cell.id + ", which this command does not select");
+    const bool other_glibc = allocator_family(cell.allocator) != cell.allocator;
+    const Facts& before = earlier.environment_of(cell);
+    require_same(other_glibc ? setting_of(before) : before,
+                 other_glibc ? setting_of(runner.environment(*job)) : runner.environment(*job));
     if (cell.build.empty()) continue;  // it was skipped, which costs nothing to find out again
     if (cell.build != CellRunner::build_of(*job))
       throw InputError("cannot resume: the build of " + cell.id + " has changed");

@@ -5,7 +5,9 @@ namespace memslope {
 std::string repeat_command(const Record& record, const std::vector<const Cell*>& cells) {
   const Cell& first = *cells.front();
   const Facts& environment = record.environment_of(first);
+  const std::string pinned = lookup(environment, "pinned");
   Words words = {"./memslope", "run", first.case_id};
+  if (pinned == "no") words = {"memslope-bundle/run", first.case_id};
   const auto add_list = [&](const char* option, std::string Cell::* field) {
     Words values;
     for (const Cell* cell : cells) add_once(values, cell->*field);
@@ -23,9 +25,9 @@ std::string repeat_command(const Record& record, const std::vector<const Cell*>&
   for (const auto& [name, value] : environment) {
     if (name.starts_with("env ")) words.insert(words.end(), {"--env", name.substr(4) + "=" + value});
   }
-  const std::string pinned = lookup(environment, "pinned");
-  return (pinned.empty() || pinned == "default" ? "" : "MEMSLOPE_ENV=" + shell_line({pinned}) + " ") +
-         shell_line(words);
+  std::string variables = is_rehearsal(environment) ? "MEMSLOPE_STAND_IN=1 " : "";
+  if (!has(Words{"", "default", "no"}, pinned)) variables += "MEMSLOPE_ENV=" + shell_line({pinned}) + " ";
+  return variables + shell_line(words);
 }
 
 }  // namespace memslope

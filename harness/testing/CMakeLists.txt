@@ -33,15 +33,14 @@ gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 TEST_FILTER Python.* PRO
 if(benchmark_FOUND)
   memslope_add_tool(probe_benchmark ../probe/probe_benchmark.cpp)
   target_include_directories(probe_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(probe_benchmark PRIVATE benchmark::benchmark_main c10)
+  target_link_libraries(probe_benchmark PRIVATE benchmark::benchmark_main ${c10_library})
 endif()
 
-# The suite enumerates its own tests when CTest starts, so that an edited manifest needs no new configuration.
 memslope_add_tool(corpus_tests corpus.cpp ports.cpp)
 target_link_libraries(corpus_tests PRIVATE memslope_testing GTest::gtest)
-add_dependencies(corpus_tests memslope cases)
-configure_file(corpus.cmake.in corpus.cmake @ONLY)
-set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/corpus.cmake)
+set_target_properties(corpus_tests PROPERTIES BUILD_RPATH $ORIGIN) # where a bundle has its libraries
+add_dependencies(corpus_tests memslope)
+memslope_list_corpus_tests()
 
 # Each script in ci/tests is a test.
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ci/tests/*.sh)

@@ -4,6 +4,8 @@
 #include <iostream>
 
 #include "measure/machine.h"
+#include "record/json.h"
+#include "report/sections.h"
 #include "suite/judge.h"
 #include "suite/repeat_command.h"
 #include "testing/ports.h"
@@ -17,14 +19,35 @@ struct CorpusTest {
   std::function<void()> body;
 };
 
-const CellRunner& runner() {
-  static const CellRunner instance({.max_memory = memory_limit() / 2, .alone = false});
-  return instance;
+// CTest has no --env, so a CUDA cell takes the caching allocator's settings from the caller.
+Facts variables_for(const std::string& device) {
+  Facts variables = inherited_variables();
+  std::erase_if(variables, [&](const auto& variable) {
+    return device != "cuda" || variable.second.empty() ||
+           !has(Words{"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"}, variable.first);
+  });
+  return variables;
+}
+
+const CellRunner& runner_for(std::string_view name) {
+  const std::string device(name);
+  static std::map<std::string, CellRunner> runners;
+  const Facts variables = variables_for(device);
+  const Conditions conditions{
+      .devices = {device}, .variables = variables, .max_memory = memory_limit() / 2, .alone = false};
+  const auto [runner, is_new] = runners.try_emplace(device, conditions);
+  if (is_new) std::cout << note_on_dropped_variables(variables);
+  return runner->second;
 }
 
 void test_cell(const Job& job) {
-  const Record record = runner().run(job);
+  const Record record = runner_for(job.device).run(job);
   const Cell& cell = record.cells.front();
+  if (const Path folder = lookup(inherited_variables(), "MEMSLOPE_RECORDS"); !folder.empty()) {
+    create_directories(folder);
+    write_atomically(folder / (replace_all(cell.id, "/", "-") + ".json"), to_json_text(record));
+  }
+  if (is_rehearsal(record.environment_of(cell))) std::cout << rehearsal_notice << '\n';
   if (cell.status == Status::skip) GTEST_SKIP() << cell.reason;
   for (const Check& check : cell.checks)
     std::cout << check.series << ": " << check.measured << " (" << name_of(check.status) << ")\n";
@@ -35,12 +58,13 @@ void test_cell(const Job& job) {
 }
 
 void test_comparison(const ComparisonRule& rule, const std::vector<Job>& jobs) {
-  if (!in_range(lookup(runner().environment(), "glibc"), rule.glibc))
+  const CellRunner& runner = runner_for("cpu");
+  if (!in_range(lookup(runner.environment(jobs.front()), "glibc"), rule.glibc))
     GTEST_SKIP() << "it is asserted for glibc " << rule.glibc;
   Record record;
   for (const Job& job : jobs) {
-    if (const auto reason = runner().reason_to_skip(job)) GTEST_SKIP() << *reason;
-    record.absorb(runner().run(job));
+    if (const auto reason = runner.reason_to_skip(job)) GTEST_SKIP() << *reason;
+    record.absorb(runner.run(job));
   }
   const Cell& first = record.cells.front();
   const auto check = judge(rule, first.case_id, first.environment, record);
@@ -57,7 +81,7 @@ std::vector<CorpusTest> tests_for(const std::vector<Case>& cases) {
     const std::string& id = job.of_case->note.id;
     tests.push_back({job.id(), {job.device, job.allocator.name, id}, [=] { test_cell(job); }});
     if (job.id() != id + "/reported/cpu/glibc") continue;
-    tests.push_back({id + "/python", {"python", id}, [=] { test_python_port(runner(), job); }});
+    tests.push_back({id + "/python", {"python", id}, [=] { test_python_port(runner_for("cpu"), job); }});
   }
   for (const Case& each : cases) {
     for (const ComparisonRule& rule : each.note.comparisons) {

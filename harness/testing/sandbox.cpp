@@ -36,7 +36,8 @@ Outcome Sandbox::shell(const std::string& script) const {
           try_read(path_ / "stderr").value_or("")};
 }
 
-void Sandbox::add_case(const std::string& id, const std::string& script, const std::string& rows) {
+void Sandbox::add_case(const std::string& id, const std::string& script, const std::string& rows,
+                       const std::string& cuda_rows) {
   const Path copy = path_ / "a copy";
   if (!exists(copy)) {
     for (const char* file : {"bin/memslope", "lib/memslope/libmemslope-probe.so"}) {
@@ -47,11 +48,18 @@ void Sandbox::add_case(const std::string& id, const std::string& script, const s
   }
   write(copy / "share/memslope/cases" / id / "case.toml",
         manifest_with("[[variant]]\nname = 'reported'\nrole = 'fault'\nsummary = 's'\ncpu = [" + rows +
-                      "]\ncuda = [{ series = 'device_tensors', trend = 'flat' }]\n"));
-  const Path workload = copy / "lib/memslope/cases" / id;
-  write(workload, fmt::format("#!/bin/bash\ncd {}\nplanted={}\n{}\n", shell_line({path_}),
-                              shell_line({test_program("planted")}), script));
-  permissions(workload, fs::perms::owner_all);
+                      "]\ncuda = [" + cuda_rows + "]\n"));
+  write_script(copy / "lib/memslope/cases" / id, script);
+}
+
+void Sandbox::add_describe(const std::string& script) const {
+  write_script(path_ / "a copy/lib/memslope/describe", script);
+}
+
+void Sandbox::write_script(const Path& file, const std::string& script) const {
+  write(file, fmt::format("#!/bin/bash\ncd {}\nplanted={}\n{}\n", shell_line({path_}),
+                          shell_line({test_program("planted")}), script));
+  permissions(file, fs::perms::owner_all);
 }
 
 Path python_with_torch() {

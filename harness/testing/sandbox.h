@@ -32,9 +32,15 @@ class Sandbox {
   // From then on the program is a copy in a folder with a space in its name, and has only the cases added
   // here. A case's workload is a shell script, and its manifest expects `rows` of the reported variant.
   void add_case(const std::string& id, const std::string& script,
-                const std::string& rows = R"({ series = "heap", trend = "flat" })");
+                const std::string& rows = R"({ series = "heap", trend = "flat" })",
+                const std::string& cuda_rows = R"({ series = "device_tensors", trend = "flat" })");
+
+  // After add_case: a shell script that prints what libtorch would say of itself and the GPU.
+  void add_describe(const std::string& script) const;
 
  private:
+  void write_script(const Path& file, const std::string& script) const;
+
   Path path_;
   Path program_ = installation() / "bin/memslope";
 };

@@ -4,26 +4,18 @@
 #include <dlfcn.h>
 #include <torch/version.h>
 
-#include <array>
 #include <filesystem>
 #include <iostream>
 #include <regex>
 
 #include "workload/device.h"
+#include "workload/driver.h"
 
 namespace {
 
 void print_match(const char* name, const std::string& text, const char* pattern) {
   std::smatch match;
   if (std::regex_search(text, match, std::regex(pattern))) std::cout << name << '=' << match[1] << '\n';
-}
-
-// From the driver, so that no CUDA header is needed.
-std::string gpu_name() {
-  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  auto* const get_name = reinterpret_cast<int (*)(char*, int, int)>(dlsym(driver, "cuDeviceGetName"));
-  std::array<char, 256> name{};
-  return get_name != nullptr && get_name(name.data(), name.size(), 0) == 0 ? name.data() : "unknown";
 }
 
 void describe() {
@@ -45,7 +37,7 @@ void describe() {
   if (const std::string reason = memslope::why_no_cuda(); !reason.empty()) {
     std::cout << "gpu=none\nno_cuda=" << reason << '\n';
   } else {
-    std::cout << "gpu_free=" << memslope::free_device_memory() << "\ngpu=" << gpu_name() << '\n';
+    std::cout << "gpu_free=" << memslope::free_device_memory() << "\ngpu=" << memslope::gpu_name() << '\n';
   }
 }
 

@@ -1,0 +1,32 @@
+# For memslope-torch: makes this build tree a whole installation, from the one in MEMSLOPE_HARNESS and the cases
+# that are built here.
+set(BUILD_TESTING OFF)
+set(CMAKE_SKIP_INSTALL_RULES ON)
+set(cases_folder ${MEMSLOPE_HARNESS}/share/memslope/cases)
+
+# Copied, since a program finds its installation from where it really lies.
+configure_file(${MEMSLOPE_HARNESS}/bin/memslope bin/memslope COPYONLY)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+foreach(pattern lib/memslope/lib* lib/memslope/glibc-* share/memslope/cases share/memslope/measured.json tests/lib*.so.*)
+  file(GLOB files RELATIVE ${MEMSLOPE_HARNESS} ${MEMSLOPE_HARNESS}/${pattern})
+  foreach(file IN LISTS files)
+    file(CREATE_LINK ${MEMSLOPE_HARNESS}/${file} ${PROJECT_BINARY_DIR}/${file} SYMBOLIC)
+  endforeach()
+endforeach()
+
+# The harness's commit still holds, but not its pinned libtorch.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${MEMSLOPE_HARNESS}/share/memslope/revision)
+file(READ ${MEMSLOPE_HARNESS}/share/memslope/revision revision)
+string(REGEX REPLACE "pinned=[^\n]*" "pinned=no" revision "${revision}")
+file(WRITE ${PROJECT_BINARY_DIR}/share/memslope/revision "${revision}")
+
+if(EXISTS ${MEMSLOPE_HARNESS}/tests/corpus_tests)
+  configure_file(${MEMSLOPE_HARNESS}/tests/corpus_tests tests/corpus_tests COPYONLY)
+  enable_testing()
+  memslope_list_corpus_tests()
+  # memslope-torch builds only the cases that it runs.
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/kit/jobs OUTPUT_VARIABLE jobs OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_test(NAME build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --parallel ${jobs})
+  set_tests_properties(build PROPERTIES FIXTURES_SETUP cases)
+endif()

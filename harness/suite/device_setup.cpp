@@ -1,0 +1,92 @@
+#include "suite/device_setup.h"
+
+#include <fmt/format.h>
+
+#include "measure/machine.h"
+#include "measure/summary.h"
+
+namespace memslope {
+namespace {
+
+constexpr int seed = 1;
+
+// Only what a program needs to find its libraries and its GPU: much else changes how memory is used.
+const Words kept_variables = {
+    "PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
+
+Facts fixed_variables(int threads) {
+  Facts variables = inherited_variables();
+  std::erase_if(variables, [](const auto& variable) { return !has(kept_variables, variable.first); });
+  variables["OMP_NUM_THREADS"] = variables["MKL_NUM_THREADS"] = std::to_string(threads);
+  variables["OMP_WAIT_POLICY"] = "passive";  // spinning threads crawl beside a busy process
+  return variables;
+}
+
+}  // namespace
+
+bool rehearsal_is_wanted() { return lookup(inherited_variables(), "MEMSLOPE_STAND_IN") == "1"; }
+
+std::string note_on_dropped_variables(const Facts& passed_on) {
+  Words dropped;
+  for (const auto& [name, value] : tunables_in(inherited_variables())) {
+    if (!has(kept_variables, name) && !passed_on.contains(name)) dropped.push_back(name);
+  }
+  if (dropped.empty()) return "";
+  return fmt::format("Cells run without your {}; `memslope run --env NAME=VALUE` passes a variable on.\n",
+                     in_words(dropped));
+}
+
+DeviceSetup::DeviceSetup(const std::string& device, int threads, const Facts& chosen_variables)
+    : plan_{.variables = chosen_variables} {
+  plan_.variables.merge(fixed_variables(threads));
+  if (device == "cpu") {
+    plan_.variables["CUDA_VISIBLE_DEVICES"] = "";  // or a backward pass would start the driver
+  } else if (rehearsal_is_wanted()) {
+    plan_.cuda_stand_in = installation() / "tests" / stand_in_file;
+  }
+
+  environment_ = describe_libtorch();
+  if (device == "cuda") why_unusable_ = lookup(environment_, "no_cuda");
+  environment_.erase("no_cuda");
+  environment_.erase("gpu_free");
+  environment_.merge(machine_facts());
+  if (is_rehearsal(environment_)) environment_.erase("gpu_driver");
+  environment_["threads"] = std::to_string(threads);
+  environment_["seed"] = std::to_string(seed);
+  for (const auto& [name, value] : anonymised(chosen_variables)) environment_["env " + name] = value;
+}
+
+Plan DeviceSetup::plan(Facts variant_variables) const {
+  Plan plan = plan_;
+  variant_variables.merge(plan.variables);
+  plan.variables = std::move(variant_variables);
+  return plan;
+}
+
+double DeviceSetup::free_device_memory() const { return std::stod(describe_libtorch().at("gpu_free")); }
+
+Facts DeviceSetup::describe_libtorch() const {
+  const Path program = installation() / "lib/memslope/describe";
+  if (!exists(program)) return {{"no_cuda", "this build has no libtorch"}};
+  // The loader would go on without it, to a real GPU.
+  if (!plan_.cuda_stand_in.empty() && !exists(plan_.cuda_stand_in))
+    return {{"no_cuda", "the stand-in is not installed; use ci/rehearse or memslope-torch"}};
+  Plan plan = plan_;
+  plan.command = {program};
+  plan.planned_steps = 1;
+  plan.timeout = 300;
+  const Measurement result = measure(plan);
+  if (const auto trouble = trouble_with(result, plan)) {
+    throw std::runtime_error(fmt::format("libtorch does not work here: {} {}\n{}", program.string(), *trouble,
+                                         result.last_output));
+  }
+  Facts facts;
+  for (const auto line : split(result.last_output, '\n')) {
+    const auto parts = split(line, '=');
+    if (parts.size() > 1 && !has(parts[0], ' '))
+      facts[std::string(parts[0])] = line.substr(parts[0].size() + 1);
+  }
+  return facts;
+}
+
+}  // namespace memslope
