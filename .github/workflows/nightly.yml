@@ -21,18 +21,45 @@ jobs:
     env:
       MEMSLOPE_ENV: libtorch-${{ matrix.libtorch }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/memslope/ccache
           key: ccache-${{ matrix.libtorch }}-${{ github.sha }}
           restore-keys: ccache-${{ matrix.libtorch }}-
       - run: ci/nightly leg --allocator ${{ matrix.allocator }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: leg-${{ matrix.libtorch }}-${{ matrix.allocator }}
           path: leg/results.json
+
+  rehearsal:
+    # The CUDA cells on a stand-in for the CUDA runtime. It needs no GPU, and measures none.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: default, setting: "", allocator: "." }
+          - { name: expandable, setting: "expandable_segments:True", allocator: glibc }
+          - { name: async, setting: "backend:cudaMallocAsync", allocator: glibc }
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
+        with:
+          path: ~/.cache/memslope/ccache
+          key: ccache-cuda-${{ github.sha }}
+          restore-keys: ccache-cuda-
+      - run: ci/rehearse -L ${{ matrix.allocator }}
+        env:
+          PYTORCH_CUDA_ALLOC_CONF: ${{ matrix.setting }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: leg-rehearsal-${{ matrix.name }}
+          path: memslope-out/rehearsal/results.json
 
   cuda:
     # Set the repository variable GPU_RUNNER to the label of a runner with a GPU.
@@ -43,27 +70,27 @@ jobs:
       MEMSLOPE_ENV: cuda
       MEMSLOPE_REQUIRE_CUDA: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/nightly leg --allocator glibc
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: leg-cuda
           path: leg/results.json
 
   report:
-    needs: [cpu, cuda]
+    needs: [cpu, rehearsal, cuda]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: leg-*
           path: legs
       - run: ci/nightly-summary report legs/*/results.json >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: report
