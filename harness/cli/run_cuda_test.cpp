@@ -66,9 +66,10 @@ TEST_F(CudaRun, ChosenVariablesReachTheDescriptionAndTheRecord) {
 }
 
 TEST_F(CudaRun, AVariableThatReachesNoCellIsNamed) {
-  const std::string variables = "PYTORCH_CUDA_ALLOC_CONF=a TORCH_CUDNN_V8_API_DISABLED=1";
+  const std::string variables = "PYTORCH_CUDA_ALLOC_CONF=a TORCH_CUDNN_V8_API_DISABLED=1 CUDA_HOME=/cuda";
   EXPECT_THAT(run(variables, "--env PYTORCH_CUDA_ALLOC_CONF=a").errors,
-              AllOf(HasSubstr("TORCH_CUDNN_V8_API_DISABLED"), Not(HasSubstr("ALLOC_CONF"))));
+              AllOf(HasSubstr("TORCH_CUDNN_V8_API_DISABLED"), Not(HasSubstr("ALLOC_CONF")),
+                    Not(HasSubstr("CUDA_HOME"))));
 }
 
 TEST_F(CudaRun, ARehearsalIsLabelledAndNotTimed) {

@@ -14,6 +14,10 @@ constexpr int seed = 1;
 const Words kept_variables = {
     "PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
 
+// Set on most GPU machines, and read only by builds.
+const Words toolkit_variables = {"CUDA_HOME",     "CUDA_PATH",       "CUDA_VERSION",
+                                 "CUDNN_VERSION", "PYTORCH_VERSION", "TORCH_CUDA_ARCH_LIST"};
+
 Facts fixed_variables(int threads) {
   Facts variables = inherited_variables();
   std::erase_if(variables, [](const auto& variable) { return !has(kept_variables, variable.first); });
@@ -29,7 +33,8 @@ bool rehearsal_is_wanted() { return lookup(inherited_variables(), "MEMSLOPE_STAN
 std::string note_on_dropped_variables(const Facts& passed_on) {
   Words dropped;
   for (const auto& [name, value] : tunables_in(inherited_variables())) {
-    if (!has(kept_variables, name) && !passed_on.contains(name)) dropped.push_back(name);
+    if (!has(kept_variables, name) && !has(toolkit_variables, name) && !passed_on.contains(name))
+      dropped.push_back(name);
   }
   if (dropped.empty()) return "";
   return fmt::format("Cells run without your {}; `memslope run --env NAME=VALUE` passes a variable on.\n",
