@@ -1,12 +1,22 @@
 // From each process's raw figures to the layers of the whole tree. Pure arithmetic.
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "measure/procfs.h"
 #include "record/layer.h"
 
 namespace memslope {
+
+struct GpuFigures {
+  int index = 0;               // as the process numbers its devices
+  std::uint64_t identity = 0;  // the same in every process; zero if unknown
+  double allocated = 0;
+  double reserved = 0;
+  Amount capacity;
+};
 
 // What the probe counted in one process.
 struct ProbeFigures {
@@ -19,6 +29,8 @@ struct ProbeFigures {
   Amount pinned;
   double anonymous_at_fork = 0;
   double own_bytes = 0;
+  double traffic = 0;  // bytes ever allocated
+  std::vector<GpuFigures> gpus;
 };
 
 struct ProcessReading {

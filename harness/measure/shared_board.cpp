@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <thread>
@@ -11,52 +12,104 @@
 namespace memslope {
 namespace {
 
-constexpr auto file_size = static_cast<std::size_t>(probe::slot_offset(probe::slot_count));
+// A file larger than the limit would raise SIGXFSZ, even one in memory.
+probe::Layout layout_within_limit() {
+  constexpr std::size_t enough_slots = 32;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlim_t room = limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur, probe::slot_offset({}, 0));
+  const std::size_t bytes =
+      room / sizeof(probe::Slot) >= enough_slots ? sizeof(probe::Slot) : probe::slot_without_ranges;
+  return {probe::Layout::expected_signature, std::min<rlim_t>(room / bytes, probe::most_slots), bytes};
+}
 
-std::optional<std::vector<probe::Range>> copy_of(const probe::RangeSet& set) {
-  for (int attempt = 0; attempt < 1000 && !set.overflowed(); ++attempt) {
+std::optional<std::vector<probe::Range>> copy_of(const probe::RangeSet& set, const probe::Slot& slot) {
+  for (int attempt = 0; attempt < 1000 && slot.knows_ranges && !set.overflowed(); ++attempt) {
     const auto version = set.version();
     const auto ranges = set.ranges();
     std::vector<probe::Range> copy(ranges.begin(), ranges.end());
-    if (version % 2 == 0 && version == set.version()) return copy;
+    if (version % 2 == 0 && !set.overflowed() && version == set.version()) return copy;
     std::this_thread::yield();
   }
   return std::nullopt;
 }
 
 void add_residency(ProbeFigures& figures, const probe::Slot& slot, const Path& folder) {
-  const Descriptor pagemap(open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor process(open(folder.c_str(), O_PATH | O_CLOEXEC));
   const auto pages = [&](auto count, const probe::RangeSet& set, std::int64_t inherited) {
-    const auto ranges = copy_of(set);
-    const auto bytes = ranges ? count(pagemap.get(), *ranges) : std::nullopt;
+    const auto ranges = copy_of(set, slot);
+    const auto bytes = ranges ? count(process.get(), *ranges) : std::nullopt;
     return bytes ? Amount(static_cast<double>(*bytes - inherited)) : std::nullopt;
   };
   figures.mapped = pages(probe::resident_bytes, slot.mappings, slot.mapped_at_fork);
   figures.untouched = pages(probe::untouched_bytes, slot.large_blocks, slot.untouched_at_fork);
 }
 
+GpuFigures figures_of_gpu(std::size_t index, const probe::Counters& counters, const probe::Slot& slot) {
+  const probe::Gpu& gpu = slot.gpus.at(index);
+  return {.index = static_cast<int>(index),
+          .identity = gpu.identity,
+          .allocated = static_cast<double>(counters.gpus.at(index).allocated),
+          .reserved = static_cast<double>(counters.gpus.at(index).reserved),
+          .capacity = gpu.capacity != 0 ? Amount(static_cast<double>(gpu.capacity)) : std::nullopt};
+}
+
+std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::Slot& slot) {
+  std::vector<GpuFigures> gpus;
+  for (std::size_t index = 0; index < probe::most_gpus; ++index) {
+    if (slot.gpus.at(index).used) gpus.push_back(figures_of_gpu(index, counters, slot));
+  }
+  if (!slot.reports_device) return gpus;
+
+  // A report does not say which device it is about.
+  GpuFigures reported = gpus.size() == 1 ? gpus.front() : GpuFigures();
+  if (gpus.empty()) reported = figures_of_gpu(0, counters, slot);
+  reported.allocated = static_cast<double>(counters.device_allocated);
+  reported.reserved = static_cast<double>(counters.device_reserved);
+  return {reported};
+}
+
+// A process that made itself non-dumpable hides its executable. So does a set-user-ID program, which drops
+// the probe, but that one changes hands.
+bool still_runs_probe(const probe::Slot& slot, const Path& folder) {
+  struct stat status{};
+  if (stat((folder / "exe").c_str(), &status) == 0) return status.st_ino == slot.identity.executable;
+  return errno == EACCES && stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid();
+}
+
 }  // namespace
 
-SharedBoard::SharedBoard() : file_(memfd_create("memslope", MFD_CLOEXEC)) {
-  if (!file_ || ftruncate(file_.get(), static_cast<off_t>(file_size)) != 0)
+SharedBoard::SharedBoard() : file_(memfd_create("memslope", MFD_CLOEXEC)), layout_(layout_within_limit()) {
+  // With no room for a slot the file stays empty, and no probe attaches.
+  const bool shared = layout_.slot_count > 0;
+  if (!file_ || (shared && ftruncate(file_.get(), probe::slot_offset(layout_, layout_.slot_count)) != 0))
     throw_errno("cannot create the probe's memory");
-  void* const memory = mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+  void* const memory = mmap(nullptr, sizeof(probe::Board), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | (shared ? 0 : MAP_ANONYMOUS), file_.get(), 0);
   if (memory == MAP_FAILED) throw_errno("cannot map the probe's memory");
   board_ = static_cast<probe::Board*>(memory);
+  board_->layout = layout_;
 }
 
 SharedBoard::~SharedBoard() {
   gate().close();
-  munmap(board_, file_size);
+  for (const auto& [index, memory] : slots_) munmap(memory, layout_.slot_bytes);
+  munmap(board_, sizeof(probe::Board));
 }
 
 const probe::Slot* SharedBoard::slot_of(pid_t process) const {
   const auto& owners = board_->slot_owners;
   const auto index =
       static_cast<std::size_t>(std::find(owners.begin(), owners.end(), process) - owners.begin());
-  if (index == owners.size()) return nullptr;
-  return reinterpret_cast<const probe::Slot*>(reinterpret_cast<const char*>(board_) +
-                                              probe::slot_offset(index));
+  if (index >= layout_.slot_count) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  if (!slots_.contains(index)) {
+    void* const memory = mmap(nullptr, layout_.slot_bytes, PROT_READ, MAP_SHARED, file_.get(),
+                              probe::slot_offset(layout_, index));
+    if (memory == MAP_FAILED) return nullptr;
+    slots_[index] = memory;
+  }
+  return static_cast<const probe::Slot*>(slots_[index]);
 }
 
 std::vector<double> SharedBoard::step_seconds() const {
@@ -72,28 +125,32 @@ std::vector<double> SharedBoard::step_seconds() const {
 std::vector<probe::Range> ranges_in(const probe::Slot& slot) {
   std::vector<probe::Range> all;
   for (const probe::RangeSet* set : {&slot.mappings, &slot.large_blocks}) {
-    if (const auto ranges = copy_of(*set)) all.insert(all.end(), ranges->begin(), ranges->end());
+    if (const auto ranges = copy_of(*set, slot)) all.insert(all.end(), ranges->begin(), ranges->end());
   }
   return all;
 }
 
 void take_counters(ProbeFigures& figures, const probe::Counters& counters, const probe::Slot& slot) {
-  figures.tensors = static_cast<double>(counters.tensors);
-  if (slot.identity.counts_heap) figures.heap = static_cast<double>(counters.heap);
+  const auto known_if = [](bool known, auto bytes) {
+    return known ? Amount(static_cast<double>(bytes)) : std::nullopt;
+  };
+  // A tensor that the probe lost track of is counted as heap.
+  figures.tensors = known_if(!slot.lost_tensors, counters.tensors);
+  figures.heap = known_if(!slot.lost_tensors && slot.identity.counts_heap, counters.heap);
+  figures.traffic = static_cast<double>(counters.traffic);
   figures.anonymous_at_fork = static_cast<double>(slot.anonymous_at_fork);
   figures.own_bytes = static_cast<double>(slot.probe_bytes.load());
-  if (slot.reports_device) {
-    figures.device_allocated = static_cast<double>(counters.device_allocated);
-    figures.device_reserved = static_cast<double>(counters.device_reserved);
-  }
-  if (slot.reports_pinned) figures.pinned = static_cast<double>(counters.pinned);
+
+  const bool counts_cuda = slot.uses_cuda && !slot.lost_devices;
+  const bool knows_devices = slot.reports_device || counts_cuda;
+  figures.gpus = knows_devices ? gpus_of(counters, slot) : std::vector<GpuFigures>();
+  figures.device_allocated = known_if(knows_devices, counters.device_allocated);
+  figures.device_reserved = known_if(knows_devices, counters.device_reserved);
+  figures.pinned = known_if(slot.reports_pinned || counts_cuda, counters.pinned);
 }
 
 std::optional<ProbeFigures> read_probe_figures(const probe::Slot& slot, const Path& folder) {
-  struct stat executable{};
-  if (stat((folder / "exe").c_str(), &executable) != 0 || executable.st_ino != slot.identity.executable) {
-    return std::nullopt;
-  }
+  if (!still_runs_probe(slot, folder)) return std::nullopt;
   ProbeFigures figures;
   take_counters(figures, slot.counters(), slot);
   // Without malloc's calls to go by, an allocator's mappings cannot be told from the program's.

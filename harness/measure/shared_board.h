@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "base/files.h"
 #include "measure/attribution.h"
@@ -24,12 +26,19 @@ class SharedBoard {
 
   [[nodiscard]] const probe::Counters& noted() const { return board_->noted; }
 
+  [[nodiscard]] probe::CreatedFiles& created_files() const { return board_->created_files; }
+
   // Of the latest steps, oldest first.
   [[nodiscard]] std::vector<double> step_seconds() const;
 
  private:
   Descriptor file_;
   probe::Board* board_ = nullptr;
+  probe::Layout layout_;
+
+  // Mapped when first asked for: all of them would not fit under a limit on address space.
+  mutable std::mutex mutex_;
+  mutable std::map<std::size_t, void*> slots_;
 };
 
 // Every range whose residency read_probe_figures asks for.
@@ -39,7 +48,7 @@ std::vector<probe::Range> ranges_in(const probe::Slot& slot);
 void take_counters(ProbeFigures& figures, const probe::Counters& counters, const probe::Slot& slot);
 
 // The counters and the residency of a running process; nothing if it has since run a program without the
-// probe.
+// probe. `folder` is the one under /proc of any of its living threads.
 std::optional<ProbeFigures> read_probe_figures(const probe::Slot& slot, const Path& folder);
 
 }  // namespace memslope

@@ -7,8 +7,8 @@ function(memslope_add_preload target name)
   memslope_place(${target} lib/memslope)
 endfunction()
 
-memslope_add_preload(probe memslope-probe heap.cpp identity.cpp imports.cpp mappings.cpp operator_new.cpp
-  process.cpp stacks.cpp steps.cpp tensors.cpp)
+memslope_add_preload(probe memslope-probe devices.cpp extended_calls.cpp files.cpp heap.cpp identity.cpp lookup.cpp
+  mappings.cpp operator_new.cpp process.cpp ranges.cpp steps.cpp tensors.cpp threads.cpp)
 target_include_directories(probe PRIVATE ..)
 target_link_libraries(probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Without -fno-builtin the compiler would assume that malloc leaves the counters alone.

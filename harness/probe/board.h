@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "probe/range_set.h"
@@ -32,17 +33,44 @@ struct Identity {
   FileName c10_library;
 };
 
+#ifdef __x86_64__
+inline constexpr std::size_t largest_page = 4096;
+#else
+inline constexpr std::size_t largest_page = 65536;
+#endif
+
+// One thread's share of the counts. The next thread to take a lane counts on from there.
 struct alignas(64) Lane {
   std::atomic<std::int64_t> heap;
   std::atomic<std::int64_t> tensors;
+  std::atomic<std::int64_t> traffic;
+};
+
+inline constexpr std::size_t most_gpus = 16;
+
+struct Gpu {
+  std::atomic<bool> used;
+  std::atomic<std::uint64_t> identity;  // zero if unknown, as is the capacity
+  std::atomic<std::uint64_t> capacity;
+  std::atomic<std::uint64_t> allocated;  // by libtorch's caching allocator, as is `reserved`
+  std::atomic<std::uint64_t> reserved;
+  std::atomic<std::uint64_t> pooled;  // by cudaMallocAsync
+};
+
+struct GpuCounters {
+  std::uint64_t allocated;
+  std::uint64_t reserved;
 };
 
 struct Counters {
   std::int64_t heap;
   std::int64_t tensors;
+  std::int64_t traffic;  // bytes ever allocated
+  // What the program reports, or else what was counted.
   std::uint64_t device_allocated;
   std::uint64_t device_reserved;
   std::uint64_t pinned;
+  std::array<GpuCounters, most_gpus> gpus;
 };
 
 // A forked child counts from zero, and notes what it inherits so that it can be left out: it is the parent's.
@@ -55,26 +83,75 @@ struct Slot {
   std::atomic<bool> tensor_from_elsewhere;
   std::atomic<std::int64_t> probe_bytes;
   std::atomic<std::int64_t> python_files_opened;
+
+  std::atomic<bool> knows_ranges;  // without it, the two sets below may not even be mapped
+  std::atomic<bool> lost_tensors;
+  std::atomic<bool> lost_devices;
+
   std::atomic<bool> reports_device;
   std::atomic<bool> reports_pinned;
   std::atomic<std::uint64_t> device_allocated;
   std::atomic<std::uint64_t> device_reserved;
   std::atomic<std::uint64_t> pinned;
-  std::array<Lane, 64> lanes;
-  RangeSet mappings;      // private memory that did not come from malloc
-  RangeSet large_blocks;  // live blocks, whose untouched pages are not resident
+
+  std::atomic<bool> uses_cuda;
+  std::atomic<std::uint64_t> pinned_counted;
+  std::array<Gpu, most_gpus> gpus;
+
+  std::atomic<std::size_t> last_lane_used;
+  std::array<Lane, 128> lanes;
+
+  alignas(largest_page) RangeSet mappings;  // private memory that did not come from malloc
+  RangeSet large_blocks;                    // live blocks, whose untouched pages are not resident
 
   [[nodiscard]] Counters counters() const {
-    Counters total{0, 0, device_allocated, device_reserved, pinned};
-    for (const Lane& lane : lanes) {
+    Counters total{};
+    for (const Lane& lane : std::span(lanes).first(std::min(last_lane_used + 1, lanes.size()))) {
       total.heap += lane.heap;
       total.tensors += lane.tensors;
+      total.traffic += lane.traffic;
     }
+    for (std::size_t index = 0; uses_cuda && index < most_gpus; ++index) {
+      const Gpu& gpu = gpus[index];
+      const std::uint64_t pooled = gpu.pooled;
+      total.gpus[index] = {gpu.allocated + pooled, gpu.reserved + pooled};
+      total.device_allocated += total.gpus[index].allocated;
+      total.device_reserved += total.gpus[index].reserved;
+    }
+    if (reports_device) {
+      total.device_allocated = device_allocated;
+      total.device_reserved = device_reserved;
+    }
+    total.pinned = reports_pinned ? pinned : pinned_counted;
     return total;
   }
 };
 
+inline constexpr std::size_t slot_without_ranges = offsetof(Slot, mappings);
+
+// How the file is divided. Under a limit on file size there are fewer slots, and then shorter ones.
+struct Layout {
+  static constexpr std::uint64_t expected_signature = 0x6d656d736c6f7065 + sizeof(Slot);
+
+  std::uint64_t signature;
+  std::size_t slot_count;
+  std::size_t slot_bytes;
+};
+
+// The files that the tree created in /dev/shm.
+struct CreatedFiles {
+  static constexpr const char* folder = "/dev/shm";
+  using Inode = std::uint32_t;  // the low half; tmpfs numbers its files in sequence
+
+  std::atomic<bool> in_subfolders;
+  std::atomic<std::uint64_t> count;
+  std::array<std::atomic<Inode>, 8192> inodes;  // a ring; the reader leaves zeros
+};
+
 struct Board {
+  Layout layout;
+  CreatedFiles created_files;
+
   StepGate gate;
   Counters noted;  // at the last step that the gate let pass
   std::atomic<std::uint64_t> steps_timed;
@@ -82,12 +159,11 @@ struct Board {
   std::array<std::atomic<pid_t>, 1024> slot_owners;
 };
 
-inline constexpr std::size_t slot_count = std::tuple_size_v<decltype(Board::slot_owners)>;
+inline constexpr std::size_t most_slots = std::tuple_size_v<decltype(Board::slot_owners)>;
 
-// Each part is mapped by itself, so each starts on a page of any size.
-constexpr off_t slot_offset(std::size_t index) {
-  const auto padded = [](std::size_t size) { return (size / 65536 + 1) * 65536; };
-  return static_cast<off_t>(padded(sizeof(Board)) + index * padded(sizeof(Slot)));
+// Each part is mapped by itself, so each starts on a page.
+constexpr off_t slot_offset(const Layout& layout, std::size_t index) {
+  return static_cast<off_t>((sizeof(Board) / largest_page + 1) * largest_page + index * layout.slot_bytes);
 }
 
 }  // namespace memslope::probe

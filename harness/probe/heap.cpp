@@ -1,31 +1,15 @@
 // Counts the malloc family in usable bytes. It adds no header, so the allocator behaves as it would alone.
-#include <malloc.h>
+#include "probe/heap.h"
 
 #include <cerrno>
 #include <cstdlib>
 
-#include "probe/state.h"
-
 namespace memslope::probe {
 namespace {
 
-struct Allocator {
-  decltype(&::malloc) malloc;
-  decltype(&::free) free;
-  decltype(&::calloc) calloc;
-  decltype(&::realloc) realloc;
-  decltype(&::memalign) memalign;
-  decltype(&::posix_memalign) posix_memalign;
-  decltype(&::aligned_alloc) aligned_alloc;
-  decltype(&::malloc_usable_size) usable_size;
-  bool is_glibc;
-};
-
-constinit Allocator next{};
 constinit bool resolving = false;
+constinit bool short_path_open = false;
 
-// Serves the loader, which allocates during the probe's look-ups. Never reused, so always zero.
-alignas(16) constinit std::array<char, 65536> own_memory{};
 constinit std::atomic<std::size_t> own_used = 0;
 
 void* own_block(std::size_t size) {
@@ -41,43 +25,24 @@ bool ready() {
   return next.malloc != nullptr;
 }
 
-[[gnu::always_inline]] inline std::size_t size_of(void* block) {
-  if (block == nullptr) return 0;
-  // glibc's own function also reads the next block's header, which was a quarter of the probe's cost.
-  constexpr std::size_t flags = 7;
-  constexpr std::size_t own_mapping = 2;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the header lies outside the block
-  const auto* const before = reinterpret_cast<const std::size_t*>(address_of(block) - sizeof(std::size_t));
-  const std::size_t header = next.is_glibc ? *before : own_mapping;
-  return (header & own_mapping) != 0 ? next.usable_size(block) : (header & ~flags) - sizeof(header);
-}
-
-// Out of line, to keep the path of small blocks short.
-[[gnu::noinline]] void note_large(void (RangeSet::*change)(Range), void* block, std::size_t size) {
-  (slot->large_blocks.*change)(whole_pages(address_of(block), size));
-}
-
-[[gnu::always_inline]] inline void* add(void* block) {
-  const std::size_t size = size_of(block);
-  count(&Lane::heap, static_cast<std::int64_t>(size));
-  if (size >= large_block) [[unlikely]]
-    note_large(&RangeSet::add, block, size);
+// The long paths are out of line, so that the short ones save no registers.
+template <typename Allocate>
+[[gnu::noinline]] void* allocate_slowly(std::size_t size, Allocate allocate) {
+  if (!ready()) return own_block(size);
+  void* const block = counted(allocate);
+  if (short_path_open && !this_thread.off_heap) this_thread.short_path = own_lane();
   return block;
 }
 
-[[gnu::always_inline]] inline void subtract(void* block) {
-  const std::size_t size = size_of(block);
-  count(&Lane::heap, -static_cast<std::int64_t>(size));
-  if (size >= large_block) [[unlikely]]
-    note_large(&RangeSet::remove, block, size);
+template <typename Allocate>
+[[gnu::always_inline]] inline void* allocate_with(std::size_t size, Allocate allocate) {
+  Lane* const lane = short_path();
+  return lane != nullptr ? add_quickly(*lane, allocate()) : allocate_slowly(size, allocate);
 }
 
-template <typename Allocate>
-void* counted(std::size_t size, Allocate allocate) {
-  if (!ready()) return own_block(size);
-  if (this_thread.busy) return allocate();
-  const Busy busy;
-  return add(allocate());
+[[gnu::noinline]] void* malloc_slowly(std::size_t size) {
+  if (void* const block = block_off_heap(size)) return block;
+  return allocate_slowly(size, [=] { return next.malloc(size); });
 }
 
 template <typename Function>
@@ -86,6 +51,37 @@ void find(Function*& function, const char* name) {
 }
 
 }  // namespace
+
+constinit Allocator next{};
+alignas(16) constinit std::array<char, 65536> own_memory{};
+
+std::size_t counted_size(void* block) {
+  if (block == nullptr) return 0;
+  return next.is_glibc && !has_own_mapping(block) ? size_in_glibc(block) : next.usable_size(block);
+}
+
+void* add(void* block) {
+  const std::size_t size = counted_size(block);
+  count(&Lane::heap, static_cast<std::int64_t>(size));
+  count(&Lane::traffic, static_cast<std::int64_t>(size));
+  if (size >= large_block) change(slot->large_blocks, &RangeSet::add, whole_pages(address_of(block), size));
+  return block;
+}
+
+void subtract(void* block) {
+  const std::size_t size = counted_size(block);
+  count(&Lane::heap, -static_cast<std::int64_t>(size));
+  if (size >= large_block)
+    change(slot->large_blocks, &RangeSet::release, whole_pages(address_of(block), size));
+}
+
+[[gnu::noinline]] void free_slowly(void* block) {
+  if (block != nullptr && !is_own(block) && ready()) uncounted(block, [=] { next.free(block); });
+}
+
+void open_short_path() { short_path_open = !has_own_new() && next.is_glibc && identity.counts_heap; }
+
+bool is_allocator_calling() { return this_thread.busy && !next.is_glibc; }
 
 void resolve_allocator() {
   if (resolving || next.malloc != nullptr) return;
@@ -109,16 +105,11 @@ void resolve_allocator() {
   // Before any other library can: a child runs fork handlers in order, and what OpenMP's allocates would
   // otherwise be counted as the parent's.
   follow_forks();
+  follow_threads();
   next = found;
 }
 
-bool is_own(const void* block) {
-  return address_of(block) - address_of(own_memory.data()) < own_memory.size();
-}
-
 void trust_usable_size() { find(next.usable_size, "malloc_usable_size"); }
-
-std::size_t counted_size(void* block) { return size_of(block); }
 
 }  // namespace memslope::probe
 
@@ -127,21 +118,18 @@ using namespace memslope::probe;
 extern "C" {
 
 MEMSLOPE_EXPORT void* malloc(std::size_t size) noexcept {
-  if (void* const block = block_off_heap(size)) return block;
-  return counted(size, [=] { return next.malloc(size); });
+  Lane* const lane = short_path();
+  return lane != nullptr ? add_quickly(*lane, next.malloc(size)) : malloc_slowly(size);
 }
 
 MEMSLOPE_EXPORT void* calloc(std::size_t items, std::size_t size) noexcept {
   if (void* const block = block_off_heap(items * size)) return block;
-  return counted(items * size, [=] { return next.calloc(items, size); });
+  return allocate_with(items * size, [=] { return next.calloc(items, size); });
 }
 
 MEMSLOPE_EXPORT void free(void* block) noexcept {
-  if (block == nullptr || is_own(block) || !ready()) return;
-  const bool nested = this_thread.busy;
-  const Busy busy;
-  if (!nested) subtract(block);
-  next.free(block);
+  Lane* const lane = short_path();
+  lane != nullptr ? free_quickly(*lane, block) : free_slowly(block);
 }
 
 MEMSLOPE_EXPORT void* realloc(void* block, std::size_t size) noexcept {
@@ -151,12 +139,7 @@ MEMSLOPE_EXPORT void* realloc(void* block, std::size_t size) noexcept {
     if (moved != nullptr && block != nullptr) std::memmove(moved, block, std::min(size, available));
     return moved;
   }
-  return counted(size, [=, nested = this_thread.busy] {
-    if (!nested) subtract(block);
-    void* const moved = next.realloc(block, size);
-    if (!nested && moved == nullptr && size != 0) add(block);
-    return moved;
-  });
+  return recounted(block, size == 0, [=] { return next.realloc(block, size); });
 }
 
 MEMSLOPE_EXPORT void* reallocarray(void* block, std::size_t items, std::size_t size) noexcept {
@@ -168,7 +151,7 @@ MEMSLOPE_EXPORT void* reallocarray(void* block, std::size_t items, std::size_t s
 
 MEMSLOPE_EXPORT int posix_memalign(void** result, std::size_t alignment, std::size_t size) noexcept {
   int error = ENOMEM;
-  this_thread.last_aligned_block = counted(size, [&] {
+  this_thread.last_aligned_block = allocate_with(size, [=, &error] {
     error = next.posix_memalign(result, alignment, size);
     return error == 0 ? *result : nullptr;
   });
@@ -176,11 +159,11 @@ MEMSLOPE_EXPORT int posix_memalign(void** result, std::size_t alignment, std::si
 }
 
 MEMSLOPE_EXPORT void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return counted(size, [=] { return next.aligned_alloc(alignment, size); });
+  return allocate_with(size, [=] { return next.aligned_alloc(alignment, size); });
 }
 
 MEMSLOPE_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return counted(size, [=] { return next.memalign(alignment, size); });
+  return allocate_with(size, [=] { return next.memalign(alignment, size); });
 }
 
 MEMSLOPE_EXPORT void* valloc(std::size_t size) noexcept {

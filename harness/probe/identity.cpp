@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "probe/state.h"
+#include "probe/heap.h"
 
 namespace memslope::probe {
 namespace {
@@ -33,7 +33,7 @@ bool grows_glibc_heap(void* (*allocate)(std::size_t), void (*release)(void*)) {
 }
 
 // The handle also searches the library's dependencies, which is where a forwarder keeps the allocator.
-void name_by_symbols(void* library, Identity& identity) {
+void name_by_symbols(void* library) {
   using Control = int(const char*, void*, std::size_t*, void*, std::size_t);
   if (auto* const control = reinterpret_cast<Control*>(dlsym(library, "mallctl"))) {
     const char* version = nullptr;
@@ -69,7 +69,6 @@ bool is_in_glibc(const void* function) {
 }
 
 void identify_allocator() {
-  Identity& identity = slot->identity;
   void* const allocate = dlsym(RTLD_NEXT, "malloc");
   name_library(allocate, identity.malloc_library);
   name_library(dlsym(RTLD_NEXT, "posix_memalign"), identity.aligned_malloc_library);
@@ -82,7 +81,7 @@ void identify_allocator() {
   } else {
     identity.backed_by_glibc = grows_glibc_heap(malloc, free);
     void* const library = dlopen(identity.malloc_library.data(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library != nullptr && !identity.backed_by_glibc) name_by_symbols(library, identity);
+    if (library != nullptr && !identity.backed_by_glibc) name_by_symbols(library);
   }
   if (identity.backed_by_glibc) trust_usable_size();
 

@@ -4,7 +4,8 @@
 
 #include <cstdarg>
 
-#include "probe/state.h"
+#include "probe/heap.h"
+#include "probe/unseen.h"
 
 namespace memslope::probe {
 namespace {
@@ -12,12 +13,12 @@ namespace {
 constinit std::array<Range, 4> allocator_code{};
 constinit std::atomic<std::size_t> allocator_libraries;
 
-constinit std::atomic<decltype(&mmap)> next_mmap;
-constinit std::atomic<decltype(&munmap)> next_munmap;
+constinit Next<decltype(mmap)> next_mmap("mmap");
+constinit Next<decltype(munmap)> next_munmap("munmap");
 
 __attribute__((constructor)) void find_originals() {
-  find_next_once(next_mmap, "mmap");
-  find_next_once(next_munmap, "munmap");
+  next_mmap.get();
+  next_munmap.get();
 }
 
 std::uintptr_t page_size() { return static_cast<std::uintptr_t>(getpagesize()); }
@@ -43,26 +44,15 @@ bool is_allocator(const void* caller) {
   return std::ranges::any_of(allocator_code, [=](Range code) { return code.contains(address_of(caller)); });
 }
 
-// Scanning a GPU driver's reservations, which run to terabytes, would take seconds.
-bool is_reservation(std::size_t size, int protection) {
-  return protection == PROT_NONE && size > (1U << 30U);
-}
-
 void* map(const void* caller, void* where, std::size_t size, int protection, int flags, int file,
           off_t offset) {
-  if (this_thread.busy) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): dlsym could allocate, and this may be inside malloc
-    return reinterpret_cast<void*>(syscall(SYS_mmap, where, size, protection, flags, file, offset));
-  }
+  // dlsym could allocate, and this is inside malloc.
+  if (is_allocator_calling()) return map_unseen(where, size, protection, flags, file, offset);
   resolve_allocator();
-  void* const start = find_next_once(next_mmap, "mmap")(where, size, protection, flags, file, offset);
+  void* const start = next_mmap.get()(where, size, protection, flags, file, offset);
   if (start == MAP_FAILED) return start;
-  const Busy busy;
-  if ((flags & MAP_TYPE) == MAP_PRIVATE && !is_allocator(caller) && !is_reservation(size, protection)) {
-    slot->mappings.add(pages_at(start, size));
-  } else {
-    slot->mappings.remove(pages_at(start, size));
-  }
+  const bool counts = (flags & MAP_TYPE) == MAP_PRIVATE && !is_allocator(caller);
+  change(slot->mappings, counts ? &RangeSet::add : &RangeSet::remove, pages_at(start, size));
   return start;
 }
 
@@ -88,7 +78,7 @@ void add_static_data() {
     if ((segment.p_flags & PF_W) == 0 || segment.p_memsz - segment.p_filesz < large_block) return;
     const auto* const data = reinterpret_cast<const void*>(range.begin);  // NOLINT(performance-no-int-to-ptr)
     if (in_one_library(data, allocator) || in_one_library(data, allocator_code.data())) return;
-    slot->mappings.add(whole_pages(range.begin, segment.p_memsz));
+    change(slot->mappings, &RangeSet::add, whole_pages(range.begin, segment.p_memsz));
   });
 }
 
@@ -109,12 +99,9 @@ MEMSLOPE_EXPORT void* mmap64(void* where, std::size_t size, int protection, int 
 }
 
 MEMSLOPE_EXPORT int munmap(void* start, std::size_t size) noexcept {
-  if (this_thread.busy) return static_cast<int>(syscall(SYS_munmap, start, size));
-  auto* const unmap = find_next_once(next_munmap, "munmap");
-  const Busy busy;
   // First, since another thread may map the same addresses the moment they are free.
-  slot->mappings.remove(pages_at(start, size));
-  return unmap(start, size);
+  change(slot->mappings, &RangeSet::remove, pages_at(start, size));
+  return is_allocator_calling() ? unmap_unseen(start, size) : next_munmap.get()(start, size);
 }
 
 MEMSLOPE_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t size, int flags, ...) noexcept {
@@ -122,13 +109,13 @@ MEMSLOPE_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t size
   va_start(rest, flags);
   void* const target = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
   va_end(rest);
-  const bool nested = this_thread.busy;
-  const Busy busy;
-  const bool noted = !nested && slot->mappings.contains(address_of(start));
-  if (noted) slot->mappings.remove(pages_at(start, old_size));
+  const bool noted = is_noted_mapping(start);
+  if (noted) change(slot->mappings, &RangeSet::remove, pages_at(start, old_size));
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void* const moved = reinterpret_cast<void*>(syscall(SYS_mremap, start, old_size, size, flags, target));
-  if (noted) slot->mappings.add(moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
+  if (noted)
+    change(slot->mappings, &RangeSet::add,
+           moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
   return moved;
 }
 

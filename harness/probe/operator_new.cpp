@@ -2,7 +2,9 @@
 #include <cstdlib>
 #include <new>
 
-#include "probe/state.h"
+#include "probe/heap.h"
+
+using namespace memslope::probe;
 
 namespace {
 
@@ -12,24 +14,16 @@ void* allocate_aligned(std::size_t size, std::align_val_t alignment) {
   return posix_memalign(&block, bytes, size) == 0 ? block : nullptr;
 }
 
-// Only a C++ runtime can call the new-handler, throw and catch.
-template <typename... Arguments>
-void* ask_runtime(const char* symbol, Arguments... arguments) {
-  auto* const runtime = memslope::probe::find_next<void*(Arguments...)>(symbol, "libstdc++.so.6");
-  if (runtime == nullptr) std::abort();
-  return runtime(arguments...);
-}
-
 constinit bool program_has_own_new = false;
 
-__attribute__((constructor)) void look_for_own_new() {
-  for (const char* symbol : {"_Znwm", "_ZnwmSt11align_val_t"}) {
-    if (!memslope::probe::in_one_library(dlsym(RTLD_DEFAULT, symbol), &program_has_own_new))
-      program_has_own_new = true;
-  }
-}
-
 }  // namespace
+
+bool memslope::probe::has_own_new() {
+  program_has_own_new = std::ranges::any_of(
+      std::array{"_Znwm", "_ZnwmSt11align_val_t", "_ZdlPv"},
+      [](const char* symbol) { return !in_one_library(dlsym(RTLD_DEFAULT, symbol), &program_has_own_new); });
+  return program_has_own_new;
+}
 
 #pragma GCC visibility push(default)
 using Align = std::align_val_t;
@@ -37,14 +31,18 @@ using Quiet = const std::nothrow_t&;
 using Size = std::size_t;
 
 void* operator new(Size size) {
-  void* const block = malloc(size);
+  Lane* const lane = short_path();
+  void* const block = lane != nullptr ? add_quickly(*lane, next.malloc(size)) : malloc(size);
   return block != nullptr ? block : ask_runtime("_Znwm", size);
 }
 void* operator new(Size size, Align align) {
   void* const block = allocate_aligned(size, align);
   return block != nullptr ? block : ask_runtime("_ZnwmSt11align_val_t", size, align);
 }
-void operator delete(void* block) noexcept { free(block); }
+void operator delete(void* block) noexcept {
+  Lane* const lane = short_path();
+  lane != nullptr ? free_quickly(*lane, block) : free(block);
+}
 void operator delete(void* block, Align) noexcept { free(block); }
 
 // A program may replace only the four above, so the other forms go through them, as the standard's do.
@@ -62,7 +60,10 @@ void* operator new[](Size size, Align align, Quiet quiet) noexcept {
   return operator new(size, align, quiet);
 }
 
-void operator delete(void* block, Size) noexcept { operator delete(block); }
+void operator delete(void* block, Size) noexcept {
+  Lane* const lane = short_path();
+  lane != nullptr ? free_quickly(*lane, block) : operator delete(block);
+}
 void operator delete(void* block, Quiet) noexcept { operator delete(block); }
 void operator delete(void* block, Size, Align align) noexcept { operator delete(block, align); }
 void operator delete(void* block, Align align, Quiet) noexcept { operator delete(block, align); }

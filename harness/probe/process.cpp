@@ -1,156 +1,173 @@
 // Gives each process of the tree its slot, at start and after a fork.
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "probe/heap.h"
+#include "probe/ranges.h"
 #include "probe/residency.h"
-#include "probe/state.h"
+#include "probe/unseen.h"
 
 namespace memslope::probe {
 namespace {
 
-constinit Slot private_slot{};
-constinit std::atomic<std::size_t> lanes_claimed;
 constinit FileName board_path{};  // a copy: programs clear their environment
 
-void* map_shared(int file, off_t offset, std::size_t size, void* where) {
-  const Busy busy;
-  return mmap(where, size, PROT_READ | PROT_WRITE, MAP_SHARED | (where != nullptr ? MAP_FIXED : 0), file,
-              offset);
+void* map_shared(int file, off_t offset, std::size_t size, void* where = nullptr) {
+  void* const start = map_unseen(where, size, PROT_READ | PROT_WRITE,
+                                 MAP_SHARED | (where != nullptr ? MAP_FIXED : 0), file, offset);
+  return start != MAP_FAILED ? start : nullptr;
 }
 
-// The size guards against a path whose supervisor is gone, and whose process id is in use again.
+// The checks guard against a path whose supervisor is gone, and whose process id is in use again.
 int open_board() {
   struct stat status{};
-  const bool is_board = stat(board_path.data(), &status) == 0 && status.st_size == slot_offset(slot_count);
-  return is_board ? open(board_path.data(), O_RDWR | O_CLOEXEC) : -1;
+  if (stat(board_path.data(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 0) return -1;
+  const int file = open(board_path.data(), O_RDWR | O_CLOEXEC);
+  if (file < 0) return -1;
+  Layout layout{};
+  if (read(file, &layout, sizeof(layout)) == sizeof(layout) && layout.signature == Layout::expected_signature)
+    return file;
+  close(file);
+  return -1;
 }
 
 // After an exec the process keeps its slot; otherwise it takes the first without a living owner.
-std::size_t claim_slot() {
-  auto& owners = board->slot_owners;
-  auto index =
-      static_cast<std::size_t>(std::find(owners.begin(), owners.end(), this_process) - owners.begin());
-  if (index < slot_count) return index;
-  for (index = 0; index < slot_count; ++index) {
-    pid_t owner = owners[index];
-    const bool vacant = owner == 0 || (kill(owner, 0) != 0 && errno == ESRCH);
-    if (vacant && owners[index].compare_exchange_strong(owner, this_process)) break;
+std::optional<std::size_t> claim_slot() {
+  const auto owners = std::span(board->slot_owners).first(board->layout.slot_count);
+  auto claimed = std::find(owners.begin(), owners.end(), this_process);
+  if (claimed == owners.end()) {
+    claimed = std::ranges::find_if(owners, [](std::atomic<pid_t>& entry) {
+      pid_t owner = entry;
+      const bool vacant = owner == 0 || (kill(owner, 0) != 0 && errno == ESRCH);
+      return vacant && entry.compare_exchange_strong(owner, this_process);
+    });
   }
-  return index;
+  return claimed != owners.end() ? std::optional<std::size_t>(claimed - owners.begin()) : std::nullopt;
 }
 
-Slot* map_empty_slot(int file, Slot* where) {
-  const std::size_t index = claim_slot();
-  if (index == slot_count) return nullptr;
-  void* const memory = map_shared(file, slot_offset(index), sizeof(Slot), where);
-  if (memory == MAP_FAILED) return nullptr;
-  if (fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, slot_offset(index), sizeof(Slot)) != 0) {
-    std::memset(memory, 0, sizeof(Slot));
-  }
+Slot* map_empty_slot(int file, Slot* where = nullptr) {
+  const auto index = claim_slot();
+  if (!index) return nullptr;
+  const off_t offset = slot_offset(board->layout, *index);
+  const std::size_t size = board->layout.slot_bytes;
+  void* const memory = map_shared(file, offset, size, where);
+  if (memory != nullptr &&
+      fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, static_cast<off_t>(size)) != 0)
+    std::memset(memory, 0, size);
   return static_cast<Slot*>(memory);
 }
 
-std::int64_t anonymous_bytes() {
+bool slots_hold_ranges() { return board->layout.slot_bytes == sizeof(Slot); }
+
+std::int64_t anonymous_bytes(int process) {
   std::array<char, 128> text{};
-  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
-  const bool readable = read(file, text.data(), text.size() - 1) > 0;
-  close(file);
+  const ProcessFile file(process, "statm");
+  if (read(file.get(), text.data(), text.size() - 1) <= 0) return 0;
   char* rest = text.data();
   std::array<long, 3> pages{};  // all, resident, shared
   for (long& figure : pages) figure = std::strtol(rest, &rest, 10);
-  return readable ? (pages[1] - pages[2]) * getpagesize() : 0;
+  return (pages[1] - pages[2]) * getpagesize();
 }
 
-void copy_ranges(Slot& from, Slot& to) {
-  from.mappings.copy_to(to.mappings);
-  from.large_blocks.copy_to(to.large_blocks);
-}
-
-// The parent goes on changing its shared slot, so the child gets the ranges through the private one.
-void prepare_fork() {
-  lock_tensor_tables();
-  if (slot != &private_slot) copy_ranges(*slot, private_slot);
-}
-
-void note_inheritance() {
-  copy_ranges(private_slot, *slot);
-  const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-  slot->mapped_at_fork = resident_bytes(pagemap, slot->mappings.ranges()).value_or(0);
-  slot->untouched_at_fork = untouched_bytes(pagemap, slot->large_blocks.ranges()).value_or(0);
-  if (pagemap >= 0) close(pagemap);
-  slot->anonymous_at_fork = anonymous_bytes();
-}
-
-void attach_forked_child() {
-  unlock_tensor_tables();
-  const int saved_errno = errno;
-  const Identity identity = slot->identity;
-  this_process = getpid();
-  lanes_claimed = 0;
-  this_thread.lane = 0;
-  const int file = slot == &private_slot ? -1 : open_board();
-  if (file >= 0 && map_empty_slot(file, slot) != nullptr) {
-    note_inheritance();
-  } else {
-    slot = &private_slot;
-    std::memset(static_cast<void*>(slot), 0, sizeof(Slot));  // another thread may have held its locks
+void note_inheritance(bool with_ranges) {
+  const ProcessFile process(AT_FDCWD, "/proc/self");
+  if (with_ranges) {
+    const auto mapped = resident_bytes(process.get(), slot->mappings.ranges());
+    const auto untouched = untouched_bytes(process.get(), slot->large_blocks.ranges());
+    slot->mapped_at_fork = mapped.value_or(0);
+    slot->untouched_at_fork = untouched.value_or(0);
+    slot->knows_ranges = mapped && untouched && !slot->large_blocks.overflowed();
   }
-  slot->identity = identity;
-  if (file >= 0) close(file);
-  errno = saved_errno;
+  slot->anonymous_at_fork = anonymous_bytes(process.get());
 }
 
-void move_counts_to(Slot* shared) {
-  for (std::size_t lane = 0; lane < slot->lanes.size(); ++lane) {
-    shared->lanes[lane].heap = slot->lanes[lane].heap.load();
-    shared->lanes[lane].tensors = slot->lanes[lane].tensors.load();
+void after_fork_in_child() {
+  // A kernel before 4.14 does not clear the mark.
+  if (!fork_mark.slot_is_ours || this_process != getpid()) attach_forked_child();
+  drop_saved_ranges();
+}
+
+// In one move, since threads may be running already.
+void move_into(Slot* shared) {
+  const RangeLock lock;
+  std::memcpy(static_cast<void*>(shared), static_cast<void*>(slot), offsetof(Slot, lanes));
+  const auto lanes = std::span(slot->lanes).first(slot->last_lane_used + 1);
+  std::memcpy(static_cast<void*>(shared->lanes.data()), static_cast<void*>(lanes.data()), lanes.size_bytes());
+  if (lock && slots_hold_ranges()) {
+    slot->mappings.copy_to(shared->mappings);
+    slot->large_blocks.copy_to(shared->large_blocks);
+    shared->knows_ranges = true;
   }
-  copy_ranges(*slot, *shared);
-  shared->probe_bytes = slot->probe_bytes.load();
-  shared->identity = slot->identity;
-  slot = shared;
+  const std::size_t size = board->layout.slot_bytes;
+  if (syscall(SYS_mremap, shared, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, slot) == -1)
+    shared->identity = {};
+  note_lanes_taken();
 }
 
-// Other libraries' constructors run first and already allocate, which is why there is a private slot.
+// Other libraries' constructors run first and already allocate, which is why the slot starts out private.
 __attribute__((constructor)) void attach() {
-  const int saved_errno = errno;
-  this_process = getpid();
+  const KeptErrno kept;
   resolve_allocator();
+  notice_fork();
   identify_allocator();
+  open_short_path();
   add_static_data();
   struct stat executable{};
-  if (stat("/proc/self/exe", &executable) == 0) slot->identity.executable = executable.st_ino;
+  if (stat("/proc/self/exe", &executable) == 0) identity.executable = executable.st_ino;
+  slot->identity = identity;
 
   if (const char* path = std::getenv(board_variable))
     std::snprintf(board_path.data(), board_path.size(), "%s", path);
-  const int file = open_board();
-  if (file >= 0) {
-    if (void* const memory = map_shared(file, 0, sizeof(Board), nullptr); memory != MAP_FAILED) {
-      board = static_cast<Board*>(memory);
-      if (Slot* const shared = map_empty_slot(file, nullptr)) move_counts_to(shared);
-    }
+  if (const int file = open_board(); file >= 0) {
+    board = static_cast<Board*>(map_shared(file, 0, sizeof(Board)));
+    if (Slot* const shared = board != nullptr ? map_empty_slot(file) : nullptr) move_into(shared);
+    close(file);
   }
-  if (file >= 0) close(file);
-  errno = saved_errno;
+  if (!slot->knows_ranges) give_up_ranges();
 }
 
 }  // namespace
 
 constinit thread_local ThreadState this_thread{};
-constinit Slot* slot = &private_slot;
+constinit Slot slot_memory{};
+constinit Identity identity{};
+constinit ForkMark fork_mark{};
 constinit Board* board = nullptr;
 constinit pid_t this_process = 0;
 
-void follow_forks() { pthread_atfork(prepare_fork, unlock_tensor_tables, attach_forked_child); }
+void follow_forks() {
+  const KeptErrno kept;
+  this_process = getpid();
+  fork_mark.slot_is_ours = true;
+  madvise(&fork_mark, sizeof(fork_mark), MADV_WIPEONFORK);
+  pthread_atfork(save_ranges, drop_saved_ranges, after_fork_in_child);
+}
 
-std::size_t claim_lane() { return std::min(++lanes_claimed, slot->lanes.size()); }
+// The new slot takes the old one's address, so an update that the fork interrupted ends in the right one.
+void attach_forked_child() {
+  if (this_process == 0) return;  // the probe has not started yet
+  const KeptErrno kept;
+  const BlockedSignals blocked;
+  if (fork_mark.slot_is_ours && this_process == getpid()) return;  // a signal handler came first
+  fork_mark.slot_is_ours = true;
+  this_process = getpid();
+
+  const int file = board != nullptr ? open_board() : -1;
+  const bool attached = file >= 0 && map_empty_slot(file, slot) != nullptr;
+  if (file >= 0) close(file);
+  if (!attached) zeroed_pages(sizeof(Slot), MAP_FIXED, slot);
+
+  free_other_lanes();
+  note_lanes_taken();
+  const bool has_ranges = inherit_saved_ranges();
+  if (attached) note_inheritance(has_ranges);
+  if (board != nullptr && !slot->knows_ranges) give_up_ranges();
+  slot->identity = identity;
+}
 
 }  // namespace memslope::probe

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -16,16 +14,29 @@ struct Range {
   std::uintptr_t end;
 
   [[nodiscard]] bool contains(std::uintptr_t address) const { return begin <= address && address < end; }
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] Range within(Range other) const {
+    return {std::clamp(begin, other.begin, other.end), std::clamp(end, other.begin, other.end)};
+  }
   bool operator==(const Range&) const = default;
 };
 
-// Sorted, disjoint address ranges. It lives in shared memory, so it holds no pointer and starts as zeros.
+// Sorted, disjoint address ranges, for one writer at a time. It lives in shared memory, so it holds no
+// pointer and starts as zeros.
 class RangeSet {
  public:
-  static constexpr std::size_t capacity = 32768;
+  static constexpr std::size_t capacity = 65536;
 
   void add(Range range) { replace(range, true); }
   void remove(Range range) { replace(range, false); }
+
+  // Removes a range that was added as a whole. Once all that found no room is released, the set is whole
+  // again.
+  void release(Range range) {
+    if (range.begin >= range.end) return;
+    const std::size_t held = replace(range, false);
+    left_out_ -= std::min(left_out_.load(), range.size() - held);
+  }
 
   [[nodiscard]] std::span<const Range> ranges() const {
     return {ranges_.data(), std::min<std::size_t>(count_, capacity)};
@@ -33,39 +44,30 @@ class RangeSet {
 
   // Odd during a change. Another process's copy of ranges() is whole if this was even and did not move.
   [[nodiscard]] std::uint32_t version() const { return version_.load(); }
-  [[nodiscard]] bool overflowed() const { return overflowed_; }
+  [[nodiscard]] bool overflowed() const { return left_out_ != 0; }
 
-  void copy_to(RangeSet& other) {
-    lock();
+  void copy_to(RangeSet& other) const {
     std::ranges::copy(ranges(), other.ranges_.begin());
     other.count_ = count_;
-    other.overflowed_ = overflowed_;
-    ++version_;
+    other.left_out_ = left_out_.load();
   }
 
-  [[nodiscard]] bool contains(std::uintptr_t address) {
-    lock();
+  [[nodiscard]] bool contains(std::uintptr_t address) const {
     const auto found = std::ranges::upper_bound(ranges(), address, {}, &Range::end);
-    const bool inside = found != ranges().end() && found->contains(address);
-    ++version_;
-    return inside;
+    return found != ranges().end() && found->contains(address);
   }
 
  private:
-  void lock() {
-    for (auto even = version() & ~1U; !version_.compare_exchange_strong(even, even + 1); even &= ~1U)
-      sched_yield();
-  }
-
-  // Every range that overlaps or touches `range` gives way to at most two.
-  void replace(Range range, bool adding) {
-    if (range.begin >= range.end) return;
-    lock();
+  // Every range that overlaps or touches `range` gives way to at most two. Returns how much of it was held.
+  std::size_t replace(Range range, bool adding) {
+    if (range.begin >= range.end) return 0;
     Range* const all_end = ranges_.data() + count_;
     Range* const first = std::ranges::lower_bound(ranges_.data(), all_end, range.begin, {}, &Range::end);
     Range* const last = std::ranges::upper_bound(first, all_end, range.end, {}, &Range::begin);
     Range span = range;
     if (first != last) span = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
+    std::size_t held = 0;
+    for (const Range old : std::span(first, last)) held += old.within(range).size();
 
     std::array<Range, 2> pieces{};
     std::size_t made = 0;
@@ -73,19 +75,19 @@ class RangeSet {
     if (!adding && span.begin < range.begin) pieces[made++] = {span.begin, range.begin};
     if (!adding && range.end < span.end) pieces[made++] = {range.end, span.end};
 
-    const std::size_t count = count_ + made - static_cast<std::size_t>(last - first);
-    if (count > capacity) {
-      overflowed_ = true;
-    } else {
-      std::memmove(first + made, last, static_cast<std::size_t>(all_end - last) * sizeof(Range));
-      std::copy_n(pieces.begin(), made, first);
-      count_ = count;
-    }
     ++version_;
+    const std::size_t others = count_ - static_cast<std::size_t>(last - first);
+    if (others + made > capacity) left_out_ += pieces[--made].size();
+    if (first + made != last)
+      std::memmove(first + made, last, static_cast<std::size_t>(all_end - last) * sizeof(Range));
+    std::copy_n(pieces.begin(), made, first);
+    count_ = others + made;
+    ++version_;
+    return held;
   }
 
   std::atomic<std::uint32_t> version_ = 0;
-  bool overflowed_ = false;
+  std::atomic<std::size_t> left_out_ = 0;  // in bytes
   std::size_t count_ = 0;
   std::array<Range, capacity> ranges_{};
 };

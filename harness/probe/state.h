@@ -1,8 +1,6 @@
 // What the probe's files share. The probe runs inside malloc: it must not allocate, and has no C++ runtime.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <cstddef>
 #include <cstdint>
 
@@ -14,7 +12,8 @@
 namespace memslope::probe {
 
 struct ThreadState {
-  std::size_t lane;  // counts from 1; 0 until the first allocation
+  Lane* lane;        // null until the first allocation
+  Lane* short_path;  // the same, while heap.h's short path is open to this thread
   bool busy;         // inside the allocator, whose own calls are not the program's
   bool off_heap;  // in the probe's look-ups: one more block on the program's heap can change how it fragments
   void* last_aligned_block;
@@ -24,69 +23,81 @@ struct ThreadState {
 // The initial-exec model never allocates.
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
-extern constinit Slot* slot;    // private until the process attaches, or if it cannot
+// The process's part of the board is mapped over this. It stays private if the process cannot attach.
+extern constinit Slot slot_memory;
+inline constexpr Slot* slot = &slot_memory;
+inline constexpr Lane* common_lane = slot_memory.lanes.data();  // for threads that have none of their own
+
 extern constinit Board* board;  // null without a supervisor
 extern constinit pid_t this_process;
+extern constinit Identity identity;  // for a child, which may find its parent's slot in other hands
 
-template <bool ThreadState::* flag>
-class Raised {
+// The kernel clears this page in a child, however it was forked.
+struct alignas(largest_page) ForkMark {
+  bool slot_is_ours;
+};
+extern constinit ForkMark fork_mark;
+
+// Sets a field of this thread's state until the end of the scope.
+template <auto field, auto value>
+class Set {
  public:
-  Raised() : was_(this_thread.*flag) { this_thread.*flag = true; }
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
-  ~Raised() { this_thread.*flag = was_; }
+  Set() { this_thread.*field = value; }
+  Set(const Set&) = delete;
+  Set& operator=(const Set&) = delete;
+  ~Set() { this_thread.*field = was_; }
 
  private:
-  bool was_;
+  std::remove_reference_t<decltype(this_thread.*field)> was_ = this_thread.*field;
 };
-using Busy = Raised<&ThreadState::busy>;
-using OffHeap = Raised<&ThreadState::off_heap>;
+using Busy = Set<&ThreadState::busy, true>;
+struct OffHeap : Set<&ThreadState::off_heap, true>, Set<&ThreadState::short_path, nullptr> {};
 
-std::size_t claim_lane();
+// process.cpp
 void follow_forks();
+void attach_forked_child();
 
-// A thread with a lane of its own needs no locked instruction; late threads share the last lane.
+// Call it before writing to the slot: _Fork and the bare system call run no fork handlers.
+inline void notice_fork() {
+  if (!fork_mark.slot_is_ours) [[unlikely]]
+    attach_forked_child();
+}
+
+// threads.cpp
+void follow_threads();
+void claim_lane();
+void note_lanes_taken();
+void free_other_lanes();
+
+inline Lane* own_lane() { return this_thread.lane != common_lane ? this_thread.lane : nullptr; }
+
+// One instruction, so that no signal handler comes between the load and the store, and not a locked one.
+inline void count_alone(std::atomic<std::int64_t>& total, std::int64_t bytes) {
+#ifdef __x86_64__
+  asm("addq %1, %0" : "+m"(total) : "r"(bytes));
+#else
+  total.fetch_add(bytes, std::memory_order_relaxed);
+#endif
+}
+
 inline void count(std::atomic<std::int64_t> Lane::* counter, std::int64_t bytes) {
-  if (this_thread.lane == 0) [[unlikely]]
-    this_thread.lane = claim_lane();
-  auto& total = slot->lanes[this_thread.lane - 1].*counter;
-  if (this_thread.lane == slot->lanes.size()) {
-    total.fetch_add(bytes, std::memory_order_relaxed);
+  notice_fork();
+  if (this_thread.lane == nullptr) [[unlikely]]
+    claim_lane();
+  if (Lane* const lane = own_lane()) [[likely]] {
+    count_alone(lane->*counter, bytes);
   } else {
-    total.store(total.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+    (common_lane->*counter).fetch_add(bytes, std::memory_order_relaxed);
   }
 }
 
 inline std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-
-// The definition that this library hides.
-template <typename Function>
-Function* find_next(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
-
-// The same in a library that Python may have loaded locally, where RTLD_NEXT does not look.
-template <typename Function>
-Function* find_next(const char* name, const char* library) {
-  void* const handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-  return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : find_next<Function>(name);
-}
-
-// Call it from a constructor too: dlsym waits for the loader's lock, which a thread's creator may be holding.
-template <typename Function>
-Function* find_next_once(std::atomic<Function*>& cache, const char* name) {
-  if (cache.load(std::memory_order_relaxed) == nullptr) cache = find_next<Function>(name);
-  return cache.load(std::memory_order_relaxed);
-}
 
 // Smaller blocks are taken to be resident.
 inline constexpr std::size_t large_block = std::size_t{256} * 1024;
 
 // heap.cpp
 void resolve_allocator();
-void trust_usable_size();
-bool is_own(const void* block);
-std::size_t counted_size(void* block);
 
 // identity.cpp
 bool in_one_library(const void* function, const void* other);
@@ -99,9 +110,9 @@ void ignore_mappings_from(const void* function);
 void add_static_data();
 Range whole_pages(std::uintptr_t begin, std::size_t size);
 
-// tensors.cpp
-void lock_tensor_tables();
-void unlock_tensor_tables();
+// ranges.cpp
+void change(RangeSet& set, void (RangeSet::*how)(Range), Range range);
+bool is_noted_mapping(const void* address);
 
 }  // namespace memslope::probe
 #pragma GCC visibility pop

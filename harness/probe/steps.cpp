@@ -31,12 +31,14 @@ MEMSLOPE_EXPORT void memslope_step() {
 }
 
 MEMSLOPE_EXPORT void memslope_device(std::uint64_t allocated, std::uint64_t reserved) {
+  notice_fork();
   slot->device_allocated = allocated;
   slot->device_reserved = reserved;
   slot->reports_device = true;
 }
 
 MEMSLOPE_EXPORT void memslope_pinned(std::uint64_t in_use) {
+  notice_fork();
   slot->pinned = in_use;
   slot->reports_pinned = true;
 }

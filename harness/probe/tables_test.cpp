@@ -3,9 +3,10 @@
 
 #include <map>
 #include <memory>
+#include <thread>
 
+#include "probe/address_table.h"
 #include "probe/range_set.h"
-#include "probe/size_table.h"
 
 namespace memslope::probe {
 namespace {
@@ -34,8 +35,21 @@ TEST(RangeSet, SaysWhenItIsFull) {
   EXPECT_TRUE(set->overflowed());
 }
 
-TEST(SizeTable, AgreesWithAMapWhileItGrows) {
-  SizeTable table;
+TEST(RangeSet, IsWholeAgainOnceWhatFoundNoRoomIsReleased) {
+  const auto set = std::make_unique<RangeSet>();
+  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index) set->add({4 * index, 4 * index + 3});
+  set->add({1'000'000, 1'000'001});
+  set->release({1, 2});  // splits a range, whose second half finds no room
+  set->release({1'000'000, 1'000'001});
+  set->release({0, 1});
+  EXPECT_TRUE(set->overflowed());
+  set->release({2, 3});
+  EXPECT_FALSE(set->overflowed());
+}
+
+TEST(AddressTable, AgreesWithAMapWhileItGrows) {
+  AddressTable table;
+  std::atomic<std::int64_t> own_bytes = 0;
   std::map<std::uintptr_t, std::size_t> model;
   for (std::size_t step = 1; step < 50'000; ++step) {
     const std::uintptr_t address = 64 * (1 + step * step % 7919);
@@ -43,10 +57,31 @@ TEST(SizeTable, AgreesWithAMapWhileItGrows) {
       ASSERT_EQ(table.take(address), entry.mapped());
     } else {
       ASSERT_EQ(table.take(address), 0U);
-      ASSERT_TRUE(!table.full() || table.grow());
-      table.insert(address, model[address] = step);
+      ASSERT_TRUE(table.insert(address, model[address] = step, own_bytes));
     }
   }
+  EXPECT_GT(own_bytes, 0);
+  EXPECT_LT(own_bytes, 128 * 7919 / 2);
+}
+
+TEST(AddressTable, LosesNothingBetweenThreads) {
+  constexpr std::size_t threads = 4;
+  constexpr std::size_t entries = 100'000;
+  AddressTable table;
+  std::atomic<std::int64_t> own_bytes = 0;
+  std::atomic<std::size_t> found = 0;
+  {
+    std::vector<std::jthread> workers;
+    for (std::size_t first = 1; first <= threads; ++first) {
+      workers.emplace_back([&, first] {
+        for (auto entry = first; entry <= entries; entry += threads)
+          table.insert(64 * entry, entry, own_bytes);
+        for (auto entry = first; entry <= entries; entry += threads)
+          found += table.take(64 * entry) == entry ? 1 : 0;
+      });
+    }
+  }
+  EXPECT_EQ(found, entries);
 }
 
 }  // namespace

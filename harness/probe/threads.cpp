@@ -1,7 +1,10 @@
-// Counts thread stacks as mapped memory. glibc maps them by a call that cannot be interposed.
+// Lends each thread a lane, and counts its stack as mapped memory: glibc maps it by a call that cannot be
+// interposed.
 #include <pthread.h>
 
-#include "probe/state.h"
+#include <utility>
+
+#include "probe/lookup.h"
 
 namespace memslope::probe {
 namespace {
@@ -16,18 +19,30 @@ struct Launch {
 
 constinit std::array<Launch, 1024> launches{};
 constinit pthread_key_t exit_key;
-constinit pthread_once_t exit_key_made = PTHREAD_ONCE_INIT;
+constinit std::array<std::atomic<bool>, std::tuple_size_v<decltype(Slot::lanes)>> lanes_taken{};
 constinit thread_local Range stack __attribute__((tls_model("initial-exec"))){};
 
-constinit std::atomic<int (*)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next;
+constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next("pthread_create");
 
-__attribute__((constructor)) void find_original() { find_next_once(next, "pthread_create"); }
+__attribute__((constructor)) void find_original() { next.get(); }
 
-// glibc releases all but the top of a finished thread's stack, and keeps that until the thread is joined.
-void shrink_stack(void* /*unused*/) {
+void note_lane_used(std::size_t index) {
+  std::size_t last = slot->last_lane_used;
+  while (last < index && !slot->last_lane_used.compare_exchange_weak(last, index)) {
+  }
+}
+
+std::size_t index_of(const Lane* lane) { return static_cast<std::size_t>(lane - common_lane); }
+
+void end_thread(void* /*unused*/) {
+  this_thread.short_path = nullptr;
+  // Other destructors may still allocate.
+  if (const Lane* const lane = std::exchange(this_thread.lane, common_lane))
+    lanes_taken[index_of(lane)] = false;
+
+  // glibc releases all but the top of a finished thread's stack, and keeps that until the thread is joined.
   constexpr std::uintptr_t kept = std::uintptr_t{64} * 1024;
-  const Busy busy;
-  slot->mappings.remove({stack.begin, stack.end - kept});
+  if (stack.size() > kept) change(slot->mappings, &RangeSet::remove, {stack.begin, stack.end - kept});
 }
 
 void* start_thread(void* opaque) {
@@ -38,10 +53,7 @@ void* start_thread(void* opaque) {
   const std::uintptr_t top = whole_pages(pthread_self(), 0).begin;
   stack = whole_pages(top - launch.stack_size, launch.stack_size);
   launch.taken = false;
-  {
-    const Busy busy;
-    slot->mappings.add(stack);
-  }
+  change(slot->mappings, &RangeSet::add, stack);
   pthread_setspecific(exit_key, &stack);
   return routine(argument);
 }
@@ -61,20 +73,44 @@ std::size_t stack_size_for(const pthread_attr_t* attributes) {
 }
 
 }  // namespace
+
+void follow_threads() { pthread_key_create(&exit_key, end_thread); }
+
+void claim_lane() {
+  auto* const vacant = std::find_if(lanes_taken.begin() + 1, lanes_taken.end(),
+                                    [](auto& taken) { return !taken && !taken.exchange(true); });
+  const auto index = static_cast<std::size_t>(vacant - lanes_taken.begin()) % lanes_taken.size();
+  note_lane_used(index);
+  this_thread.lane = &slot->lanes[index];
+  pthread_setspecific(exit_key, &stack);
+}
+
+void note_lanes_taken() {
+  for (std::size_t index = 0; index < lanes_taken.size(); ++index) {
+    if (lanes_taken[index]) note_lane_used(index);
+  }
+}
+
+void free_other_lanes() {
+  for (auto& taken : lanes_taken) taken = false;
+  if (this_thread.lane != nullptr) lanes_taken[index_of(this_thread.lane)] = true;
+}
+
 }  // namespace memslope::probe
 
 using namespace memslope::probe;
 
 extern "C" MEMSLOPE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                               void* (*routine)(void*), void* argument) noexcept {
-  auto* const create = find_next_once(next, "pthread_create");
+  resolve_allocator();
+  notice_fork();
+  auto* const create = next.get();
   const std::size_t stack_size = stack_size_for(attributes);
   if (stack_size == 0) return create(thread, attributes, routine, argument);
   auto* const launch =
       std::ranges::find_if(launches, [](Launch& free) { return !free.taken.exchange(true); });
   if (launch == launches.end()) return create(thread, attributes, routine, argument);
 
-  pthread_once(&exit_key_made, [] { pthread_key_create(&exit_key, shrink_stack); });
   launch->routine = routine;
   launch->argument = argument;
   launch->stack_size = stack_size;

@@ -1,0 +1,106 @@
+#include "probe/ranges.h"
+
+#include <sched.h>
+
+#include <csignal>
+#include <utility>
+
+#include "probe/unseen.h"
+
+namespace memslope::probe {
+namespace {
+
+constinit std::atomic<std::uint32_t> turn;  // odd while the lock is held
+constinit std::atomic<bool> given_up;
+
+struct Saved {
+  Saved* outer;  // a signal handler may fork during a fork
+  bool whole;
+  RangeSet mappings;
+  RangeSet large_blocks;
+};
+constinit thread_local Saved* saved __attribute__((tls_model("initial-exec"))) = nullptr;
+
+// Patience is counted in naps during one holder's turn, so neither contention nor a stopped process uses it
+// up.
+bool acquire() {
+  constexpr int yields = 64;
+  constexpr int naps = 10'000;
+  constexpr timespec nap{0, 200'000};
+  std::uint32_t awaited = 0;
+  for (int waits = 0; !given_up; ++waits) {
+    std::uint32_t current = turn;
+    if (current % 2 == 0 && turn.compare_exchange_strong(current, current + 1)) return true;
+    if (std::exchange(awaited, current) != current) waits = 0;
+    if (waits > yields + naps) give_up_ranges();
+    const KeptErrno kept;
+    waits < yields ? sched_yield()
+                   : syscall(SYS_nanosleep, &nap, nullptr);  // nanosleep() could cancel the thread
+  }
+  return false;
+}
+
+constexpr std::uint64_t bit_of(unsigned signal) { return std::uint64_t{1} << (signal - 1); }
+
+}  // namespace
+
+// By system call, to block cancellation too. The kernel would end a process whose own fault is blocked.
+BlockedSignals::BlockedSignals() {
+  constexpr std::uint64_t signals = ~(bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGSYS) | bit_of(SIGTRAP));
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals, &was_, sizeof(was_));
+}
+
+BlockedSignals::~BlockedSignals() { syscall(SYS_rt_sigprocmask, SIG_SETMASK, &was_, nullptr, sizeof(was_)); }
+
+RangeLock::RangeLock() {
+  notice_fork();
+  held_ = acquire();
+}
+
+RangeLock::~RangeLock() {
+  if (held_) ++turn;
+}
+
+void give_up_ranges() {
+  given_up = true;
+  slot->knows_ranges = false;
+}
+
+void change(RangeSet& set, void (RangeSet::*how)(Range), Range range) {
+  if (const RangeLock lock; lock) (set.*how)(range);
+}
+
+bool is_noted_mapping(const void* address) {
+  const RangeLock lock;
+  return lock && slot->mappings.contains(address_of(address));
+}
+
+// The lock is not held across the fork, which waits for locks of the allocator that a stopped thread may
+// hold.
+void save_ranges() {
+  const KeptErrno kept;
+  const RangeLock lock;
+  auto* const copy = static_cast<Saved*>(zeroed_pages(sizeof(Saved), MAP_NORESERVE));
+  if (copy == nullptr) return;
+  madvise(copy, sizeof(Saved), MADV_NOHUGEPAGE);
+  copy->outer = std::exchange(saved, copy);
+  copy->whole = static_cast<bool>(lock);
+  if (!lock) return;
+  slot->mappings.copy_to(copy->mappings);
+  slot->large_blocks.copy_to(copy->large_blocks);
+}
+
+void drop_saved_ranges() {
+  if (saved != nullptr) unmap_unseen(std::exchange(saved, saved->outer), sizeof(Saved));
+}
+
+bool inherit_saved_ranges() {
+  turn = 0;  // its holder may not have come along
+  given_up = saved == nullptr || !saved->whole;
+  if (given_up) return false;
+  saved->mappings.copy_to(slot->mappings);
+  saved->large_blocks.copy_to(slot->large_blocks);
+  return true;
+}
+
+}  // namespace memslope::probe
