@@ -34,9 +34,16 @@ std::optional<std::vector<probe::Range>> copy_of(const probe::RangeSet& set, con
   return std::nullopt;
 }
 
+std::optional<std::vector<probe::Range>> copy_of(const probe::BlockSet& set, const probe::Slot& slot) {
+  if (!slot.knows_ranges || set.overflowed()) return std::nullopt;
+  std::vector<probe::Range> copy(set.capacity());
+  copy.resize(set.ranges(copy).size());
+  return copy;
+}
+
 void add_residency(ProbeFigures& figures, const probe::Slot& slot, const Path& folder) {
   const Descriptor process(open(folder.c_str(), O_PATH | O_CLOEXEC));
-  const auto pages = [&](auto count, const probe::RangeSet& set, std::int64_t inherited) {
+  const auto pages = [&](auto count, const auto& set, std::int64_t inherited) {
     const auto ranges = copy_of(set, slot);
     const auto bytes = ranges ? count(process.get(), *ranges) : std::nullopt;
     return bytes ? Amount(static_cast<double>(*bytes - inherited)) : std::nullopt;
@@ -124,8 +131,8 @@ std::vector<double> SharedBoard::step_seconds() const {
 
 std::vector<probe::Range> ranges_in(const probe::Slot& slot) {
   std::vector<probe::Range> all;
-  for (const probe::RangeSet* set : {&slot.mappings, &slot.large_blocks}) {
-    if (const auto ranges = copy_of(*set, slot)) all.insert(all.end(), ranges->begin(), ranges->end());
+  for (const auto& ranges : {copy_of(slot.mappings, slot), copy_of(slot.large_blocks, slot)}) {
+    if (ranges) all.insert(all.end(), ranges->begin(), ranges->end());
   }
   return all;
 }

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "probe/range_set.h"
+#include "probe/block_set.h"
 #include "probe/step_gate.h"
 
 namespace memslope::probe {
@@ -46,7 +46,7 @@ struct alignas(64) Lane {
   std::atomic<std::int64_t> traffic;
 };
 
-inline constexpr std::size_t most_gpus = 16;
+inline constexpr std::size_t most_gpus = 8;
 
 struct Gpu {
   std::atomic<bool> used;
@@ -102,7 +102,7 @@ struct Slot {
   std::array<Lane, 128> lanes;
 
   alignas(largest_page) RangeSet mappings;  // private memory that did not come from malloc
-  RangeSet large_blocks;                    // live blocks, whose untouched pages are not resident
+  BlockSet large_blocks;                    // live blocks, whose untouched pages are not resident
 
   [[nodiscard]] Counters counters() const {
     Counters total{};

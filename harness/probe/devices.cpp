@@ -139,7 +139,7 @@ MEMSLOPE_EXPORT void reportMemoryUsageToProfiler(void* block, std::int64_t chang
     gpu->reserved.store(reserved, std::memory_order_relaxed);
     gpu->allocated.store(allocated, std::memory_order_relaxed);
   }
-  static constinit Next<decltype(reportMemoryUsageToProfiler), find_anywhere> next(
+  static constinit Next<decltype(reportMemoryUsageToProfiler), find_in_c10> next(
       "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
   if (auto* const report = next.get()) report(block, change, allocated, reserved, device);
 }

@@ -64,15 +64,14 @@ void* add(void* block) {
   const std::size_t size = counted_size(block);
   count(&Lane::heap, static_cast<std::int64_t>(size));
   count(&Lane::traffic, static_cast<std::int64_t>(size));
-  if (size >= large_block) change(slot->large_blocks, &RangeSet::add, whole_pages(address_of(block), size));
+  if (size >= large_block) slot->large_blocks.add(whole_pages(address_of(block), size));
   return block;
 }
 
 void subtract(void* block) {
   const std::size_t size = counted_size(block);
   count(&Lane::heap, -static_cast<std::int64_t>(size));
-  if (size >= large_block)
-    change(slot->large_blocks, &RangeSet::release, whole_pages(address_of(block), size));
+  if (size >= large_block) slot->large_blocks.remove(whole_pages(address_of(block), size));
 }
 
 [[gnu::noinline]] void free_slowly(void* block) {

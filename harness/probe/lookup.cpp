@@ -64,4 +64,11 @@ void* find_anywhere(const char* name) {
   return found;
 }
 
+void* find_in_c10(const char* name) {
+  if (void* const global = find_global(name)) return global;
+  const Unnoticed unnoticed;
+  void* const found = find_in("libc10.so", name);
+  return found != nullptr ? found : find_anywhere(name);
+}
+
 }  // namespace memslope::probe

@@ -24,6 +24,7 @@ Function* find_next(const char* name, const char* library) {
 void* find_global(const char* name);
 void* find_for_caller(const char* name, const void* caller);  // in its library or that one's dependencies
 void* find_anywhere(const char* name);  // the global one, or else any library's, whatever its file is called
+void* find_in_c10(const char* name);    // the same, but sooner
 
 // Looks once. Where a signal handler may need it, ask from a constructor too: dlsym takes the loader's lock.
 template <typename Function, void* (*find)(const char*) = find_global>

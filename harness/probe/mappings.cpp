@@ -52,7 +52,7 @@ void* map(const void* caller, void* where, std::size_t size, int protection, int
   void* const start = next_mmap.get()(where, size, protection, flags, file, offset);
   if (start == MAP_FAILED) return start;
   const bool counts = (flags & MAP_TYPE) == MAP_PRIVATE && !is_allocator(caller);
-  change(slot->mappings, counts ? &RangeSet::add : &RangeSet::remove, pages_at(start, size));
+  change_mappings(counts ? &RangeSet::add : &RangeSet::remove, pages_at(start, size));
   return start;
 }
 
@@ -78,7 +78,7 @@ void add_static_data() {
     if ((segment.p_flags & PF_W) == 0 || segment.p_memsz - segment.p_filesz < large_block) return;
     const auto* const data = reinterpret_cast<const void*>(range.begin);  // NOLINT(performance-no-int-to-ptr)
     if (in_one_library(data, allocator) || in_one_library(data, allocator_code.data())) return;
-    change(slot->mappings, &RangeSet::add, whole_pages(range.begin, segment.p_memsz));
+    change_mappings(&RangeSet::add, whole_pages(range.begin, segment.p_memsz));
   });
 }
 
@@ -100,7 +100,7 @@ MEMSLOPE_EXPORT void* mmap64(void* where, std::size_t size, int protection, int 
 
 MEMSLOPE_EXPORT int munmap(void* start, std::size_t size) noexcept {
   // First, since another thread may map the same addresses the moment they are free.
-  change(slot->mappings, &RangeSet::remove, pages_at(start, size));
+  change_mappings(&RangeSet::remove, pages_at(start, size));
   return is_allocator_calling() ? unmap_unseen(start, size) : next_munmap.get()(start, size);
 }
 
@@ -110,12 +110,11 @@ MEMSLOPE_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t size
   void* const target = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
   va_end(rest);
   const bool noted = is_noted_mapping(start);
-  if (noted) change(slot->mappings, &RangeSet::remove, pages_at(start, old_size));
+  if (noted) change_mappings(&RangeSet::remove, pages_at(start, old_size));
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void* const moved = reinterpret_cast<void*>(syscall(SYS_mremap, start, old_size, size, flags, target));
   if (noted)
-    change(slot->mappings, &RangeSet::add,
-           moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
+    change_mappings(&RangeSet::add, moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
   return moved;
 }
 

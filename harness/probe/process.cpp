@@ -74,11 +74,21 @@ std::int64_t anonymous_bytes(int process) {
   return (pages[1] - pages[2]) * getpagesize();
 }
 
+Bytes untouched_in_large_blocks(int process) {
+  const std::size_t capacity = slot->large_blocks.capacity();
+  if (capacity == 0) return 0;
+  auto* const room = static_cast<Range*>(zeroed_pages(capacity * sizeof(Range)));
+  if (room == nullptr) return std::nullopt;
+  const Bytes bytes = untouched_bytes(process, slot->large_blocks.ranges({room, capacity}));
+  unmap_unseen(room, capacity * sizeof(Range));
+  return bytes;
+}
+
 void note_inheritance(bool with_ranges) {
   const ProcessFile process(AT_FDCWD, "/proc/self");
   if (with_ranges) {
     const auto mapped = resident_bytes(process.get(), slot->mappings.ranges());
-    const auto untouched = untouched_bytes(process.get(), slot->large_blocks.ranges());
+    const auto untouched = untouched_in_large_blocks(process.get());
     slot->mapped_at_fork = mapped.value_or(0);
     slot->untouched_at_fork = untouched.value_or(0);
     slot->knows_ranges = mapped && untouched && !slot->large_blocks.overflowed();

@@ -30,26 +30,18 @@ class RangeSet {
   void add(Range range) { replace(range, true); }
   void remove(Range range) { replace(range, false); }
 
-  // Removes a range that was added as a whole. Once all that found no room is released, the set is whole
-  // again.
-  void release(Range range) {
-    if (range.begin >= range.end) return;
-    const std::size_t held = replace(range, false);
-    left_out_ -= std::min(left_out_.load(), range.size() - held);
-  }
-
   [[nodiscard]] std::span<const Range> ranges() const {
     return {ranges_.data(), std::min<std::size_t>(count_, capacity)};
   }
 
   // Odd during a change. Another process's copy of ranges() is whole if this was even and did not move.
   [[nodiscard]] std::uint32_t version() const { return version_.load(); }
-  [[nodiscard]] bool overflowed() const { return left_out_ != 0; }
+  [[nodiscard]] bool overflowed() const { return overflowed_; }
 
   void copy_to(RangeSet& other) const {
     std::ranges::copy(ranges(), other.ranges_.begin());
     other.count_ = count_;
-    other.left_out_ = left_out_.load();
+    other.overflowed_ = overflowed();
   }
 
   [[nodiscard]] bool contains(std::uintptr_t address) const {
@@ -58,16 +50,14 @@ class RangeSet {
   }
 
  private:
-  // Every range that overlaps or touches `range` gives way to at most two. Returns how much of it was held.
-  std::size_t replace(Range range, bool adding) {
-    if (range.begin >= range.end) return 0;
+  // Every range that overlaps or touches `range` gives way to at most two.
+  void replace(Range range, bool adding) {
+    if (range.begin >= range.end) return;
     Range* const all_end = ranges_.data() + count_;
     Range* const first = std::ranges::lower_bound(ranges_.data(), all_end, range.begin, {}, &Range::end);
     Range* const last = std::ranges::upper_bound(first, all_end, range.end, {}, &Range::begin);
     Range span = range;
     if (first != last) span = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
-    std::size_t held = 0;
-    for (const Range old : std::span(first, last)) held += old.within(range).size();
 
     std::array<Range, 2> pieces{};
     std::size_t made = 0;
@@ -75,19 +65,21 @@ class RangeSet {
     if (!adding && span.begin < range.begin) pieces[made++] = {span.begin, range.begin};
     if (!adding && range.end < span.end) pieces[made++] = {range.end, span.end};
 
+    const std::size_t count = count_ + made - static_cast<std::size_t>(last - first);
+    if (count > capacity) {
+      overflowed_ = true;
+      return;
+    }
     ++version_;
-    const std::size_t others = count_ - static_cast<std::size_t>(last - first);
-    if (others + made > capacity) left_out_ += pieces[--made].size();
     if (first + made != last)
       std::memmove(first + made, last, static_cast<std::size_t>(all_end - last) * sizeof(Range));
     std::copy_n(pieces.begin(), made, first);
-    count_ = others + made;
+    count_ = count;
     ++version_;
-    return held;
   }
 
   std::atomic<std::uint32_t> version_ = 0;
-  std::atomic<std::size_t> left_out_ = 0;  // in bytes
+  std::atomic<bool> overflowed_ = false;
   std::size_t count_ = 0;
   std::array<Range, capacity> ranges_{};
 };

@@ -17,7 +17,7 @@ struct Saved {
   Saved* outer;  // a signal handler may fork during a fork
   bool whole;
   RangeSet mappings;
-  RangeSet large_blocks;
+  BlockSet large_blocks;
 };
 constinit thread_local Saved* saved __attribute__((tls_model("initial-exec"))) = nullptr;
 
@@ -66,8 +66,8 @@ void give_up_ranges() {
   slot->knows_ranges = false;
 }
 
-void change(RangeSet& set, void (RangeSet::*how)(Range), Range range) {
-  if (const RangeLock lock; lock) (set.*how)(range);
+void change_mappings(void (RangeSet::*how)(Range), Range range) {
+  if (const RangeLock lock; lock) (slot->mappings.*how)(range);
 }
 
 bool is_noted_mapping(const void* address) {

@@ -1,4 +1,4 @@
-// The probe's only lock, and how the ranges that it guards reach a forked child.
+// The probe's only lock, which guards the mappings, and how a slot's ranges reach a forked child.
 #pragma once
 
 #include "probe/state.h"

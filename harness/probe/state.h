@@ -111,7 +111,7 @@ void add_static_data();
 Range whole_pages(std::uintptr_t begin, std::size_t size);
 
 // ranges.cpp
-void change(RangeSet& set, void (RangeSet::*how)(Range), Range range);
+void change_mappings(void (RangeSet::*how)(Range), Range range);
 bool is_noted_mapping(const void* address);
 
 }  // namespace memslope::probe

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "probe/address_table.h"
-#include "probe/range_set.h"
+#include "probe/block_set.h"
 
 namespace memslope::probe {
 namespace {
@@ -35,16 +35,26 @@ TEST(RangeSet, SaysWhenItIsFull) {
   EXPECT_TRUE(set->overflowed());
 }
 
-TEST(RangeSet, IsWholeAgainOnceWhatFoundNoRoomIsReleased) {
-  const auto set = std::make_unique<RangeSet>();
-  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index) set->add({4 * index, 4 * index + 3});
-  set->add({1'000'000, 1'000'001});
-  set->release({1, 2});  // splits a range, whose second half finds no room
-  set->release({1'000'000, 1'000'001});
-  set->release({0, 1});
+TEST(BlockSet, IsWholeAgainOnceWhatFoundNoRoomIsRemoved) {
+  const auto set = std::make_unique<BlockSet>();
+  const auto block = [](std::uintptr_t index) { return Range{index * 303'104, index * 303'104 + 299'008}; };
+  std::uintptr_t last = 0;
+  while (!set->overflowed()) set->add(block(++last));
+  EXPECT_GT(last, 50'000U);
+  for (std::uintptr_t index = 2; index < last; ++index) set->remove(block(index));
   EXPECT_TRUE(set->overflowed());
-  set->release({2, 3});
+  set->remove(block(last));
   EXPECT_FALSE(set->overflowed());
+}
+
+TEST(BlockSet, ACopyGivesTheSameRangesSortedAndJoined) {
+  const auto set = std::make_unique<BlockSet>();
+  for (const Range block : {Range{70, 80}, {20, 30}, {10, 20}, {40, 60}, {40, 50}, {90, 95}}) set->add(block);
+  set->remove({90, 95});
+  const auto copy = std::make_unique<BlockSet>();
+  set->copy_to(*copy);
+  std::vector<Range> room(copy->capacity());
+  EXPECT_TRUE(std::ranges::equal(copy->ranges(room), std::vector<Range>{{10, 30}, {40, 50}, {70, 80}}));
 }
 
 TEST(AddressTable, AgreesWithAMapWhileItGrows) {

@@ -13,8 +13,9 @@ constinit std::atomic<bool> tensors_use_malloc;
 constexpr const char* alloc_symbol = "_ZN3c109alloc_cpuEm";
 
 [[gnu::noinline]] void resolve_c10() {
-  next_free = reinterpret_cast<void (*)(void*)>(find_anywhere("_ZN3c108free_cpuEPv"));
-  void* const allocate = find_anywhere(alloc_symbol);
+  resolve_allocator();
+  next_free = reinterpret_cast<void (*)(void*)>(find_in_c10("_ZN3c108free_cpuEPv"));
+  void* const allocate = find_in_c10(alloc_symbol);
   notice_fork();
   name_library(allocate, identity.c10_library);
   slot->identity.c10_library = identity.c10_library;
