@@ -15,8 +15,25 @@ target_link_libraries(heap_layout PRIVATE stand_in_c10 ${CMAKE_DL_LIBS})
 memslope_add_tool(own_new own_new.cpp)
 target_compile_options(own_new PRIVATE -O0 -Wno-sized-deallocation)
 
+memslope_add_tool(stress stress.cpp)
+target_link_libraries(stress PRIVATE stand_in_c10 Threads::Threads)
+
+memslope_add_tool(probed probed.cpp)
+target_link_libraries(probed PRIVATE Threads::Threads ${CMAKE_DL_LIBS} rt)
+
+# As in a wheel: a runtime with a hash in its name, behind a module that is loaded locally.
+add_library(hashed_cudart SHARED ../stand_in/device.cpp ../stand_in/memory.cpp)
+target_include_directories(hashed_cudart PRIVATE ${PROJECT_SOURCE_DIR}/harness)
+target_link_libraries(hashed_cudart PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(hashed_cudart PROPERTIES OUTPUT_NAME cudart-0123abcd)
+add_library(cuda_module MODULE cuda_module.cpp)
+target_include_directories(cuda_module PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cuda_module PRIVATE hashed_cudart stand_in_c10)
+memslope_place(hashed_cudart tests TEST_ONLY)
+memslope_place(cuda_module tests TEST_ONLY)
+
 add_custom_target(test_programs)
-add_dependencies(test_programs heap_layout own_new planted retaining_allocator)
+add_dependencies(test_programs cuda_module heap_layout own_new planted probed retaining_allocator stress)
 
 if(MEMSLOPE_CASES)
   memslope_add_tool(training_loop training_loop.cpp)

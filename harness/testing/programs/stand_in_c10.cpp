@@ -1,4 +1,6 @@
-// libc10's two allocation functions, so that the probe can be tested without libtorch.
+// libc10's functions that the probe hides, so that the probe can be tested without libtorch.
+#include "stand_in_c10.h"
+
 #include <cstdlib>
 
 namespace c10 {
@@ -11,5 +13,12 @@ void* alloc_cpu(std::size_t size) {
 }
 
 void free_cpu(void* data) { std::free(data); }
+
+int reports_received = 0;
+
+void reportMemoryUsageToProfiler(void* /*block*/, std::int64_t /*change*/, std::size_t /*allocated*/,
+                                 std::size_t /*reserved*/, Device /*device*/) {
+  ++reports_received;
+}
 
 }  // namespace c10

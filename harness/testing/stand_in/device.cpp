@@ -1,4 +1,4 @@
-// One device, with the figures of compute capability 9.0, and the driver behind it.
+// Devices with the figures of compute capability 9.0, and the driver behind them.
 #include <dlfcn.h>
 
 #include <array>
@@ -20,6 +20,7 @@ struct Field {
   std::size_t offset_in_cuda_13;
   int value;
 };
+constexpr std::size_t uuid_offset = 256;
 constexpr std::size_t total_memory_offset = 288;
 constexpr std::array fields = {
     Field{296, 296, 48 << 10},    // sharedMemPerBlock
@@ -37,10 +38,23 @@ constexpr std::array fields = {
     Field{624, 604, 2048},        // maxThreadsPerMultiProcessor
 };
 
-Status describe_device(char* properties, std::size_t Field::* offset) {
+int setting(const char* variable, int usual) {
+  const char* const chosen = std::getenv(variable);
+  return chosen != nullptr ? static_cast<int>(std::strtol(chosen, nullptr, 10)) : usual;
+}
+
+// They share one device's memory.
+int device_count() { return setting("MEMSLOPE_STAND_IN_DEVICES", 1); }
+
+thread_local int current_device = 0;
+
+Status describe_device(char* properties, int device, std::size_t Field::* offset) {
   constexpr std::size_t size_in_cuda_13 = 1008;  // CUDA 12's ends in more reserved bytes
   std::memset(properties, 0, size_in_cuda_13);
   std::memcpy(properties, device_name, std::strlen(device_name) + 1);
+  // As if CUDA_VISIBLE_DEVICES counted up from its first number.
+  std::snprintf(properties + uuid_offset, 16, "stand-in %hhu",
+                static_cast<unsigned char>(setting("CUDA_VISIBLE_DEVICES", 0) + device));
   std::memcpy(properties + total_memory_offset, &device_bytes, sizeof(device_bytes));
   for (const Field& field : fields)
     std::memcpy(properties + field.*offset, &field.value, sizeof(field.value));
@@ -50,8 +64,7 @@ Status describe_device(char* properties, std::size_t Field::* offset) {
 // Tests of a driver that is too old set this to, say, 12040.
 int driver_version() {
   constexpr int newest = 13000;
-  const char* const chosen = std::getenv("MEMSLOPE_STAND_IN_DRIVER");
-  return chosen != nullptr ? static_cast<int>(std::strtol(chosen, nullptr, 10)) : newest;
+  return setting("MEMSLOPE_STAND_IN_DRIVER", newest);
 }
 
 Status initialise() {
@@ -69,19 +82,21 @@ void unimplemented(const char* name) {
 STAND_IN_EXPORT Status cudaGetDeviceCount(int* count) {
   constexpr int oldest_driver = 13000;
   const Status status = driver_version() < oldest_driver ? old_driver : initialise();
-  *count = status == success ? 1 : 0;
+  *count = status == success ? device_count() : 0;
   return status;
 }
 
-STAND_IN_EXPORT Status cudaGetDeviceProperties(char* properties) {
-  return describe_device(properties, &Field::offset_in_cuda_13);
+STAND_IN_EXPORT Status cudaGetDeviceProperties(char* properties, int device) {
+  return describe_device(properties, device, &Field::offset_in_cuda_13);
 }
-STAND_IN_EXPORT Status cudaGetDeviceProperties_v2(char* properties) {
-  return describe_device(properties, &Field::offset_in_cuda_12);
+STAND_IN_EXPORT Status cudaGetDeviceProperties_v2(char* properties, int device) {
+  return describe_device(properties, device, &Field::offset_in_cuda_12);
 }
 
-STAND_IN_EXPORT Status cudaGetDevice(int* device) { return answer(device, 0); }
-STAND_IN_EXPORT Status cudaSetDevice(int device) { return device == 0 ? success : invalid_value; }
+STAND_IN_EXPORT Status cudaGetDevice(int* device) { return answer(device, current_device); }
+STAND_IN_EXPORT Status cudaSetDevice(int device) {
+  return device >= 0 && device < device_count() ? answer(&current_device, device) : invalid_value;
+}
 STAND_IN_EXPORT Status cudaDriverGetVersion(int* version) { return answer(version, driver_version()); }
 STAND_IN_SUCCEEDS(cudaDeviceSynchronize)
 STAND_IN_SUCCEEDS(cudaGetLastError)

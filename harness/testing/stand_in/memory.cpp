@@ -101,6 +101,8 @@ STAND_IN_ALLOCATES(cudaMalloc, Kind::device)
 STAND_IN_FREES(cudaFree)
 STAND_IN_ALLOCATES(cudaHostAlloc, Kind::pinned)
 STAND_IN_FREES(cudaFreeHost)
+STAND_IN_SUCCEEDS(cudaHostRegister)
+STAND_IN_SUCCEEDS(cudaHostUnregister)
 
 STAND_IN_EXPORT Status cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   answer(total, device_bytes);

@@ -1,0 +1,214 @@
+// What the probe leaves in a program's slot, with no supervisor in between.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <sstream>
+
+#include "measure/allocator.h"
+#include "measure/shared_files.h"
+#include "record/allocators.h"
+#include "testing/sandbox.h"
+
+namespace memslope {
+namespace {
+
+using testing::Optional;
+
+class Probed : public testing::Test {
+ protected:
+  [[nodiscard]] Words under_probe(const Words& command, const Path& preload = {}) const {
+    const Path library = installation() / "lib/memslope/libmemslope-probe.so";
+    Words line = {"env", "LD_PRELOAD=" + join({library, preload}, ":"),
+                  join({probe::board_variable, board.path()}, "=")};
+    line.insert(line.end(), command.begin(), command.end());
+    return line;
+  }
+
+  // The command may start with variables. Gives the slot of the last process that printed its id, or else its
+  // own.
+  const probe::Slot& run(const Words& command, const Path& preload = {}) {
+    const Outcome outcome =
+        sandbox.shell("ulimit -t 10; echo $$; exec " + shell_line(under_probe(command, preload)));
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    std::istringstream printed(outcome.output);
+    processes.assign(std::istream_iterator<pid_t>(printed), {});
+    return slot_of(processes.back());
+  }
+
+  const probe::Slot& slot_of(pid_t process) {
+    const probe::Slot* const slot = board.slot_of(process);
+    if (slot == nullptr) throw std::runtime_error("the process took no slot");
+    return *slot;
+  }
+
+  static ProbeFigures figures_in(const probe::Slot& slot) {
+    ProbeFigures figures;
+    take_counters(figures, slot.counters(), slot);
+    return figures;
+  }
+
+  ProbeFigures after_cuda(const std::string& task, const std::string& visible = "0,1") {
+    return figures_in(run({"MEMSLOPE_STAND_IN_DEVICES=2", "CUDA_VISIBLE_DEVICES=" + visible, probed, "cuda",
+                           test_program("libcuda_module.so"), task}));
+  }
+
+  const Path probed = test_program("probed");
+  Sandbox sandbox;
+  SharedBoard board;
+  std::vector<pid_t> processes;
+};
+
+TEST_F(Probed, EachGpuIsCountedBehindALocallyLoadedModule) {
+  const ProbeFigures figures = after_cuda("use");
+  ASSERT_EQ(figures.gpus.size(), 2U);
+  EXPECT_THAT(figures.gpus[0], testing::FieldsAre(0, testing::Ne(0U), 100, 2000, Optional(80 * gibibyte)));
+  EXPECT_THAT(figures.gpus[1], testing::FieldsAre(1, testing::Ne(figures.gpus[0].identity), 300, 300,
+                                                  Optional(80 * gibibyte)));
+  EXPECT_EQ(figures.device_allocated, 400);
+  EXPECT_EQ(figures.device_reserved, 2300);
+  EXPECT_EQ(figures.pinned, 50);
+  EXPECT_EQ(after_cuda("use", "1,2").gpus.at(0).identity, figures.gpus[1].identity);
+}
+
+TEST_F(Probed, WhatAProgramReportsOfItsDeviceWins) {
+  const ProbeFigures figures = after_cuda("report");
+  ASSERT_EQ(figures.gpus.size(), 1U);
+  EXPECT_EQ(figures.gpus[0].allocated, 7);
+  EXPECT_EQ(figures.device_reserved, 8);
+  EXPECT_EQ(figures.pinned, 9);
+}
+
+TEST_F(Probed, DevicesAreAbsentIfUnusedInheritedOrBeyondCounting) {
+  for (const ProbeFigures& figures :
+       {after_cuda("look"), after_cuda("fork"), after_cuda("ninth"), figures_in(run({probed, "no_cuda"}))}) {
+    EXPECT_TRUE(figures.gpus.empty());
+    EXPECT_FALSE(figures.device_allocated);
+    EXPECT_FALSE(figures.pinned);
+  }
+}
+
+TEST_F(Probed, APreloadedRuntimeWinsOverTheModulesOwn) {
+  // Only the preloaded copy knows the blocks that its cudaMalloc made, so the other's cudaFree would fail.
+  copy_file(test_program("libcudart-0123abcd.so"), sandbox.path() / "preloaded.so");
+  ASSERT_EQ(sandbox.shell("sed -i s/libcudart-0123abcd/libpreloaded-12345/ preloaded.so").status, 0);
+  const auto& slot =
+      run({"MEMSLOPE_STAND_IN_DEVICES=2", probed, "cuda", test_program("libcuda_module.so"), "use"},
+          "./preloaded.so");
+  EXPECT_EQ(figures_in(slot).device_reserved, 2300);
+}
+
+TEST_F(Probed, ExtendedCallsAreCountedUnderEveryAllocator) {
+  for (const std::string& name : default_allocators()) {
+    const Allocator allocator = find_allocator(name);
+    if (allocator.missing) continue;
+    const auto before = run({probed, "extended", "1000"}, allocator.library).counters();
+    const auto after = run({probed, "extended", "2000"}, allocator.library).counters();
+    EXPECT_NEAR((after.heap - before.heap) / 1000.0, 2048, 48) << name;
+    EXPECT_GT(after.traffic - before.traffic, 1000 * 60'000) << name;
+  }
+}
+
+TEST_F(Probed, AChildThatRanNoForkHandlersCountsForItself) {
+  EXPECT_GE(run({probed, "raw_fork"}).counters().heap, mebibyte);
+  EXPECT_LT(slot_of(processes.front()).counters().heap, mebibyte / 2);
+}
+
+TEST_F(Probed, FinishedThreadsPassOnTheirLanes) {
+  const auto before = run({probed, "threads", "100"}).counters();
+  const probe::Slot& slot = run({probed, "threads", "600"});
+  EXPECT_EQ(slot.counters().heap - before.heap, 500 * 1000);
+  EXPECT_LE(slot.last_lane_used, 2U);
+}
+
+TEST_F(Probed, WhatIsTouchedOfAVastReservationIsFoundAtOnce) {
+  const probe::Slot& child = run({probed, "reserve"});
+  EXPECT_TRUE(child.knows_ranges);
+  EXPECT_NEAR(child.mapped_at_fork, 8 * mebibyte, mebibyte / 4);
+}
+
+TEST_F(Probed, SignalsAndContentionLoseNothing) {
+  for (int seed = 1; seed <= 10; ++seed) {
+    const probe::Slot& slot = run({"timeout", "--signal=KILL", "20", "bash", "-c", "echo $$; exec \"$@\"",
+                                   "-", test_program("stress"), std::to_string(seed)});
+    EXPECT_TRUE(slot.tensor_from_malloc);
+    EXPECT_EQ(figures_in(slot).tensors, 0) << seed;
+    EXPECT_TRUE(slot.knows_ranges) << seed;
+    std::vector<probe::Range> room(slot.large_blocks.capacity());
+    EXPECT_TRUE(slot.large_blocks.ranges(room).empty()) << seed;
+  }
+}
+
+TEST_F(Probed, AModuleThatIsReadAgainCountsOnce) {
+  for (const char* file : {"a.py", "b.pyc", "c.txt"}) sandbox.write(file, "");
+  EXPECT_EQ(run({probed, "open", "a.py", "b.pyc", "a.py", "c.txt", "missing.py", "a.py"}).python_files_opened,
+            2);
+}
+
+TEST_F(Probed, ANonDumpableProcessKeepsItsCounters) {
+  // Root may read any process, so the program and the reader both give that up.
+  constexpr uid_t nobody = 65534;
+  const Outcome started =
+      sandbox.shell(shell_line(under_probe({probed, "hide", std::to_string(nobody)})) +
+                    " >ready & until [ -s ready ] || ! kill -0 $!; do sleep 0.01; done; echo $!");
+  const pid_t process = std::stoi(started.output);
+  const probe::Slot& slot = slot_of(process);
+  const pid_t reader = fork();
+  if (reader == 0) {
+    if (geteuid() == 0 && setuid(nobody) != 0) _exit(2);
+    const auto figures = read_probe_figures(slot, proc_folder(process));
+    _exit(figures && figures->heap >= mebibyte && !figures->mapped ? 0 : 1);
+  }
+  int status = 1;
+  waitpid(reader, &status, 0);
+  kill(process, SIGKILL);
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(Probed, WatchCountsUnderLimitsOnFileSizeAndAddressSpace) {
+  for (const std::string limit : {"-f 1000000", "-f 1000", "-v 1000000", "-v 200000"}) {
+    const std::string watch =
+        "ulimit " + limit + "; \"$memslope\" watch --max-slope 500B -- \"$planted\" heap ";
+    EXPECT_EQ(sandbox.shell(watch + "clean").status, 0) << limit;
+    EXPECT_EQ(sandbox.shell(watch + "leak").status, 1) << limit;
+  }
+  EXPECT_THAT(sandbox.shell("ulimit -f 8; \"$memslope\" watch -- echo started").output,
+              testing::StartsWith("started\n"));
+}
+
+class ProbedFiles : public Probed {
+ protected:
+  void TearDown() override { EXPECT_EQ(sandbox.shell("rm -rf " + path + "*").status, 0); }
+
+  const std::string name = sandbox.path().filename();
+  const std::string path = "/dev/shm/" + name;
+  SharedFiles files{board};
+};
+
+TEST_F(ProbedFiles, CountWhileTheyAreLinkedUnderAnyName) {
+  run({probed, "shared_files", name});
+  EXPECT_EQ(files.bytes(), 5 * mebibyte);
+  ASSERT_EQ(sandbox.shell(fmt::format("mv {0}-open {0}-moved; ln {0}-at {0}-twice; rm {0}-shm", path)).status,
+            0);
+  EXPECT_EQ(files.bytes(), 4 * mebibyte);
+  run({"bash", "-c", fmt::format("mkdir {0}-folder; head -c 1M /dev/zero >{0}-folder/file", path)});
+  EXPECT_EQ(files.bytes(), 5 * mebibyte);
+}
+
+TEST_F(ProbedFiles, AStrangersNeverCountEvenIfTheTreeWritesToThem) {
+  ASSERT_EQ(sandbox.shell("head -c 1M /dev/zero >" + path).status, 0);
+  run({"bash", "-c", "echo more >>" + path + "; echo elsewhere >/dev/null"});
+  EXPECT_FALSE(files.bytes());
+  run({"bash", "-c", ": >" + path + "-empty"});
+  EXPECT_EQ(files.bytes(), 0);
+}
+
+TEST_F(ProbedFiles, AreAbsentWhileThereAreMoreThanCouldBeNoted) {
+  run({"bash", "-c", "for i in {1..9000}; do : >" + path + "-$i; done"});
+  EXPECT_FALSE(files.bytes());
+  EXPECT_FALSE(files.bytes());
+}
+
+}  // namespace
+}  // namespace memslope

@@ -1,0 +1,82 @@
+// Makes the calls that libtorch's CUDA allocators make, for `probed cuda TASK`.
+#include <memslope/step.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <string_view>
+
+#include "stand_in_c10.h"
+
+extern "C" {
+int cudaGetDeviceProperties(char* properties, int device);
+int cudaSetDevice(int device);
+int cudaMalloc(void** block, std::size_t size);
+int cudaFree(void* block);
+int cudaMallocAsync(void** block, std::size_t size, void* stream);
+int cudaFreeAsync(void* block, void* stream);
+int cudaHostAlloc(void** block, std::size_t size, unsigned flags);
+int cudaFreeHost(void* block);
+int cudaHostRegister(void* block, std::size_t size, unsigned flags);
+int cudaHostUnregister(void* block);
+}
+
+namespace {
+
+constexpr c10::Device cpu{0, -1};
+constexpr c10::Device first_gpu{1, 0};
+
+// Leaves 100 bytes allocated in 2,000 reserved, after emptying the cache of 5,000 more.
+int use_cache() {
+  void* kept = nullptr;
+  void* cached = nullptr;
+  const int status = cudaMalloc(&kept, 2000) | cudaMalloc(&cached, 5000);
+  c10::reportMemoryUsageToProfiler(kept, 100, 100, 2000, first_gpu);
+  c10::reportMemoryUsageToProfiler(cached, 4000, 4100, 7000, first_gpu);
+  c10::reportMemoryUsageToProfiler(cached, -4000, 100, 7000, first_gpu);
+  c10::reportMemoryUsageToProfiler(&kept, 1, 1, 1, cpu);
+  return status | cudaFree(cached) | (c10::reports_received != 4 ? 1 : 0);
+}
+
+// Leaves 300 bytes on the second device.
+int use_pool() {
+  void* kept = nullptr;
+  void* freed = nullptr;
+  if (cudaSetDevice(1) != 0 || cudaMallocAsync(&kept, 300, nullptr) != 0 ||
+      cudaMallocAsync(&freed, 900, nullptr) != 0)
+    return 1;
+  return cudaFreeAsync(freed, nullptr);
+}
+
+// Leaves 50 bytes.
+int pin() {
+  static std::array<char, 64> buffer;
+  void* kept = nullptr;
+  void* freed = nullptr;
+  if (cudaHostAlloc(&kept, 40, 0) != 0 || cudaHostAlloc(&freed, 700, 0) != 0) return 1;
+  if (cudaHostRegister(buffer.data(), 10, 0) != 0 || cudaHostRegister(&buffer[32], 20, 0) != 0) return 1;
+  return cudaFreeHost(freed) | cudaHostUnregister(&buffer[32]);
+}
+
+}  // namespace
+
+extern "C" int use_cuda(const char* name) {
+  const std::string_view task = name;
+  std::array<char, 1024> properties{};
+  for (const int device : {0, 1}) cudaGetDeviceProperties(properties.data(), device);
+  if (task == "look") return 0;
+  if (task == "report") {
+    memslope_device(7, 8);
+    memslope_pinned(9);
+  }
+  const int status = use_cache() | use_pool() | pin();
+  if (task == "ninth") c10::reportMemoryUsageToProfiler(properties.data(), 1, 1, 1, {1, 8});
+  if (task == "fork" && fork() == 0) {
+    c10::reportMemoryUsageToProfiler(properties.data(), -50, 50, 2000, first_gpu);
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    _exit(0);
+  }
+  wait(nullptr);
+  return status;
+}
