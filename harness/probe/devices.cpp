@@ -33,8 +33,8 @@ class RuntimeCall {
       if (function == 0) return no_device;
       by_caller_.insert(address_of(caller), function, slot->probe_bytes);
     }
-    return reinterpret_cast<Status (*)(Arguments...)>(function)(
-        arguments...);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<Status (*)(Arguments...)>(function)(arguments...);
   }
 
  private:

@@ -186,6 +186,7 @@ void* tc_new_aligned(Size size, Size alignment) {
 void* tc_new_aligned_nothrow(Size size, Size alignment) { return tc_memalign(alignment, size); }
 
 // C's calling convention lets these ignore their further arguments.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define MEMSLOPE_ALIAS(name, original) decltype(original) name __attribute__((alias(#original)))
 MEMSLOPE_ALIAS(tc_malloc_skip_new_handler, tc_malloc);
 MEMSLOPE_ALIAS(tc_new_nothrow, tc_malloc);

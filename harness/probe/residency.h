@@ -145,9 +145,9 @@ inline Bytes resident_bytes_without_scan(int process, int pagemap, std::span<con
   Bytes total = 0;
   Range mapping{};
   const bool whole = for_each_line(ProcessFile(process, "smaps").get(), [&](std::string_view line) {
-    const char* const end = line.data() + line.size();
+    const char* const end = line.end();
     std::uintptr_t begin = 0;
-    if (const char* dash = std::from_chars(line.data(), end, begin, 16).ptr; dash != end && *dash == '-') {
+    if (const char* dash = std::from_chars(line.begin(), end, begin, 16).ptr; dash != end && *dash == '-') {
       mapping.begin = begin;
       std::from_chars(dash + 1, end, mapping.end, 16);
     } else if (total && line.starts_with("Anonymous:")) {

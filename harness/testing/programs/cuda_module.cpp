@@ -35,7 +35,7 @@ int use_cache() {
   c10::reportMemoryUsageToProfiler(kept, 100, 100, 2000, first_gpu);
   c10::reportMemoryUsageToProfiler(cached, 4000, 4100, 7000, first_gpu);
   c10::reportMemoryUsageToProfiler(cached, -4000, 100, 7000, first_gpu);
-  c10::reportMemoryUsageToProfiler(&kept, 1, 1, 1, cpu);
+  c10::reportMemoryUsageToProfiler(nullptr, 1, 1, 1, cpu);
   return status | cudaFree(cached) | (c10::reports_received != 4 ? 1 : 0);
 }
 
