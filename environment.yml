@@ -17,6 +17,7 @@ dependencies:
   - fmt=12.1.0
   - inja=3.5.0
   - magic_enum=0.9.8
+  - re2=2023.03.02 # the last without Abseil, which each libtorch pins and a bundle would have to carry
   - libboost-headers=1.88.0
   - rapidcheck=2023.4.13
   - gtest=1.17.0

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
@@ -38,21 +38,32 @@ def row(what: str, measured: str, target: str = "", met: bool = True) -> None:
         missed.append(what)
 
 
-def slowdown(name: str, program: Command, others: dict[str, Command], leaks: bool = False) -> None:
-    """The slow profilers run in every tenth round. A program that leaks has no target."""
-    commands = {"alone": program, "memslope watch": WATCH + program}
-    times: dict[str, list[float]] = {}
-    for number in range(5 if leaks else 20):
-        for tool, command in (commands | (others if number % 10 == 0 else {})).items():
-            status = 1 if leaks and tool == "memslope watch" else 0
-            times.setdefault(tool, []).append(run(command, (status,))[0])
-    alone = times.pop("alone")
-    for tool, seconds in times.items():
-        ratio = min(seconds) / min(alone)
-        what = f"{name} ({min(alone):.1f} s alone), under {tool}"
-        target = ("at most 1.10×", ratio <= 1.1) if tool in commands and not leaks else ("", True)
-        medians = median(seconds) / median(alone)
-        row(what, f"{ratio:.2f}×, best of {len(seconds)}; medians {medians:.2f}×", *target)
+def slowdown(
+    name: str,
+    program: Command,
+    target: float | None,
+    profilers: dict[str, Command],
+    status: int = 0,
+) -> None:
+    """The median of the ratios within pairs. The slow profilers run beside every seventh pair."""
+    ratios: dict[str, list[float]] = {}
+    times = []
+    for number in range(20):
+        pair = [("alone", program, 0), ("memslope watch", WATCH + program, status)]
+        turns = pair[:: 1 if number % 2 else -1]
+        turns += [(tool, command, 0) for tool, command in profilers.items() if number % 7 == 0]
+        seconds = {tool: run(command, (expected,))[0] for tool, command, expected in turns}
+        times.append(seconds.pop("alone"))
+        for tool, taken in seconds.items():
+            ratios.setdefault(tool, []).append(taken / times[-1])
+    for tool, each in ratios.items():
+        low, ratio, high = quantiles(each, method="inclusive")
+        what = f"{name} ({median(times):.1f} s alone), under {tool}"
+        measured = f"{ratio:.2f}× in {len(each)} pairs; quartiles {low:.2f} and {high:.2f}"
+        if target is None or tool in profilers:
+            row(what, measured)
+        else:
+            row(what, measured, f"at most {target:.2f}×", ratio <= target)
 
 
 def unet_peak() -> None:
@@ -75,7 +86,7 @@ def unet_peak() -> None:
 
 
 def scaling(what: str, small: Command, large: Command) -> float:
-    short, long = (min(run(command, (1,))[0] for _ in range(3)) for command in (small, large))
+    short, long = (median(run(command, (1,))[0] for _ in range(3)) for command in (small, large))
     row(
         what,
         f"{short:.2f} s, then {long:.2f} s: {long / short:.1f}×",
@@ -114,7 +125,8 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     print("| what | measured | target |\n|---|---|---|")
     loop = [LOOP, "steps=12000"]
-    slowdown("C++ loop of tiny tensors", loop, {"heaptrack": ["heaptrack", "--raw", *loop]})
+    slowdown("C++ loop of tiny tensors", loop, 1.1, {"heaptrack": ["heaptrack", "--raw", *loop]})
+    slowdown("The same in 8 threads", [LOOP, "steps=3000", "variant=eight_threads"], None, {})
     script = [PROGRAMS, "healthy", "steps", "4000"]
     python = [sys.executable, *script]
     memray = [
@@ -129,9 +141,9 @@ def main() -> None:
         *script,
     ]
     profilers = {"memray --native": memray, "heaptrack": ["heaptrack", "--raw", *python]}
-    slowdown("Python training loop", python, profilers)
+    slowdown("Python training loop", python, 1.05, profilers)
     leaking = [sys.executable, PROGRAMS, "kept_batches", "steps", "4000"]
-    slowdown("The same, keeping every batch", leaking, {}, leaks=True)
+    slowdown("The same, keeping every batch", leaking, 1.1, {}, status=1)
     unet_peak()
     leak = [*WATCH, str(BUILD / "lib/memslope/cases/rnn_hidden_state")]
     scaling("A leaking cell, 5,000 and 50,000 steps", [*leak, "steps=5000"], [*leak, "steps=50000"])

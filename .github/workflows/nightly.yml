@@ -61,6 +61,14 @@ jobs:
           name: leg-rehearsal-${{ matrix.name }}
           path: memslope-out/rehearsal/results.json
 
+  watch-rehearsal:
+    # `watch` on Python scripts for a GPU, over the same stand-in.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - run: ci/rehearse-watch
+
   cuda:
     # Set the repository variable GPU_RUNNER to the label of a runner with a GPU.
     if: vars.GPU_RUNNER != ''

@@ -114,11 +114,10 @@ TEST(Diagnosis, SaysWhenTheLimitWouldBeReached) {
       .series = {{Layer::heap, line_series(mebibyte)}, {Layer::footprint, line_series(mebibyte)}}};
   const Judgement judged = judge(run, observed);
   EXPECT_NEAR(judged.forecast.value_or(Forecast()).seconds, 600, 0.01);
-  EXPECT_THAT(
-      prose_of_watched_run(
-          {.subject = run, .observed = observed, .judged = judged, .findings = findings_in(observed, judged)})
-          .notes,
-      testing::IsSupersetOf({HasSubstr("heap grows by 1 MiB/s"), HasSubstr("reached in 10 min")}));
+  EXPECT_THAT(prose_of_watched_run(
+                  {.subject = run, .observed = observed, .judged = judged, .findings = findings_in(observed)})
+                  .notes,
+              testing::IsSupersetOf({HasSubstr("heap grows by 1 MiB/s"), HasSubstr("reached in 10 min")}));
 }
 
 TEST(Diagnosis, LeadsComeFromManifestsAndRemediesFromMeasurement) {

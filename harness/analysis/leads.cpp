@@ -39,7 +39,11 @@ std::vector<Resemblance> resemblances_to(const std::vector<Finding>& findings, c
   std::vector<Resemblance> leads;
   Words taken;
   for (const Finding& finding : findings | std::views::take(layers_followed)) {
-    if (finding.layer == Layer::footprint) continue;  // a total says nothing of the cause
+    // A total says nothing of the cause, and the corpus has no pile of processes.
+    if (finding.layer == Layer::footprint || findings.front().cause == Cause::processes) continue;
+    const bool is_minor = traits_of(finding.layer).unit == Unit::bytes &&
+                          finding.slope.value < findings.front().slope.value / 10;
+    if (finding.negligible || (is_minor && findings.front().cause != Cause::fragmentation)) continue;
     std::multimap<double, Resemblance> by_distance;
     for (const Case& each : cases) {
       const auto fault = std::ranges::find_if(

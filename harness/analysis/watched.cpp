@@ -1,20 +1,29 @@
 #include "analysis/watched.h"
 
+#include "analysis/forecast.h"
+
 namespace memslope {
 namespace {
 
-// The steepest growth in bytes, in any layer or total.
-Check check_slope(const Observation& observed, const Judgement& judged, double max_slope) {
+// The steepest growth in bytes, in any layer or total. By step, a rise that was given back counts too: one
+// test of many may leak.
+Check check_slope(const Observation& observed, const std::vector<Finding>& findings, Trend trend,
+                  double max_slope) {
   Check check{.figure = Figure::slope, .bound = {.max = max_slope}};
-  std::vector<Layer> layers = judged.growing_layers;
-  layers.insert(layers.end(), {Layer::footprint, Layer::rss, Layer::device});
-  for (const Layer layer : layers) {
-    const Series* series = observed.find(layer);
-    if (!grows(series) || series->unit != Unit::bytes || check.value >= slope_of(series)) continue;
+  const auto consider = [&](Layer layer, double slope) {
+    if (traits_of(layer).unit != Unit::bytes || check.value >= slope) return;
     check.series = SeriesKey{layer};
-    check.value = slope_of(series);
+    check.value = slope;
+  };
+  for (const Finding& finding : findings) consider(finding.layer, finding.slope.value);
+  for (const Layer layer : {Layer::footprint, Layer::rss, Layer::device}) {
+    if (grows(observed.find(layer))) consider(layer, slope_of(observed.find(layer)));
   }
-  if (judged.trend == Trend::inconclusive) check.status = Status::error;
+  for (const auto& [layer, series] : observed.series) {
+    if (observed.axis == Axis::step && traits_of(layer).kind == LayerKind::live && series.passing)
+      consider(layer, series.passing->slope.value);
+  }
+  if (trend == Trend::inconclusive) check.status = Status::error;
   if (check.value > max_slope) check.status = Status::fail;
   return check;
 }
@@ -27,23 +36,15 @@ Check check_peak(double peak, double max_peak) {
           .status = peak > max_peak ? Status::fail : Status::pass};
 }
 
-std::optional<Forecast> forecast_for(const Observation& observed, const Judgement& judged,
-                                     double memory_limit) {
-  const Series* footprint = observed.find(Layer::footprint);
-  if (judged.trend != Trend::growing || footprint == nullptr || footprint->samples.empty())
-    return std::nullopt;
-  const Series* untouched = observed.find(Layer::untouched);
-  if (judged.growing_layers.empty() && untouched != nullptr && -slope_of(untouched) > slope_of(footprint) / 2)
-    return Forecast{.untouched = untouched->samples.back().y};
-  // A slow leak fills free pages first, and reaches the footprint only later.
-  if (!grows(footprint) && !grows(observed.find(Layer::heap)) && !grows(observed.find(Layer::tensors)))
-    return std::nullopt;
-  const double slope = slope_of(grows(footprint) ? footprint : observed.find(Layer::live));
-  if (slope <= 0) return std::nullopt;
-  const double left = std::max(0.0, memory_limit - footprint->samples.back().y) / slope;
-  const double step_seconds =
-      observed.timing ? observed.timing->step_seconds : observed.seconds / observed.length;
-  return Forecast{.left = left, .seconds = observed.axis == Axis::step ? left * step_seconds : left};
+// "Flat" is a claim about the whole run and the whole tree.
+bool is_in_doubt(const Observation& observed) {
+  const auto ends_rising = [](const auto& entry) {
+    return traits_of(entry.first).kind == LayerKind::live && entry.second.trend == Trend::inconclusive &&
+           entry.second.passing;
+  };
+  return observed.ending.kind == Ending::Kind::out_of_memory || has(observed.caveats, Caveat::left_running) ||
+         has(observed.caveats, Caveat::rose_before_idling) ||
+         std::ranges::any_of(observed.series, ends_rising);
 }
 
 Status status_for(const Judgement& judged, const Ending& ending) {
@@ -60,25 +61,25 @@ Status status_for(const Judgement& judged, const Ending& ending) {
 Judgement judge(const WatchedRun& run, const Observation& observed) {
   if (observed.obstacle || observed.ending.kind == Ending::Kind::not_started) return {};
   Judgement judged = judge_growth(observed);
-  if (run.max_slope) judged.checks.push_back(check_slope(observed, judged, *run.max_slope));
+  const std::vector<Finding> findings = findings_in(observed);
+  for (const Finding& finding : findings) {
+    judged.trend = Trend::growing;
+    if (traits_of(finding.layer).kind == LayerKind::live) add_once(judged.growing_layers, finding.layer);
+  }
+  if (judged.trend != Trend::growing && is_in_doubt(observed)) judged.trend = Trend::inconclusive;
+  if (run.max_slope) judged.checks.push_back(check_slope(observed, findings, judged.trend, *run.max_slope));
   if (run.max_peak) judged.checks.push_back(check_peak(observed.peak_footprint, *run.max_peak));
-  judged.forecast = forecast_for(observed, judged, run.memory_limit);
+  if (const auto forecasts = forecasts_for(observed, findings, run.memory_limit); !forecasts.empty()) {
+    judged.forecast = forecasts.front();
+    judged.later_forecasts.assign(forecasts.begin() + 1, forecasts.end());
+  }
   judged.status = status_for(judged, observed.ending);
   return judged;
 }
 
-std::vector<Finding> findings_in(const Observation& observed, const Judgement& judged) {
-  std::vector<Layer> layers = judged.growing_layers;
-  if (layers.empty() && grows(observed.find(Layer::footprint))) layers = {Layer::footprint};
-  std::vector<Finding> findings;
-  for (const Layer layer : layers)
-    findings.push_back({layer, observed.series.at(layer).slope.value_or(Interval())});
-  return findings;
-}
-
 bool has_failed(const Ending& ending) {
   return !ending.is_clean() && ending.kind != Ending::Kind::interrupted &&
-         ending.kind != Ending::Kind::timed_out;
+         ending.kind != Ending::Kind::timed_out && ending.kind != Ending::Kind::running;
 }
 
 std::vector<Candidate> ranked_complete_runs(const std::vector<Result>& runs) {

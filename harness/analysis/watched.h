@@ -1,14 +1,12 @@
 // Judges a run of the user's own program.
 #pragma once
 
+#include "analysis/findings.h"
 #include "analysis/remedies.h"
 
 namespace memslope {
 
 Judgement judge(const WatchedRun& run, const Observation& observed);
-
-// Largest first.
-std::vector<Finding> findings_in(const Observation& observed, const Judgement& judged);
 
 // Ctrl-C and a time limit are how a service's watch ends, so neither is a failure.
 bool has_failed(const Ending& ending);

@@ -1,17 +1,18 @@
-add_library(memslope_cli STATIC command_line.cpp progress.cpp records.cpp results_folder.cpp run.cpp watch.cpp)
+add_library(memslope_cli STATIC bulletins.cpp command_line.cpp progress.cpp records.cpp results_folder.cpp run.cpp watch.cpp)
 set_target_properties(memslope_cli PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
 target_compile_options(memslope_cli PRIVATE -O0) # it only passes options on
 target_link_libraries(memslope_cli PUBLIC memslope_harness PRIVATE CLI11::CLI11)
 target_compile_definitions(memslope_cli PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")
 
-add_executable(memslope main.cpp)
+# The core comes first, so that its optimised copies of templates are the ones that the linker keeps.
+add_executable(memslope main.cpp $<TARGET_OBJECTS:memslope_core>)
 memslope_place(memslope bin)
 target_link_libraries(memslope PRIVATE memslope_cli)
 if(NOT MEMSLOPE_SANITIZE)
   # An installed memslope then needs nothing but the C library.
   target_link_options(memslope PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-add_dependencies(memslope probe revision)
+add_dependencies(memslope probe relay revision)
 
 if(benchmark_FOUND AND MEMSLOPE_CASES)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME benchmark) # it needs its library, which a bundle lacks

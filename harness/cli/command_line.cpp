@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "cli/commands.h"
+#include "measure/signals.h"
 #include "record/allocators.h"
 #include "report/document.h"
 
@@ -89,6 +90,7 @@ Action declare_watch(CLI::App& app, const Words& after_dashes) {
       ->type_name("REGEX");
   add_size(app, "--max-slope", options->max_slope, "Fail only above this growth a step, or a second");
   add_size(app, "--max-peak", options->max_peak, "Fail only above this peak footprint");
+  app.add_flag("--quiet", options->quiet, "Print no status line or warning while the program runs");
   add_measuring(app, options->measuring);
   return [=] { return watch_command(*options); };
 }
@@ -187,6 +189,7 @@ void print(std::string_view text) {
 int command_line(Words words, const Timer& timer) {
   // A file size limit is then an error like a full disk. Unlike SIG_IGN, a handler does not pass to children.
   std::signal(SIGXFSZ, [](int) {});
+  take_child_signals();
   try {
     return static_cast<int>(dispatch(std::move(words), timer));
   } catch (const std::exception& error) {

@@ -33,6 +33,7 @@ struct WatchOptions {
   std::string step_pattern;
   std::optional<double> max_slope;
   std::optional<double> max_peak;
+  bool quiet = false;
 };
 
 // Takes the place of run_jobs, to time the cells instead.

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "analysis/watched.h"
+#include "cli/bulletins.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
 #include "measure/anonymise.h"
@@ -30,9 +31,9 @@ void check_usage(const WatchOptions& options) {
         "process");
   }
   const std::string pid = std::to_string(options.pid);
-  if (!read_kernel_figures(proc_folder(options.pid), false))
+  if (!read_kernel_figures(living_folder(options.pid), false))
     throw InputError("there is no running process " + pid);
-  if (!try_read(proc_folder(options.pid) / "maps"))
+  if (!try_read(living_folder(options.pid) / "maps"))
     throw InputError("process " + pid + " is another user's; its memory cannot be read");
 }
 
@@ -62,49 +63,94 @@ std::optional<Obstacle> why_unusable(const Plan& plan) {
 
 std::string command_text(const WatchOptions& options) {
   if (options.pid != 0)
-    return read_kernel_figures(proc_folder(options.pid), false).value_or(KernelFigures()).name;
+    return read_kernel_figures(living_folder(options.pid), false).value_or(KernelFigures()).name;
   std::string text;
   for (const auto& [name, value] : options.measuring.variables)
     text += name + "=" + shell_line({value}) + " ";
   return text + shell_line(options.command);
 }
 
-// Returns false if the user has asked to stop.
-bool watch_once(const WatchOptions& options, const Allocator& allocator, int repeat, Record& record) {
-  const Plan plan = plan_for(options, allocator);
-  WatchedRun run{.allocator = allocator.name,
-                 .command = command_text(options),
-                 .attached = options.pid != 0,
-                 .steps_by_output = !options.step_pattern.empty(),
-                 .max_slope = options.max_slope,
-                 .max_peak = options.max_peak,
-                 .memory_limit = std::min(memory_limit(), plan.max_memory)};
-  const auto unusable = why_unusable(plan);
-  const Measurement measurement = unusable ? Measurement() : measure(plan);
-  const Observation observed = unusable ? Observation{.obstacle = unusable} : observe(measurement, plan);
-  if (run.allocator.empty()) run.allocator = observed.loaded ? observed.loaded->name : "unknown";
+bool needs_leads(const Result& result) {
+  return !result.findings.empty() && !result.findings.front().negligible;
+}
 
+// It takes a third of a second to read, so that begins as soon as a program is seen to grow.
+class Corpus {
+ public:
+  const auto& load() {
+    if (!loaded_.valid()) {
+      loaded_ = std::async([] {
+        const Path measured = installation() / "share/memslope/measured.json";
+        return std::pair(load_cases(), exists(measured) ? read_record(measured) : Record());
+      });
+    }
+    return loaded_;
+  }
+
+ private:
+  std::shared_future<std::pair<std::vector<Case>, Record>> loaded_;
+};
+
+// Returns it as it stands in the record.
+const Result& add_result(Record& record, WatchedRun run, int repeat, const Measurement& measurement,
+                         const Observation& observed) {
+  if (run.allocator.empty()) run.allocator = observed.loaded ? observed.loaded->name : "unknown";
   Facts environment = machine_facts();
   if (measurement.identity) add_loaded(environment, *measurement.identity);
   if (measurement.cuda == Cuda::stand_in) environment["gpu"] = stand_in_gpu;
-  const Judgement judged = judge(run, observed);
   Result& result =
       record.cells.emplace_back(Result{"watch/" + run.allocator, run, record.add_environment(environment),
-                                       repeat, observed, judged, findings_in(observed, judged)});
+                                       repeat, observed, judge(run, observed), findings_in(observed)});
   result.prose = prose_of_watched_run(result);
-  return observed.ending.kind != Ending::Kind::interrupted &&
-         observed.ending.kind != Ending::Kind::not_started;
+  return result;
+}
+
+void save(Record record, std::optional<ResultsFolder>& folder) {
+  if (!folder) return;
+  for (auto& text : record.advice) text = anonymised(text);
+  for (Result& result : record.cells) result = anonymised(result);
+  folder->save_with_reports(record);
+}
+
+// Returns false if the user has asked to stop.
+bool watch_once(const WatchOptions& options, const Allocator& allocator, int repeat, Record& record,
+                std::optional<ResultsFolder>& folder, Corpus& corpus) {
+  Plan plan = plan_for(options, allocator);
+  const WatchedRun run{.allocator = allocator.name,
+                       .command = command_text(options),
+                       .attached = options.pid != 0,
+                       .steps_by_output = !options.step_pattern.empty(),
+                       .step_pattern = options.step_pattern,
+                       .max_slope = options.max_slope,
+                       .max_peak = options.max_peak,
+                       .memory_limit = std::min(memory_limit(), plan.max_memory)};
+  if (const auto unusable = why_unusable(plan)) {
+    add_result(record, run, repeat, {}, {.obstacle = unusable});
+    return true;
+  }
+  const auto judge_so_far = [&](const Measurement& so_far) {
+    Record draft = record;
+    Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan));
+    if (needs_leads(result)) corpus.load();
+    save(std::move(draft), folder);
+    return result;
+  };
+  std::optional<Bulletins> bulletins(std::in_place, judge_so_far, options.quiet);
+  plan.on_progress = [&](const Measurement& so_far) { return bulletins->take(so_far); };
+  const Measurement measurement = measure(plan);
+  bulletins.reset();
+  const Ending::Kind ending =
+      add_result(record, run, repeat, measurement, observe(measurement, plan)).observed.ending.kind;
+  return ending != Ending::Kind::interrupted && ending != Ending::Kind::not_started;
 }
 
 // A broken manifest must not cost a long run its report.
-void add_leads(Record& record) {
-  const auto growing =
-      std::ranges::find_if(record.cells, [](const Result& result) { return !result.findings.empty(); });
+void add_leads(Record& record, Corpus& corpus) {
+  const auto growing = std::ranges::find_if(record.cells, needs_leads);
   if (growing == record.cells.end()) return;
   try {
-    const Path measured = installation() / "share/memslope/measured.json";
-    const Record corpus = exists(measured) ? read_record(measured) : Record();
-    std::ranges::transform(resemblances_to(growing->findings, load_cases(), corpus),
+    const auto& [cases, measured] = corpus.load().get();
+    std::ranges::transform(resemblances_to(growing->findings, cases, measured),
                            std::back_inserter(record.leads), lead_to);
   } catch (const std::exception& error) {
     std::cerr << "memslope: no leads from the corpus: " << error.what() << '\n';
@@ -121,27 +167,26 @@ ExitStatus watch_command(const WatchOptions& options) {
   std::optional<ResultsFolder> folder;
   if (!measuring.out.empty()) folder.emplace(measuring.out);
 
+  // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict. Unlike SIG_IGN, a
+  // handler does not pass to the program.
+  if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   Record record;
+  Corpus corpus;
   bool going_on = true;
   for (int repeat = 0; repeat < measuring.repeats; ++repeat) {
     for (const Allocator& allocator : allocators) {
       if (going_on && allocators.size() > 1) std::cerr << "memslope: under " << allocator.name << '\n';
-      going_on = going_on && watch_once(options, allocator, repeat, record);
+      going_on = going_on && watch_once(options, allocator, repeat, record, folder, corpus);
     }
   }
   if (allocators.size() > 1)
     record.advice = advice_on(ranked_complete_runs(record.cells), command_text(options));
-  add_leads(record);
+  add_leads(record, corpus);
 
-  // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict.
-  std::signal(SIGPIPE, SIG_IGN);
   const std::string report = "\n" + render(as_saved(record), Format::text);
   if (!write_all(STDOUT_FILENO, report)) write_all(STDERR_FILENO, report);
 
-  // Only now: the command line on the terminal must work as it stands.
-  for (auto& text : record.advice) text = anonymised(text);
-  for (Result& result : record.cells) result = anonymised(result);
-  if (folder) folder->save_with_reports(record);
+  save(record, folder);
   return exit_status_of(record);
 }
 

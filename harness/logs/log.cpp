@@ -188,12 +188,13 @@ Result fit_log(const LogSeries& log) {
   const Words words = words_in(log.name);
   const bool resident =
       log.unit == Unit::bytes && (has(words, "rss") || has(words, "pss") || has(words, "resident"));
+  const double least_rise = resident ? resident_rise : 0;
+  const double length = log.points.back().x - log.points.front().x;
+  const Series series{fit_course(log.points, {least_rise, 2 * least_rise, shortest_rise_share * length}),
+                      log.unit, thin(log.points, recorded_samples)};
   Result result{.id = "log",
                 .subject = FittedLog{log.name, log.points.size(), log.notes},
-                .observed = {.axis = log.axis,
-                             .length = log.points.back().x - log.points.front().x,
-                             .series = {{Layer::log,
-                                         make_series(log.points, log.unit, resident ? resident_rise : 0)}}}};
+                .observed = {.axis = log.axis, .length = length, .series = {{Layer::log, series}}}};
   result.judged = judge_growth(result.observed);
   if (result.judged.trend != Trend::inconclusive)
     result.judged.status = result.judged.trend == Trend::growing ? Status::fail : Status::pass;

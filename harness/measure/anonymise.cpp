@@ -53,6 +53,7 @@ Result anonymised(Result result) {
   if (auto* run = std::get_if<WatchedRun>(&result.subject)) {
     clean_allocator(run->allocator);
     clean(run->command);
+    clean(run->step_pattern);
   }
   Observation& observed = result.observed;
   if (observed.obstacle) clean(observed.obstacle->detail);

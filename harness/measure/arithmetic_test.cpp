@@ -5,7 +5,6 @@
 #include "measure/attribution.h"
 #include "measure/cgroup.h"
 #include "measure/schedule.h"
-#include "measure/steady_part.h"
 #include "testing/sandbox.h"
 
 namespace memslope {
@@ -96,30 +95,11 @@ TEST(Schedule, ReadingsAreFewHoweverLongTheRun) {
   EXPECT_LT(readings_in(1'000'000, 100), 450U);
 }
 
-TEST(Schedule, AProgramWaitsInItsFirstStepsAndWhereItWouldOutrunTheReadings) {
-  EXPECT_FALSE(may_pass(99, 1));
-  EXPECT_FALSE(may_pass(100, 0.001));
-  EXPECT_TRUE(may_pass(100, 0.01));
-}
-
-TEST(Schedule, ARunOfDaysKeepsBoundedAndEvenSamples) {
-  SampleLog log(0.01);
-  for (int tick = 0; tick < 10'000'000; ++tick) {
-    if (log.wants(tick * 0.05)) log.add({.x = tick * 0.05});
-  }
-  const Samples samples = log.take();
-  EXPECT_THAT(samples.size(), testing::AllOf(testing::Ge(256U), testing::Lt(SampleLog::capacity)));
-  EXPECT_NEAR(samples[samples.size() / 2].x, 250'000, 75'000);
-}
-
-TEST(Summary, StartUpAndShutdownAreLeftOut) {
-  Samples samples;
-  for (int tenth = 0; tenth <= 100; ++tenth)
-    samples.push_back({.x = tenth / 10.0, .code_loaded = std::min(tenth, 60) * 1.0});
-  EXPECT_EQ(steady_part(samples, true).front().x, 6);
-  EXPECT_EQ(steady_part(samples, true).back().x, 9);
-  samples.resize(62);
-  EXPECT_TRUE(steady_part(samples, true).empty());
+TEST(Schedule, AProgramWaitsUntilThatCostsItAndWhereItWouldOutrunTheReadings) {
+  EXPECT_FALSE(may_pass(0.01, 0.1, 1));
+  EXPECT_FALSE(may_pass(0.1, 100, 1));
+  EXPECT_FALSE(may_pass(0.1, 1, 0.001));
+  EXPECT_TRUE(may_pass(0.1, 1, 0.01));
 }
 
 TEST(Machine, TheLimitIsTheTightestOfMachineAndCgroups) {

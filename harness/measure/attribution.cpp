@@ -36,7 +36,33 @@ Amounts known(const std::map<Layer, Amount>& amounts) {
   return figures;
 }
 
+// A child counts from zero. If it frees more of its inheritance than it adds, that is no loss to the others.
+Amount sum_of_holdings(const std::vector<const ProbeFigures*>& processes, Amount ProbeFigures::* field) {
+  Amount total = processes.empty() ? Amount() : 0;
+  for (const ProbeFigures* figures : processes)
+    total = total + (figures->*field ? std::max(figures->*field, Amount(0)) : std::nullopt);
+  return total;
+}
+
+std::map<Layer, Amount> counted_in(std::span<const ProcessReading> tree) {
+  std::vector<const ProbeFigures*> probes;
+  for (const ProcessReading& process : tree) {
+    if (process.probe) probes.push_back(&*process.probe);
+  }
+  using enum Layer;
+  std::map<Layer, Amount> layer;
+  layer[tensors] = sum_of_holdings(probes, &ProbeFigures::tensors);
+  layer[heap] = sum_of_holdings(probes, &ProbeFigures::heap);
+  layer[device_tensors] = sum_where_reported(probes, &ProbeFigures::device_allocated);
+  layer[device] = sum_where_reported(probes, &ProbeFigures::device_reserved);
+  layer[device_cache] = layer[device] - layer[device_tensors];
+  layer[pinned] = sum_where_reported(probes, &ProbeFigures::pinned);
+  return layer;
+}
+
 }  // namespace
+
+Amounts counted_layers_of(std::span<const ProcessReading> tree) { return known(counted_in(tree)); }
 
 Amounts layers_of(std::span<const ProcessReading> tree) {
   using Kernel = KernelFigures;
@@ -55,7 +81,7 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
   }
 
   using enum Layer;
-  std::map<Layer, Amount> layer;
+  std::map<Layer, Amount> layer = counted_in(tree);
   const double probe_bytes = sum(probes, &Probe::own_bytes).value_or(0);
   layer[shared_memory] = sum(kernel, &Kernel::pss_shmem);
   layer[footprint] = sum(kernel, &Kernel::pss_anon) + layer[shared_memory] - Amount(probe_bytes);
@@ -64,8 +90,6 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
   layer[threads] = sum(kernel, &Kernel::threads);
   if (!layer[footprint]) layer[rss] = sum(kernel, &Kernel::rss);
 
-  layer[tensors] = sum(probes, &Probe::tensors);
-  layer[heap] = sum(probes, &Probe::heap);
   layer[mapped] = sum(probes, &Probe::mapped) + sum(kernel_of_probed, &Kernel::stack);
   layer[untouched] = sum(probes, &Probe::untouched);
   layer[live] = layer[tensors] + layer[heap] + layer[mapped] + layer[shared_memory];
@@ -76,10 +100,6 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
   layer[allocator] = layer[footprint] - (layer[live] - layer[untouched]) - layer[copy_on_write] -
                      Amount(layer[unprobed].value_or(0));
 
-  layer[device_tensors] = sum_where_reported(probes, &Probe::device_allocated);
-  layer[device] = sum_where_reported(probes, &Probe::device_reserved);
-  layer[device_cache] = layer[device] - layer[device_tensors];
-  layer[pinned] = sum_where_reported(probes, &Probe::pinned);
   // The kernel counts a driver's pinned pages as shared, which would show one leak in two layers. Where there
   // are too few shared pages for that, the program pinned private ones.
   if (const Amount rest = layer[shared_memory] - layer[pinned]; rest && *rest >= 0)
@@ -98,6 +118,13 @@ Amounts series_of(const ProcessReading& process) {
       {Layer::footprint, kernel.pss_anon + kernel.pss_shmem},
       {Layer::malloc, counted.tensors + counted.heap},
   });
+}
+
+Amounts counted_series_of(const ProcessReading& process) {
+  const ProbeFigures counted = process.probe.value_or(ProbeFigures());
+  return known({{Layer::tensors, counted.tensors},
+                {Layer::heap, counted.heap},
+                {Layer::malloc, counted.tensors + counted.heap}});
 }
 
 }  // namespace memslope

@@ -37,12 +37,17 @@ struct ProcessReading {
   pid_t pid = 0;
   KernelFigures kernel;
   std::optional<ProbeFigures> probe;
+  bool estimated = false;  // its pages may not be read, so its RSS stands for its share of them
 };
 
 // A layer is left out if a figure that it needs is missing from any process.
 Amounts layers_of(std::span<const ProcessReading> tree);
 
+// Those of them that need only the probes' counters.
+Amounts counted_layers_of(std::span<const ProcessReading> tree);
+
 // One process's own series.
 Amounts series_of(const ProcessReading& process);
+Amounts counted_series_of(const ProcessReading& process);
 
 }  // namespace memslope

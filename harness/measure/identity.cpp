@@ -44,7 +44,7 @@ std::optional<Identity> identity_of(const std::vector<ProcessReading>& tree, con
 }
 
 Cuda cuda_in(pid_t process) {
-  const std::string maps = try_read(proc_folder(process) / "maps").value_or("");
+  const std::string maps = try_read(living_folder(process) / "maps").value_or("");
   const auto is_mapped = [&](const char* name) { return maps.find(name) != std::string::npos; };
   if (is_mapped(stand_in_file)) return Cuda::stand_in;
   return is_mapped("/libcuda.so") || is_mapped("/libcudart") ? Cuda::real : Cuda::not_loaded;

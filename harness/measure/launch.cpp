@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "measure/signals.h"
 #include "probe/board.h"
 
 namespace memslope {
@@ -89,6 +90,7 @@ pid_t Launcher::start(int output, int errors) {
   if (child < 0) throw_errno("cannot start a process");
   if (child == 0) {
     if (!foreground_) make_expendable();
+    if (foreground_ && take_child_signals()) std::signal(SIGCHLD, SIG_IGN);
     if (output >= 0) dup2(output, STDOUT_FILENO);
     if (errors >= 0) dup2(errors, STDERR_FILENO);
     execvpe(arguments.front(), arguments.data(), environment.data());

@@ -4,8 +4,7 @@
 
 namespace memslope {
 
-std::optional<Ending> Limits::passed(double seconds, const std::vector<pid_t>& members,
-                                     const Glance& glance) const {
+std::optional<Ending> Limits::passed(double seconds, const Glance& glance) const {
   constexpr double flood_bytes = 64 * mebibyte;
   using enum Ending::Kind;
   if (StopSignals::received() && (!plan.foreground || plan.running_process != 0)) return Ending{interrupted};
@@ -13,7 +12,7 @@ std::optional<Ending> Limits::passed(double seconds, const std::vector<pid_t>& m
   if (captured != nullptr && static_cast<double>(captured->bytes()) > flood_bytes) return Ending{flooded};
   if (glance.most_footprint <= plan.max_memory) return std::nullopt;
   // A glance counts shared pages in every process.
-  const Amounts exact = layers_of(read_tree(members, board));
+  const Amounts exact = layers_of(read_tree(glance.living, board));
   if (exact.contains(Layer::footprint) && exact.at(Layer::footprint) <= plan.max_memory) return std::nullopt;
   return Ending{.kind = out_of_memory, .limit = plan.max_memory};
 }

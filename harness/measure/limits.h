@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure/measure.h"
 #include "measure/output.h"
 #include "measure/reading.h"
 
@@ -9,10 +10,9 @@ namespace memslope {
 struct Limits {
   const Plan& plan;
   const SharedBoard& board;
-  const OutputStream* captured = nullptr;
+  const CapturedOutput* captured = nullptr;
 
-  [[nodiscard]] std::optional<Ending> passed(double seconds, const std::vector<pid_t>& members,
-                                             const Glance& glance) const;
+  [[nodiscard]] std::optional<Ending> passed(double seconds, const Glance& glance) const;
 };
 
 }  // namespace memslope

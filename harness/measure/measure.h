@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "measure/allocator.h"
 #include "measure/procfs.h"
+#include "measure/track.h"
 
 namespace memslope {
+
+struct Measurement;
 
 struct Plan {
   Words command;
@@ -23,21 +27,15 @@ struct Plan {
   double timeout = unlimited;
   double max_memory = unlimited;
   bool alone = true;  // nothing else is measured meanwhile, so its times mean something
+
+  // Called now and then with what there is so far, between readings. Returns the seconds until its next call.
+  std::function<double(const Measurement&)> on_progress;
 };
 
-struct ProcessSample {
-  pid_t pid = 0;
+struct ProcessName {
   std::string name;
-  Amounts series;
+  std::string label;
 };
-
-struct Sample {
-  double x = 0;
-  Amounts layers;
-  std::vector<ProcessSample> processes;  // largest first
-  double code_loaded = 0;                // changes whenever the largest process loads a library or module
-};
-using Samples = std::vector<Sample>;
 
 struct Measurement {
   Ending ending;
@@ -45,9 +43,15 @@ struct Measurement {
   std::string last_output;
   double seconds = 0;
   pid_t root = 0;
-  Samples by_step;
-  Samples by_time;
+  Tracks by_step;
+  Tracks by_time;  // of a foreground program only, as is the effort
+  Effort effort;
+  std::map<pid_t, ProcessName> names;
+  std::map<int, double> gpu_capacities;
+  Peak peak;
+  std::vector<Caveat> caveats;
   std::uint64_t steps_marked = 0;
+  std::uint64_t redraws = 0;
   double peak_footprint = 0;  // also from the polls between readings
   double page_faults = 0;
   std::vector<double> step_seconds;

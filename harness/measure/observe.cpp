@@ -1,55 +1,47 @@
 #include "measure/observe.h"
 
 #include <numeric>
+#include <ranges>
 
-#include "measure/steady_part.h"
+#include "measure/observe_job.h"
 #include "measure/variables.h"
 
 namespace memslope {
 namespace {
 
-using PointsByLayer = std::map<Layer, Points>;
-
-void append(PointsByLayer& series, double x, const Amounts& amounts) {
-  for (const auto& [layer, value] : amounts) series[layer].push_back({x, value});
-}
-
-SeriesByLayer fit_all(const PointsByLayer& points_by_layer) {
+SeriesByLayer fit_all(const LayerTracks& tracks) {
   SeriesByLayer series;
-  for (const auto& [layer, points] : points_by_layer) series[layer] = make_series(points, layer);
+  for (const auto& [layer, track] : tracks) series[layer] = make_series(track.points(), layer);
   return series;
 }
 
 // The root, then those that were there longest.
-std::vector<Process> processes_in(std::span<const Sample> samples, pid_t root) {
-  struct Life {
-    Process process;
-    PointsByLayer points;
-  };
-  std::map<pid_t, Life> lives;
-  for (const Sample& sample : samples) {
-    for (const ProcessSample& process : sample.processes) {
-      Life& life = lives[process.pid];
-      life.process = {.pid = process.pid, .name = process.name, .root = process.pid == root};
-      append(life.points, sample.x, process.series);
-    }
-  }
-  std::vector<Life*> ranked;
-  for (auto& [pid, life] : lives) ranked.push_back(&life);
-  std::ranges::stable_sort(ranked, std::greater(), [](Life* life) {
-    return std::pair(life->process.root, life->points[Layer::rss].size());
-  });
-
+std::vector<Process> processes_in(const Measurement& measurement) {
   constexpr std::size_t most_processes = 9;
+  std::multimap<std::pair<bool, std::size_t>, pid_t, std::greater<>> ranked;
+  for (const auto& [pid, tracks] : measurement.by_step.processes)
+    ranked.emplace(std::pair(pid == measurement.root, points_of(tracks, Layer::rss).size()), pid);
   std::vector<Process> processes;
-  for (Life* life : std::span(ranked).first(std::min(ranked.size(), most_processes))) {
+  for (const pid_t pid : ranked | std::views::values | std::views::take(most_processes)) {
+    LayerTracks tracks = measurement.by_step.processes.at(pid);
     // The rest of a lone process's figures are the cell's own.
     if (ranked.size() == 1)
-      std::erase_if(life->points, [](const auto& entry) { return entry.first != Layer::rss; });
-    life->process.series = fit_all(life->points);
-    processes.push_back(std::move(life->process));
+      std::erase_if(tracks, [](const auto& entry) { return entry.first != Layer::rss; });
+    processes.push_back({pid, measurement.names.at(pid).name, pid == measurement.root, fit_all(tracks)});
   }
   return processes;
+}
+
+// A case is a steady loop, and is read between its steps only.
+void observe_cell(const Measurement& measurement, Observation& observed) {
+  LayerTracks tracks = measurement.by_step.tree;
+  const Points& readings = measurement.by_step.address_space.points();
+  if (!readings.empty()) observed.length = readings.back().x - readings.front().x;
+  // A layer that was there only now and then, as a helper process came or went, is no series.
+  std::erase_if(tracks,
+                [&](const auto& entry) { return entry.second.points().size() < readings.size() / 2; });
+  observed.series = fit_all(tracks);
+  observed.processes = processes_in(measurement);
 }
 
 std::optional<Timing> timing_of(std::vector<double> seconds, bool alone) {
@@ -62,8 +54,8 @@ std::optional<Timing> timing_of(std::vector<double> seconds, bool alone) {
       .alone = alone};
 }
 
-std::vector<Caveat> caveats_of(const Measurement& measurement, const Observation& observed) {
-  std::vector<Caveat> caveats;
+void add_caveats(const Measurement& measurement, Observation& observed) {
+  std::vector<Caveat>& caveats = observed.caveats;
   const auto add_if = [&](bool applies, Caveat caveat) {
     if (applies) caveats.push_back(caveat);
   };
@@ -78,7 +70,6 @@ std::vector<Caveat> caveats_of(const Measurement& measurement, const Observation
   }
   add_if(measurement.cuda != Cuda::not_loaded && observed.find(Layer::device) == nullptr,
          Caveat::device_not_reported);
-  return caveats;
 }
 
 }  // namespace
@@ -88,30 +79,25 @@ Observation observe(const Measurement& measurement, const Plan& plan) {
                        .exit_status = measurement.exit_status,
                        .seconds = measurement.seconds,
                        .steps_marked = measurement.steps_marked,
+                       .redraws = measurement.redraws,
+                       .caveats = measurement.caveats,
                        .page_faults = measurement.page_faults,
                        .variables = tunables_in(plan.variables)};
   if (measurement.identity) observed.loaded = measurement.identity->allocator;
-  if (measurement.ending.kind != Ending::Kind::not_started)
-    observed.obstacle = mismatch(plan.allocator, measurement.identity);
+  if (measurement.ending.kind == Ending::Kind::not_started) return observed;
+  observed.obstacle = mismatch(plan.allocator, measurement.identity);
   if (observed.obstacle || !measurement.ending.is_clean()) observed.output = measurement.last_output;
   if (observed.obstacle) return observed;
 
-  const bool by_step = measurement.by_step.size() >= fewest_samples || measurement.by_time.empty();
-  const auto samples = by_step ? std::span(measurement.by_step)
-                               : steady_part(measurement.by_time, measurement.exit_status.has_value());
-  observed.axis = by_step ? Axis::step : Axis::second;
-  if (!samples.empty()) observed.length = samples.back().x - samples.front().x;
-
-  PointsByLayer points;
-  for (const Sample& sample : samples) append(points, sample.x, sample.layers);
-  // A layer that was there only now and then, as a helper process came or went, is no series.
-  std::erase_if(points, [&](const auto& entry) { return entry.second.size() < samples.size() / 2; });
-  observed.series = fit_all(points);
+  if (plan.foreground) {
+    observe_job(measurement, plan, observed);
+  } else {
+    observe_cell(measurement, observed);
+  }
   observed.peak_footprint = measurement.peak_footprint;
   if (observed.series.contains(Layer::footprint))
     observed.series[Layer::footprint].peak = measurement.peak_footprint;
-  observed.processes = processes_in(samples, measurement.root);
-  if (!observed.series.empty()) observed.caveats = caveats_of(measurement, observed);
+  if (!observed.series.empty()) add_caveats(measurement, observed);
   observed.timing = timing_of(measurement.step_seconds, plan.alone);
   return observed;
 }

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <ctime>
 #include <memory>
 
 #include "base/text.h"
@@ -65,6 +66,25 @@ Amount number_in(std::string_view text, std::string_view name) {
 }
 
 Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process); }
+
+Path living_folder(pid_t process) {
+  const auto has_memory = [](const Path& folder) {
+    return !try_read(folder / "statm").value_or("0").starts_with('0');
+  };
+  Path folder = proc_folder(process);
+  if (has_memory(folder)) return folder;
+  for (const int thread : numbers_in(folder / "task").value_or(std::vector<int>())) {
+    if (Path own = folder / "task" / std::to_string(thread); has_memory(own)) return own;
+  }
+  return folder;
+}
+
+Amount cpu_seconds_of(pid_t process) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return std::nullopt;
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
 
 std::optional<KernelFigures> read_kernel_figures(const Path& folder, bool with_rollup) {
   const std::string rollup = with_rollup ? try_read(folder / "smaps_rollup").value_or("") : "";

@@ -19,6 +19,12 @@ Amount number_in(std::string_view text, std::string_view name);
 
 Path proc_folder(pid_t process);
 
+// That, or a living thread's if the main thread has exited: the kernel then shows no memory in the process's.
+Path living_folder(pid_t process);
+
+// Of all its threads, to the nanosecond.
+Amount cpu_seconds_of(pid_t process);
+
 struct KernelFigures {
   std::string name;
   double rss = 0;

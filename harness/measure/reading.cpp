@@ -24,7 +24,7 @@ bool shares_parents_memory(const KernelFigures& child, const std::vector<Process
 std::vector<ProcessReading> read_kernel(const std::vector<pid_t>& members, bool with_rollup) {
   std::vector<ProcessReading> tree;
   for (const pid_t process : members) {
-    auto kernel = read_kernel_figures(proc_folder(process), with_rollup);
+    auto kernel = read_kernel_figures(living_folder(process), with_rollup);
     if (kernel && !shares_parents_memory(*kernel, tree)) tree.push_back({process, std::move(*kernel), {}});
   }
   return tree;
@@ -38,9 +38,20 @@ std::vector<ProcessReading> largest_first(std::vector<ProcessReading> tree, cons
   return tree;
 }
 
+// Another user's process, such as sudo, shows only its status, and would make every layer absent.
+void estimate_if_unreadable(ProcessReading& process) {
+  static const bool kernel_has_shares = read_kernel_figures("/proc/self", true)->pss_anon.has_value();
+  KernelFigures& kernel = process.kernel;
+  if (kernel.pss_anon || !kernel_has_shares) return;
+  kernel.pss_anon = kernel.anonymous = kernel.rss_anon;
+  kernel.pss_shmem = kernel.rss_shmem;
+  kernel.pss_file = kernel.rss_file;
+  process.estimated = true;
+}
+
 double code_loaded_by(const ProcessReading& process, const SharedBoard& board) {
   const auto* slot = board.slot_of(process.pid);
-  return process.kernel.libraries.value_or(0) +
+  return process.kernel.libraries.value_or(0) / mebibyte +
          (slot != nullptr ? static_cast<double>(slot->python_files_opened) : 0);
 }
 
@@ -50,21 +61,10 @@ std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const S
   std::vector<ProcessReading> tree = read_kernel(members, true);
   for (ProcessReading& process : tree) {
     if (const auto* slot = board.slot_of(process.pid))
-      process.probe = read_probe_figures(*slot, proc_folder(process.pid));
+      process.probe = read_probe_figures(*slot, living_folder(process.pid));
   }
-  // Another user's process, such as sudo, shows only its status, and would make every layer absent.
-  const auto is_readable = [](const ProcessReading& process) { return process.kernel.pss_anon.has_value(); };
-  if (std::ranges::any_of(tree, is_readable)) std::erase_if(tree, std::not_fn(is_readable));
+  for (ProcessReading& process : tree) estimate_if_unreadable(process);
   return largest_first(std::move(tree), board);
-}
-
-Sample sample_of(const std::vector<ProcessReading>& tree, const SharedBoard& board, double x) {
-  constexpr std::size_t most_processes = 16;
-  Sample sample{.x = x, .layers = layers_of(tree), .code_loaded = code_loaded_by(tree.front(), board)};
-  for (const ProcessReading& process : std::span(tree).first(std::min(tree.size(), most_processes))) {
-    sample.processes.push_back({process.pid, process.kernel.name, series_of(process)});
-  }
-  return sample;
 }
 
 Glance glance_at(const std::vector<pid_t>& members, const SharedBoard& board) {
@@ -72,6 +72,7 @@ Glance glance_at(const std::vector<pid_t>& members, const SharedBoard& board) {
   const auto tree = largest_first(read_kernel(members, false), board);
   for (const ProcessReading& process : tree) {
     glance.least_footprint = std::max(glance.least_footprint, process.kernel.rss_anon.value_or(0));
+    glance.living.push_back(process.pid);
     glance.most_footprint += own_size(process.kernel);
   }
   if (!tree.empty()) glance.code_loaded = code_loaded_by(tree.front(), board);

@@ -17,17 +17,8 @@ std::uint64_t next_reading(std::uint64_t step, std::uint64_t planned_steps) {
   return std::min(1 + next * stride + std::mt19937_64(next)() % stride, planned_steps);
 }
 
-bool may_pass(std::uint64_t step, double seconds) { return step >= 100 && seconds > 0.002; }
-
-void SampleLog::add(Sample sample) {
-  samples_.push_back(std::move(sample));
-  if (samples_.size() < capacity) return;
-  spacing_ = 2 * (samples_.back().x - samples_.front().x) / capacity;
-  Samples kept;
-  for (Sample& old : samples_) {
-    if (kept.empty() || old.x >= kept.back().x + spacing_) kept.push_back(std::move(old));
-  }
-  samples_ = std::move(kept);
+bool may_pass(double seconds_held, double seconds_run, double seconds_away) {
+  return seconds_held > std::max(0.02, seconds_run / 200) && seconds_away > 0.002;
 }
 
 }  // namespace memslope

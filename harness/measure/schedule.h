@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "measure/measure.h"
+#include "record/observation.h"
 
 namespace memslope {
 
@@ -12,27 +12,8 @@ namespace memslope {
 // in all; without, or beyond them, every one of the first steps is read and then ever fewer.
 std::uint64_t next_reading(std::uint64_t step, std::uint64_t planned_steps);
 
-// Whether the program may go on without waiting for the next reading, the last two being `seconds` apart. It
-// must not outrun the readings, and one of them may slip by a step.
-bool may_pass(std::uint64_t step, double seconds);
-
-// Keeps a bounded number of samples of a run of any length, evenly spread.
-class SampleLog {
- public:
-  static constexpr std::size_t capacity = 1024;
-
-  explicit SampleLog(double spacing) : spacing_(spacing) {}
-
-  void add(Sample sample);
-
-  // Whether a sample at `x` would be far enough from the last one to be worth taking.
-  [[nodiscard]] bool wants(double x) const { return samples_.empty() || x >= samples_.back().x + spacing_; }
-  [[nodiscard]] std::size_t size() const { return samples_.size(); }
-  Samples take() { return std::move(samples_); }
-
- private:
-  Samples samples_;
-  double spacing_;
-};
+// Whether a program should go on without waiting for its next reading, which is `seconds_away`. Waiting is
+// more exact, so it waits until that has cost it something, and where it would outrun the readings.
+bool may_pass(double seconds_held, double seconds_run, double seconds_away);
 
 }  // namespace memslope

@@ -119,14 +119,31 @@ const probe::Slot* SharedBoard::slot_of(pid_t process) const {
   return static_cast<const probe::Slot*>(slots_[index]);
 }
 
+std::optional<std::pair<pid_t, probe::Counters>> SharedBoard::noted_at(std::uint64_t step) const {
+  const probe::StepNote& note = steps().notes[step % steps().notes.size()];
+  if (note.steps != step + 1) return std::nullopt;
+  const std::pair copy(note.process, note.counters);
+  return note.steps == step + 1 ? std::optional(copy) : std::nullopt;
+}
+
 std::vector<double> SharedBoard::step_seconds() const {
-  const auto& ring = board_->step_seconds;
-  const std::uint64_t timed = board_->steps_timed;
+  const auto& ring = steps().seconds;
+  const std::uint64_t timed = steps().timed;
   std::vector<double> seconds;
   for (auto step = timed - std::min<std::uint64_t>(timed, ring.size()); step < timed; ++step) {
     seconds.push_back(ring[step % ring.size()]);
   }
   return seconds;
+}
+
+double SharedBoard::shortest_recent_step() const {
+  constexpr std::uint64_t recent = 8;
+  const auto& ring = steps().seconds;
+  const std::uint64_t timed = steps().timed;
+  float shortest = timed < recent ? 0 : ring[(timed - 1) % ring.size()].load();
+  for (std::uint64_t back = 2; back <= recent; ++back)
+    shortest = std::min<float>(shortest, ring[(timed - back) % ring.size()]);
+  return shortest;
 }
 
 std::vector<probe::Range> ranges_in(const probe::Slot& slot) {

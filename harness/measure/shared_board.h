@@ -19,17 +19,20 @@ class SharedBoard {
   ~SharedBoard();
 
   [[nodiscard]] Path path() const { return file_.path(); }
-  [[nodiscard]] probe::StepGate& gate() const { return board_->gate; }
+  [[nodiscard]] probe::Steps& steps() const { return board_->steps; }
+  [[nodiscard]] probe::StepGate& gate() const { return steps().gate; }
 
   // Null if the probe never attached in that process. A slot outlasts its process until another needs it.
   [[nodiscard]] const probe::Slot* slot_of(pid_t process) const;
 
-  [[nodiscard]] const probe::Counters& noted() const { return board_->noted; }
+  // The process that marked a step, and its counters there. Nothing once later steps have taken the place.
+  [[nodiscard]] std::optional<std::pair<pid_t, probe::Counters>> noted_at(std::uint64_t step) const;
 
   [[nodiscard]] probe::CreatedFiles& created_files() const { return board_->created_files; }
 
   // Of the latest steps, oldest first.
   [[nodiscard]] std::vector<double> step_seconds() const;
+  [[nodiscard]] double shortest_recent_step() const;
 
  private:
   Descriptor file_;

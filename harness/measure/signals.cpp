@@ -25,6 +25,11 @@ void on_signal(int number, siginfo_t* origin, void* /*context*/) {
 
 }  // namespace
 
+bool take_child_signals() {
+  static const bool was_ignored = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  return was_ignored;
+}
+
 StopSignals::StopSignals() {
   last_request = -unlimited;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) handle(number);

@@ -27,4 +27,8 @@ class StopSignals {
   std::map<int, struct sigaction> previous_;
 };
 
+// A caller that ignores SIGCHLD passes that on, and the kernel would then discard every exit status. Returns
+// whether it was ignored when this process started.
+bool take_child_signals();
+
 }  // namespace memslope

@@ -1,17 +1,27 @@
 #include "measure/supervisor.h"
 
 #include "base/clock.h"
+#include "measure/recorder.h"
 #include "measure/schedule.h"
+#include "measure/signals.h"
 #include "measure/tree_reader.h"
 
 namespace memslope {
 namespace {
 
+constexpr double count_seconds = 0.005;
 constexpr double poll_seconds = 0.02;
-constexpr double time_per_reading_time = 50;  // readings that are not due by step take 2% of the time
-constexpr double quiet_seconds = 0.5;         // without new code for this long, start-up may be over
+constexpr double time_per_reading_time =
+    50;  // each kind of look that is not due by step takes 2% of the time
+constexpr double time_per_urgent_reading = 4;
+constexpr double quiet_seconds = 0.2;  // without new code or a marked step
+constexpr double new_height = 1.03;
+// How long the helpers that a program leaves may take to end. PyTorch's for shared memory waits 2 s.
+constexpr double lingering_seconds = 3;
 // How far resident figures may lag, to spare a user's program. It is a small part of their least rise.
 constexpr double lag_bytes = 64 * kibibyte;
+// How far they may be ahead, where it goes on during a walk.
+constexpr double lead_bytes = resident_rise / 2;
 
 class Supervisor {
  public:
@@ -20,105 +30,133 @@ class Supervisor {
 
   Measurement run(const Limits& limits) {
     std::optional<Ending> ending;
-    while (!ending) {
-      if (const auto step = board_.gate().wait_for_step(poll_seconds)) read_step(*step);
-      if (tree_.root_has_ended()) break;
-      if (now() < next_poll_) continue;
-      ending = poll(limits);
-      read_if_time_allows();
+    while (!ending && !tree_.root_has_ended()) {
+      if (look()) ending = limits.passed(elapsed(), glance_);
+      if (plan_.on_progress && elapsed() >= next_progress_)
+        next_progress_ = elapsed() + plan_.on_progress(recorder_.measurement(elapsed()));
     }
-    if (ending) result_.ending = *ending;
-    result_.root = tree_.root();
-    result_.seconds = now() - start_;
-    result_.by_step = by_step_.take();
-    result_.by_time = by_time_.take();
-    return std::move(result_);
+    if (plan_.foreground) take_last_look();
+    const bool left_running = plan_.foreground && plan_.running_process == 0 && !ending && others_go_on();
+    Measurement result = std::move(recorder_.measurement(elapsed()));
+    if (ending) result.ending = *ending;
+    if (left_running) result.caveats.push_back(Caveat::left_running);
+    return result;
   }
 
  private:
-  // Returns whether the last walk served.
-  bool read(const std::vector<pid_t>& members) {
-    if (reader_.refresh(members)) return true;
-    reader_.walk(members);
-    return false;
+  [[nodiscard]] double elapsed() const { return now() - start_; }
+
+  // Waits a moment, and does whatever is due. Returns whether it polled.
+  bool look() {
+    if (const auto step = board_.gate().wait_for_step(plan_.foreground ? count_seconds : poll_seconds))
+      read_step(*step);
+    const bool polls = now() >= next_poll_;
+    if (polls) poll();
+    if (!plan_.foreground) return polls;
+    if (now() >= next_count_) count();
+    read_if_due();
+    return polls;
   }
 
-  void keep_reading(SampleLog& log, double x) {
-    const auto& tree = reader_.tree();
-    if (tree.empty()) return;
-    if (auto identity = identity_of(tree, board_)) result_.identity = std::move(identity);
-    Sample sample = sample_of(tree, board_, x);
-    if (plan_.foreground && result_.cuda == Cuda::not_loaded &&
-        std::exchange(code_at_reading_, sample.code_loaded) != sample.code_loaded) {
-      result_.cuda = cuda_in(tree.front().pid);
-    }
-    if (sample.layers.contains(Layer::footprint))
-      result_.peak_footprint = std::max(result_.peak_footprint, sample.layers.at(Layer::footprint));
-    // Even if it did not walk, or samples would crowd wherever memory is quiet.
-    const double cost = reader_.walk_seconds();
-    next_spare_reading_ = now() + time_per_reading_time * cost;
-    next_early_reading_ = now() + std::max(3 * cost, (now() - start_) / 60);
-    log.add(std::move(sample));
+  bool others_go_on() {
+    const double deadline = now() + lingering_seconds;
+    while (!glance_.living.empty() && now() < deadline && !StopSignals::received()) look();
+    return !glance_.living.empty() && !StopSignals::received();
+  }
+
+  void poll() {
+    const double before = now();
+    const auto members = tree_.members();
+    const Glance last = std::exchange(glance_, glance_at(members, board_));
+    tree_.reap(members);
+    recorder_.add_glance(elapsed(), glance_);
+    if (const pid_t owner = board_.gate().owner(); has(last.living, owner) && !has(glance_.living, owner))
+      board_.gate().disown(owner);
+    if (glance_.code_loaded > last.code_loaded + 1) last_loading_ = now();
+    next_poll_ = now() + std::clamp(time_per_reading_time * (now() - before), poll_seconds * 3 / 4, 0.2);
+  }
+
+  void count() {
+    const double before = now();
+    recorder_.add_counts(elapsed());
+    next_count_ = now() + std::min(time_per_reading_time * (now() - before), poll_seconds);
+  }
+
+  void take_last_look() {
+    poll();
+    read_by_time();
+    count();
+  }
+
+  void keep_reading(std::optional<std::uint64_t> step) {
+    recorder_.add_reading(elapsed(), reader_.tree(), step);
+    last_reading_ = now();
+    highest_read_ = std::max(highest_read_, glance_.most_footprint);
   }
 
   void read_step(std::uint64_t step) {
     probe::StepGate& gate = board_.gate();
-    bool quiet = true;
-    if (!gate.lets_pass()) {
-      quiet = read(tree_.members());
-    } else if (reader_.refresh(tree_.members())) {
-      reader_.use_noted_counters();
-    } else {
-      return gate.release(step + 1);  // a walk needs the program to stand still
-    }
-    const double pause = now() - std::exchange(last_step_read_, now());
-    gate.release(next_reading(step, plan_.planned_steps), plan_.foreground && quiet && may_pass(step, pause));
-    keep_reading(by_step_, static_cast<double>(step));
-  }
-
-  // Time is the axis until the program has marked enough steps.
-  void read_if_time_allows() {
-    if (plan_.planned_steps != 0) return;
-    const bool spare = now() >= next_spare_reading_;
-    if (by_step_.size() >= fewest_samples) {
-      if (spare && by_step_.wants(static_cast<double>(board_.gate().marks()))) board_.gate().hold_next_step();
-      return;
-    }
-    // A run of seconds needs more readings than are spare; their number grows only with its logarithm. They
-    // would be wasted on start-up, and slow it.
-    const bool early = now() >= next_early_reading_ && now() >= last_loading_ + quiet_seconds;
-    const double elapsed = now() - start_;
-    if (!plan_.foreground || !(spare || early) || !by_time_.wants(elapsed)) return;
-    read(tree_.members());
-    keep_reading(by_time_, elapsed);
-  }
-
-  std::optional<Ending> poll(const Limits& limits) {
     const double before = now();
-    const auto members = tree_.members();
-    const Glance glance = glance_at(members, board_);
-    tree_.reap(members);
-    next_poll_ = now() + std::clamp(time_per_reading_time * (now() - before), poll_seconds / 2, 0.2);
-    result_.peak_footprint = std::max(result_.peak_footprint, glance.least_footprint);
-    if (std::exchange(code_at_poll_, glance.code_loaded) != glance.code_loaded) last_loading_ = now();
-    return limits.passed(now() - start_, members, glance);
+    const std::vector<pid_t> members = tree_.members();
+    const bool quiet = reader_.refresh(members, plan_.foreground ? lag_bytes : 0);
+    if (!quiet) reader_.walk(members);
+    // The program has gone on, so the walk is of this step only if little has changed since.
+    if (gate.lets_pass() &&
+        !((quiet || reader_.refresh(members, lead_bytes)) && reader_.use_counters_at(step)))
+      return gate.release(step + 1);
+    if (plan_.foreground) count();
+    if (!gate.lets_pass()) held_seconds_ += now() - before;
+    const std::uint64_t next = next_reading(step, plan_.planned_steps);
+    gate.release(next, plan_.foreground && (quiet || reader_.drift_in_a_walk() < lead_bytes) &&
+                           may_pass(held_seconds_, elapsed(),
+                                    static_cast<double>(next - step) * board_.shortest_recent_step()));
+    keep_reading(step);
+  }
+
+  void read_by_time() {
+    const auto lines = plan_.step_pattern.empty() ? 0 : board_.gate().marks();
+    const std::vector<pid_t> members = tree_.members();
+    if (!reader_.refresh(members, lag_bytes)) reader_.walk(members);
+    keep_reading(lines > 0 ? std::optional(lines) : std::nullopt);
+  }
+
+  void read_if_due() {
+    // By the cost of a walk even where none is needed, or samples would crowd wherever memory is quiet.
+    const double waited = now() - last_reading_;
+    const double cost = reader_.walk_seconds();
+    const bool is_spare = waited >= std::max(time_per_reading_time * cost, poll_seconds);
+    if (is_spare) board_.gate().hold_next_step();
+    const std::uint64_t steps = board_.gate().marks();
+    const bool by_lines = !plan_.step_pattern.empty();
+    if (std::exchange(steps_seen_, steps) != steps && !by_lines) last_mark_ = now();
+    if (now() < last_mark_ + quiet_seconds || waited < time_per_urgent_reading * cost) return;
+
+    // A run of seconds needs more readings than are spare, and so does a sudden rise. Their number grows only
+    // with the logarithm of either. They would be wasted on start-up, and slow it.
+    const bool is_urgent = now() >= last_loading_ + quiet_seconds &&
+                           (waited >= elapsed() / 60 || glance_.most_footprint > new_height * highest_read_);
+    const bool is_at_line = by_lines && steps > next_line_;
+    if (is_at_line) next_line_ = next_reading(steps - 1, 0);
+    if (is_spare || is_urgent || is_at_line) read_by_time();
   }
 
   const Plan& plan_;
   ProcessTree& tree_;
   const SharedBoard& board_;
-  TreeReader reader_{board_, plan_.foreground ? lag_bytes : 0};
-  Measurement result_;
-  SampleLog by_step_{1};
-  SampleLog by_time_{poll_seconds / 2};
+  TreeReader reader_{board_};
+  Recorder recorder_{plan_, board_, tree_.root()};
+  Glance glance_;
   double start_ = now();
   double next_poll_ = 0;
-  double next_spare_reading_ = 0;
-  double next_early_reading_ = 0;
-  double last_step_read_ = 0;
+  double next_count_ = 0;
+  double next_progress_ = 0;
+  std::uint64_t next_line_ = 0;
+  std::uint64_t steps_seen_ = 0;
+  double last_mark_ = 0;
+  double last_reading_ = 0;
+  double held_seconds_ = 0;
   double last_loading_ = 0;
-  double code_at_poll_ = 0;
-  double code_at_reading_ = 0;
+  double highest_read_ = 0;
 };
 
 }  // namespace

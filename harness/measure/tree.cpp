@@ -31,7 +31,7 @@ std::vector<pid_t> ProcessTree::members() const {
 }
 
 bool ProcessTree::root_has_ended() {
-  if (!ours_) return !read_kernel_figures(proc_folder(root_), false);
+  if (!ours_) return !read_kernel_figures(living_folder(root_), false);
   reap({root_});
   return wait_status_.has_value();
 }

@@ -6,37 +6,44 @@
 
 namespace memslope {
 
-bool TreeReader::refresh(const std::vector<pid_t>& members) {
+bool TreeReader::refresh(const std::vector<pid_t>& members, double tolerance) {
   const auto same = [&](const State& before, const State& after) {
     const Activity& from = before.activity;
     const Activity& to = after.activity;
     return before.pid == after.pid && before.ranges == after.ranges && from.threads == to.threads &&
            from.descriptors == to.descriptors &&
-           std::abs(to.faulted_bytes - from.faulted_bytes) <= tolerance_ &&
-           std::abs(to.resident_bytes - from.resident_bytes) <= tolerance_;
+           std::abs(to.faulted_bytes - from.faulted_bytes) <= tolerance &&
+           std::abs(to.resident_bytes - from.resident_bytes) <= tolerance;
   };
-  if (now() > walk_expires_ || !std::ranges::equal(before_walk_, states_of(members), same)) return false;
+  // Processes outside the tree also change its share of shared pages.
+  const bool expired = now() > walk_began_ + walk_seconds_ + 1;
+  if (expired || !std::ranges::equal(before_walk_, states_of(members), same)) return false;
   for (ProcessReading& process : tree_) update(process, std::nullopt);
   return true;
 }
 
 void TreeReader::walk(const std::vector<pid_t>& members) {
-  const double start = now();
-  before_walk_ = states_of(members);
+  const double elapsed = now() - std::exchange(walk_began_, now());
+  const std::vector<State> earlier = std::exchange(before_walk_, states_of(members));
+  double faulted = 0;
+  for (const State& state : before_walk_) faulted += state.activity.faulted_bytes;
+  for (const State& state : earlier) faulted -= state.activity.faulted_bytes;
+  faulted_per_second_ = std::abs(faulted) / elapsed;
   tree_ = read_tree(members, board_);
-  walk_seconds_ = now() - start;
-  walk_expires_ = now() + 1;  // processes outside the tree also change its share of shared pages
+  walk_seconds_ = now() - walk_began_;
 }
 
-void TreeReader::use_noted_counters() {
-  const auto stepping = std::ranges::find(tree_, board_.gate().owner(), &ProcessReading::pid);
-  if (stepping != tree_.end()) update(*stepping, board_.noted());
+bool TreeReader::use_counters_at(std::uint64_t step) {
+  const auto noted = board_.noted_at(step);
+  const auto stepping = noted ? std::ranges::find(tree_, noted->first, &ProcessReading::pid) : tree_.end();
+  if (stepping != tree_.end()) update(*stepping, noted->second);
+  return stepping != tree_.end();
 }
 
 std::vector<TreeReader::State> TreeReader::states_of(const std::vector<pid_t>& members) const {
   std::vector<State> states;
   for (const pid_t process : members) {
-    states.push_back({process, read_activity(proc_folder(process)), {}});
+    states.push_back({process, read_activity(living_folder(process)), {}});
     if (const auto* slot = board_.slot_of(process)) states.back().ranges = ranges_in(*slot);
   }
   return states;

@@ -8,15 +8,18 @@ namespace memslope {
 
 class TreeReader {
  public:
-  // A walk serves until some process has gained or lost more than `tolerance` bytes.
-  TreeReader(const SharedBoard& board, double tolerance) : board_(board), tolerance_(tolerance) {}
+  explicit TreeReader(const SharedBoard& board) : board_(board) {}
 
-  // Brings only the probes' counters up to date. False if the last walk no longer serves.
-  bool refresh(const std::vector<pid_t>& members);
+  // Brings only the probes' counters up to date. False if the last walk no longer serves: some process has
+  // since gained or lost more than `tolerance` bytes.
+  bool refresh(const std::vector<pid_t>& members, double tolerance);
   void walk(const std::vector<pid_t>& members);
 
-  // Gives the stepping process the counters that it noted, since it did not wait.
-  void use_noted_counters();
+  // Gives the stepping process the counters that it noted at a step, since it did not wait there.
+  bool use_counters_at(std::uint64_t step);
+
+  // By how many bytes memory would change during a walk, if the program ran on as it has.
+  [[nodiscard]] double drift_in_a_walk() const { return faulted_per_second_ * walk_seconds_; }
 
   [[nodiscard]] const std::vector<ProcessReading>& tree() const { return tree_; }
   [[nodiscard]] double walk_seconds() const { return walk_seconds_; }
@@ -31,11 +34,11 @@ class TreeReader {
   void update(ProcessReading& process, const std::optional<probe::Counters>& counters) const;
 
   const SharedBoard& board_;
-  double tolerance_;
   std::vector<ProcessReading> tree_;
   std::vector<State> before_walk_;
   double walk_seconds_ = 0;
-  double walk_expires_ = 0;
+  double walk_began_ = 0;
+  double faulted_per_second_ = 0;
 };
 
 }  // namespace memslope

@@ -13,9 +13,9 @@ namespace {
 TEST(TreeReader, AWalkServesUntilMoreThanTheToleranceHasChanged) {
   const SharedBoard board;
   const std::vector<pid_t> self = {getpid()};
-  TreeReader strict(board, 8 * mebibyte);
-  TreeReader lenient(board, 64 * mebibyte);
-  EXPECT_FALSE(lenient.refresh(self)) << "before any walk";
+  TreeReader strict(board);
+  TreeReader lenient(board);
+  EXPECT_FALSE(lenient.refresh(self, 64 * mebibyte)) << "before any walk";
 
   const double start = now();
   strict.walk(self);
@@ -23,14 +23,14 @@ TEST(TreeReader, AWalkServesUntilMoreThanTheToleranceHasChanged) {
   const auto size = static_cast<std::size_t>(16 * mebibyte);
   void* const pages =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  const bool strict_serves = strict.refresh(self);
-  const bool lenient_serves = lenient.refresh(self);
+  const bool strict_serves = strict.refresh(self, 8 * mebibyte);
+  const bool lenient_serves = lenient.refresh(self, 64 * mebibyte);
   munmap(pages, size);
 
   EXPECT_FALSE(strict_serves);
   if (now() > start + 1) GTEST_SKIP() << "the walks expired";
   EXPECT_TRUE(lenient_serves);
-  EXPECT_FALSE(lenient.refresh({getppid()})) << "another process";
+  EXPECT_FALSE(lenient.refresh({getppid()}, 64 * mebibyte)) << "another process";
 }
 
 }  // namespace

@@ -127,6 +127,23 @@ struct Slot {
   }
 };
 
+// The stepping process's counters at one step.
+struct StepNote {
+  std::atomic<std::uint64_t> steps;  // the step's number plus one; zero while it is being written
+  pid_t process;
+  Counters counters;
+};
+
+struct Steps {
+  StepGate gate;
+  std::atomic<std::uint64_t> timed;
+  std::array<std::atomic<float>, 4096> seconds;  // a ring
+  std::atomic<bool> wants_notes;
+  std::array<StepNote, 512> notes;  // a ring
+  std::atomic<std::uint64_t> redraws;
+  std::atomic<bool> pattern_given_up;
+};
+
 inline constexpr std::size_t slot_without_ranges = offsetof(Slot, mappings);
 
 // How the file is divided. Under a limit on file size there are fewer slots, and then shorter ones.
@@ -151,11 +168,7 @@ struct CreatedFiles {
 struct Board {
   Layout layout;
   CreatedFiles created_files;
-
-  StepGate gate;
-  Counters noted;  // at the last step that the gate let pass
-  std::atomic<std::uint64_t> steps_timed;
-  std::array<std::atomic<float>, 4096> step_seconds;  // a ring
+  Steps steps;
   std::array<std::atomic<pid_t>, 1024> slot_owners;
 };
 

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <optional>
@@ -14,33 +16,45 @@ namespace memslope::probe {
 // Counts steps, and holds the stepping thread still while the supervisor takes a reading.
 class StepGate {
  public:
-  // Steps count from the first process that asks.
+  // Steps count from the first process that asks, and from the next when that one has ended.
   bool belongs_to(pid_t process) {
     pid_t owner = owner_.load(std::memory_order_relaxed);
-    return owner == process || (owner == 0 && owner_.compare_exchange_strong(owner, process));
+    return owner == process ||
+           ((owner == 0 || has_ended(owner)) && owner_.compare_exchange_strong(owner, process));
   }
 
-  // Where the supervisor lets a step pass, `note` keeps what it would have read there.
+  // `note` is given the step's number first, to keep the counters as they are there.
   template <typename Note>
   void mark(Note note) {
     const std::uint64_t step = marks_++;
+    note(step);
     std::uint64_t due = due_.load();
     if (step < due || !due_.compare_exchange_strong(due, never)) return;
     const bool passes = lets_pass_;
-    if (passes) note();
     held_step_ = step;
     held_ = 1;
     wake();
     if (passes) return;
-    // Bounded, so that a dead supervisor costs the program one pause and no more.
-    for (int tenths = 0; held_ == 1 && !closed_ && tenths < 100; ++tenths) sleep_while(1, 0.1);
+    // Bounded, so that a stopped supervisor costs the program one pause and no more.
+    for (int tenths = 0; held_ == 1 && !closed_ && tenths < 100; ++tenths) {
+      sleep_while(1, 0.1);
+      if (held_ == 1 && has_ended(supervisor_)) break;
+    }
   }
+
+  // Steps that nothing waits at.
+  void count(std::uint64_t steps) { marks_ += steps; }
 
   [[nodiscard]] pid_t owner() const { return owner_; }
   [[nodiscard]] bool lets_pass() const { return lets_pass_; }
   [[nodiscard]] std::uint64_t marks() const { return marks_; }
 
   // The rest is the supervisor's side.
+  void supervise() { supervisor_ = getpid(); }
+
+  // For an owner that has ended, and that its parent has not collected.
+  void disown(pid_t process) { owner_.compare_exchange_strong(process, 0); }
+
   std::optional<std::uint64_t> wait_for_step(double seconds) {
     sleep_while(0, seconds);
     return held_ == 1 ? std::optional(held_step_.load()) : std::nullopt;
@@ -67,6 +81,8 @@ class StepGate {
  private:
   static constexpr std::uint64_t never = UINT64_MAX;
 
+  static bool has_ended(pid_t process) { return kill(process, 0) != 0 && errno == ESRCH; }
+
   void wake() { syscall(SYS_futex, &held_, FUTEX_WAKE, INT32_MAX); }
 
   void sleep_while(std::uint32_t value, double under_a_second) {
@@ -75,6 +91,7 @@ class StepGate {
   }
 
   std::atomic<pid_t> owner_;
+  std::atomic<pid_t> supervisor_;
   std::atomic<bool> closed_;
   std::atomic<bool> lets_pass_;
   std::atomic<std::uint32_t> held_;

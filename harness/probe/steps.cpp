@@ -14,19 +14,29 @@ double now() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
+void mark_step(Steps& steps) {
+  if (this_thread.last_step_end > 0)
+    steps.seconds[steps.timed++ % steps.seconds.size()] =
+        static_cast<float>(now() - this_thread.last_step_end);
+  steps.gate.mark([&](std::uint64_t step) {
+    if (!steps.wants_notes) return;
+    StepNote& note = steps.notes[step % steps.notes.size()];
+    note.steps = 0;
+    note.process = this_process;
+    note.counters = slot->counters();
+    note.steps.store(step + 1, std::memory_order_release);
+  });
+  this_thread.last_step_end = now();  // a pause for a reading is no part of any step
+}
+
 }  // namespace
 
 extern "C" {
 
 MEMSLOPE_EXPORT void memslope_step() {
-  if (board == nullptr || !board->gate.belongs_to(this_process)) return;
   const int saved_errno = errno;
-  if (this_thread.last_step_end > 0) {
-    board->step_seconds[board->steps_timed++ % board->step_seconds.size()] =
-        static_cast<float>(now() - this_thread.last_step_end);
-  }
-  board->gate.mark([] { board->noted = slot->counters(); });
-  this_thread.last_step_end = now();  // a pause for a reading is no part of any step
+  notice_fork();
+  if (board != nullptr && board->steps.gate.belongs_to(this_process)) mark_step(board->steps);
   errno = saved_errno;
 }
 

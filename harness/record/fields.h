@@ -14,10 +14,24 @@ void fields(Interval& value, auto& field) {
   field.required("high", value.high);
 }
 
+void fields(Stretch& value, auto& field) {
+  field.required("from", value.from);
+  field.required("to", value.to);
+}
+
+void fields(Rise& value, auto& field) {
+  fields(value.stretch, field);
+  field.required("height", value.height);
+  field.required("slope", value.slope);
+}
+
 void fields(Series& value, auto& field) {
   field.required("unit", value.unit);
   field.required("trend", value.trend);
   field.required("slope", value.slope);
+  field("judged", value.judged);
+  field("released", value.released);
+  field("passing", value.passing);
   field.always("detectable_slope", value.detectable_slope);
   field("early_slope", value.early_slope);
   field.always("warmup", value.warmup);
@@ -28,8 +42,36 @@ void fields(Series& value, auto& field) {
 void fields(Process& value, auto& field) {
   field("pid", value.pid);
   field("name", value.name);
+  field("label", value.label);
   field.always("root", value.root);
   field("series", value.series);
+  field("footprint", value.footprint);
+}
+
+void fields(Gpu& value, auto& field) {
+  field.required("index", value.index);
+  field("capacity", value.capacity);
+  field("series", value.series);
+}
+
+void fields(Phase& value, auto& field) {
+  field.required("kind", value.kind);
+  fields(value.seconds, field);
+  field("steps", value.steps);
+  field.always("change", value.change);
+  field.always("trend", value.trend);
+}
+
+void fields(Timeline& value, auto& field) {
+  field("phases", value.phases);
+  field("footprint", value.footprint);
+  field("steps", value.steps);
+}
+
+void fields(Peak& value, auto& field) {
+  field.required("seconds", value.seconds);
+  field("held", value.held);
+  field("rose", value.rose);
 }
 
 void fields(Check& value, auto& field) {
@@ -66,11 +108,15 @@ void fields(Forecast& value, auto& field) {
   field("left", value.left);
   field("seconds", value.seconds);
   field("untouched", value.untouched);
+  field("limit", value.limit);
+  field("gpu", value.gpu);
 }
 
 void fields(Finding& value, auto& field) {
   field.required("layer", value.layer);
+  field("process", value.process);
   field.required("slope", value.slope);
+  field.always("negligible", value.negligible);
   field.required("cause", value.cause);
 }
 
@@ -99,6 +145,7 @@ void fields(WatchedRun& value, auto& field) {
   field("command", value.command);
   field("attached", value.attached);
   field("steps_by_output", value.steps_by_output);
+  field("step_pattern", value.step_pattern);
   field("max_slope", value.max_slope);
   field("max_peak", value.max_peak);
 }
@@ -116,8 +163,13 @@ void fields(Observation& value, auto& field) {
   field.always("axis", value.axis);
   field("length", value.length);
   field("steps_marked", value.steps_marked);
+  field("redraws", value.redraws);
   field.always("series", value.series);
+  field("lost_layers", value.lost_layers);
   field.always("processes", value.processes);
+  field("gpus", value.gpus);
+  field("timeline", value.timeline);
+  field("peak", value.peak);
   field("loaded", value.loaded);
   field("caveats", value.caveats);
   field("timing", value.timing);
@@ -136,6 +188,7 @@ void fields(Judgement& value, auto& field) {
   field.always("checks", value.checks);
   field("unmet_demand", value.unmet_demand);
   field("forecast", value.forecast);
+  field("later_forecasts", value.later_forecasts);
 }
 
 void fields(Prose& value, auto& field) {

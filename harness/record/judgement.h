@@ -81,6 +81,8 @@ struct Forecast {
   double left = 0;  // in axis units
   double seconds = 0;
   std::optional<double> untouched;
+  double limit = 0;
+  std::optional<int> gpu;  // whose memory that is
 };
 
 // What turned a skip into a failure.
@@ -94,7 +96,8 @@ struct Judgement {
   std::vector<Layer> growing_layers;  // bytes before counts, steepest first
   std::vector<Check> checks;
   std::optional<Demand> unmet_demand;
-  std::optional<Forecast> forecast;
+  std::optional<Forecast> forecast;  // the soonest, of the host and the GPUs
+  std::vector<Forecast> later_forecasts;
 };
 
 // The trend and the growing layers, with which every judgement starts.
@@ -105,6 +108,8 @@ struct Finding {
   Layer layer = Layer::footprint;
   Interval slope;
   Cause cause = Cause::unknown;
+  bool negligible = false;
+  std::string process;  // the labels of those that it is in, where there are several
 };
 
 }  // namespace memslope

@@ -17,7 +17,9 @@ SeriesKey series_named(const std::string& name) {
 std::vector<Layer> tree_layers() {
   std::vector<Layer> layers;
   for (const Layer layer : every<Layer>()) {
-    if (!has(rss_layers, layer) && layer != Layer::malloc && layer != Layer::log) layers.push_back(layer);
+    using enum Layer;
+    if (!has(rss_layers, layer) && !has(std::array{processes, shared_files, malloc, log}, layer))
+      layers.push_back(layer);
   }
   return layers;
 }

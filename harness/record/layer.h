@@ -23,6 +23,8 @@ enum class Layer {
   pinned,
   descriptors,
   threads,
+  processes,
+  shared_files,
   footprint,
   device,
   live,
@@ -82,9 +84,11 @@ constexpr LayerTraits traits_of(Layer layer) {
       return {LayerKind::live, Unit::bytes, usable_size_jitter};
     case mapped:
     case shared_memory:
+    case shared_files:
       return {LayerKind::live, Unit::bytes, resident_rise};
     case descriptors:
     case threads:
+    case processes:
       return {LayerKind::live, Unit::count, 1.5};
     case copy_on_write:
     case allocator:
@@ -112,11 +116,15 @@ constexpr LayerTraits traits_of(Layer layer) {
 // What the footprint is split into.
 inline constexpr std::array host_layers = {Layer::tensors,       Layer::heap,          Layer::mapped,
                                            Layer::shared_memory, Layer::copy_on_write, Layer::allocator};
+// What the probe's counters give without the kernel's help.
+inline constexpr std::array counted_layers = {Layer::tensors,        Layer::heap,         Layer::malloc,
+                                              Layer::device_tensors, Layer::device_cache, Layer::device,
+                                              Layer::pinned};
 inline constexpr std::array device_layers = {Layer::device_tensors, Layer::device_cache, Layer::device};
 inline constexpr std::array rss_layers = {Layer::rss, Layer::rss_private, Layer::rss_shared,
                                           Layer::rss_files};
 
-// Those that a whole tree has on any recent kernel.
+// Those that a case has on any recent kernel.
 std::vector<Layer> tree_layers();
 
 }  // namespace memslope

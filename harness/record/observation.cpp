@@ -3,7 +3,7 @@
 namespace memslope {
 
 Series make_series(PointSpan points, Unit unit, double least_rise) {
-  return {fit_trend(points, least_rise), unit, thin(points, recorded_samples)};
+  return {{fit_trend(points, least_rise)}, unit, thin(points, recorded_samples)};
 }
 
 Series make_series(PointSpan points, Layer layer) {

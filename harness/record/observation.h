@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "record/layer.h"
-#include "trend/trend.h"
+#include "trend/course.h"
 
 namespace memslope {
 
@@ -14,7 +14,7 @@ inline constexpr std::size_t recorded_samples = 128;
 
 enum class Axis { step, second };
 
-struct Series : Fit {
+struct Series : Course {
   Unit unit = Unit::bytes;
   Points samples;
 };
@@ -35,6 +35,38 @@ struct Process {
   std::string name;
   bool root = false;
   SeriesByLayer series;
+  std::string label;  // "loader worker 0 of rank 1"
+  Points footprint;   // by time, through the whole run
+};
+
+struct Gpu {
+  int index = 0;
+  std::optional<double> capacity;
+  SeriesByLayer series;
+};
+
+struct Phase {
+  enum class Kind { start_up, work, idle, loading, teardown };
+
+  Kind kind = Kind::work;
+  Stretch seconds;
+  double steps = 0;
+  double change = 0;  // of the footprint
+  Trend trend = Trend::inconclusive;
+};
+
+// A whole run by time, whatever its series go by.
+struct Timeline {
+  std::vector<Phase> phases;
+  Points footprint;
+  Points steps;
+};
+
+// The moment of the most memory.
+struct Peak {
+  double seconds = 0;
+  Amounts held;
+  Amounts rose;  // since the work began
 };
 
 struct LoadedAllocator {
@@ -50,7 +82,7 @@ struct Timing {
 };
 
 struct Ending {
-  enum class Kind { exited, signalled, not_started, timed_out, out_of_memory, flooded, interrupted };
+  enum class Kind { exited, signalled, not_started, timed_out, out_of_memory, flooded, interrupted, running };
 
   Kind kind = Kind::exited;
   int code = 0;         // the exit status, the signal, or the errno of a failed start
@@ -58,6 +90,11 @@ struct Ending {
   std::string program;  // that could not be started
 
   [[nodiscard]] bool is_clean() const { return kind == Kind::exited && code == 0; }
+
+  // By an error or a limit of memory, and so perhaps for lack of it.
+  [[nodiscard]] bool is_death() const {
+    return kind == Kind::out_of_memory || kind == Kind::signalled || (kind == Kind::exited && code != 0);
+  }
 };
 
 // Why there are no figures.
@@ -83,7 +120,21 @@ struct Obstacle {
 };
 
 // What a reader must know to take the figures rightly.
-enum class Caveat { no_probe, some_without_probe, backed_by_glibc, heap_not_counted, device_not_reported };
+enum class Caveat {
+  no_probe,
+  some_without_probe,
+  backed_by_glibc,
+  heap_not_counted,
+  device_not_reported,
+  no_tensors,
+  heap_distrusted,
+  unreadable_process,
+  left_running,
+  pattern_given_up,
+  growth_after_steps,
+  always_idle,
+  rose_before_idling,
+};
 
 struct Observation {
   std::optional<Obstacle> obstacle;
@@ -93,8 +144,13 @@ struct Observation {
   Axis axis = Axis::step;
   double length = 0;  // of the judged run, in axis units
   std::uint64_t steps_marked = 0;
+  std::uint64_t redraws = 0;  // of a progress bar, which matched --step and were not counted
   SeriesByLayer series;
+  std::vector<Layer> lost_layers;  // that could not be measured to the end
   std::vector<Process> processes;
+  std::vector<Gpu> gpus;
+  std::optional<Timeline> timeline;
+  std::optional<Peak> peak;   // of a program that died
   double peak_footprint = 0;  // known even where a run is too short for series
   std::optional<LoadedAllocator> loaded;
   std::vector<Caveat> caveats;

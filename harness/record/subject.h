@@ -32,6 +32,7 @@ struct WatchedRun {
   std::string command;
   bool attached = false;         // to a process that was already running
   bool steps_by_output = false;  // --step was given
+  std::string step_pattern;
   // With neither bound, any growth fails.
   std::optional<double> max_slope;
   std::optional<double> max_peak;

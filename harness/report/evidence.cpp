@@ -42,6 +42,26 @@ std::string steepest_growth(const Result& result) {
   return parts.empty() ? name_of(Trend::growing) : join(parts, ", ");
 }
 
+// The largest, and beside it the largest in live memory and any count.
+std::string largest_findings(const Result& result) {
+  const std::vector<Finding>& findings = result.findings;
+  const auto live = std::ranges::find(findings, LayerKind::live,
+                                      [](const Finding& each) { return traits_of(each.layer).kind; });
+  Words parts;
+  for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
+    const Unit unit = traits_of(finding->layer).unit;
+    const bool is_told = finding->cause == Cause::processes || finding->layer == Layer::descriptors ||
+                         (finding == live && findings.front().cause != Cause::processes);
+    if (finding == findings.begin() ||
+        (is_told && !finding->negligible && (finding == live || unit == Unit::count)))
+      parts.push_back(name_of(finding->layer) + " +" +
+                      format_slope(finding->slope.value, unit, result.observed.axis));
+  }
+  const std::string growth = join(parts, ", ");
+  if (findings.front().negligible) return "negligible growth (" + growth + ")";
+  return growth + (findings.front().process.empty() ? "" : " in " + findings.front().process);
+}
+
 bool lacks_figures(const Result& result) {
   return result.observed.main_series() == nullptr ||
          (result.cell() != nullptr && result.judged.status == Status::error);
@@ -73,7 +93,8 @@ std::string growth_of(const Result& result) {
     return result.judged.status == Status::skip ? words_for(Verdict::skipped) : "no result";
   const Series& main = *result.observed.main_series();
   const Trend trend = result.judged.trend;
-  if (trend == Trend::growing) return steepest_growth(result);
+  if (trend == Trend::growing)
+    return result.findings.empty() ? steepest_growth(result) : largest_findings(result);
   const std::string peak = "peak " + format_amount(main.peak, main.unit);
   if (!main.slope) return peak + ", too short for a trend";
   if (trend != Trend::levels_off) return name_of(trend) + ", " + peak;

@@ -59,12 +59,15 @@ Plot frame_for(const Tally& tally, const std::string& subject) {
   const auto x_at = [&](double fraction) {
     return samples.empty() ? 0 : std::lerp(samples.front().x, samples.back().x, fraction);
   };
+  const Series* drawn = result.observed.find(result.findings.empty() ? *result.observed.main_layer()
+                                                                     : result.findings.front().layer);
+  const Stretch usual{x_at(window.from), x_at(window.to)};
   const std::string& variant = tally.cell.variant;
   return {.title = (variant.empty() ? "" : variant + ": ") + subject +
                    (tally.rehearsed ? " (stand-in, no GPU)" : ""),
           .x_label = result.observed.axis == Axis::second ? "time (s)" : "step",
           .y_label = "change since start",
-          .judged = {x_at(window.from), x_at(window.to)}};
+          .bands = {{"judged", drawn != nullptr ? drawn->judged.value_or(usual) : usual}}};
 }
 
 std::string stack_svg(const Tally& tally) {

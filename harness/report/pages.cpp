@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "report/evidence.h"
+#include "report/timeline.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -56,6 +57,9 @@ void add_case(Document& document, const Record& record, const CaseNote& note, co
 void add_run(Document& document, const Result& result) {
   document.paragraph(result.prose.reason);
   document.list(result.prose.notes);
+  add_peak(document, result.observed);
+  add_timeline_plot(document, result.observed);
+  add_phases(document, result.observed);
   document.table(series_table(result.observed));
   add_checks(document, result);
 }

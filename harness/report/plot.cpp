@@ -56,14 +56,6 @@ struct Scale {
   }
 };
 
-double value_at(const Points& points, double x) {
-  const auto after = std::ranges::lower_bound(points, x, {}, &Point::x);
-  if (after == points.end()) return points.back().y;
-  if (after == points.begin()) return after->y;
-  const Point before = *std::prev(after);
-  return std::lerp(before.y, after->y, (x - before.x) / (after->x - before.x));
-}
-
 // Each curve becomes the sum of itself and those before it.
 void stack(std::vector<Curve>& curves) {
   std::set<double> places;
@@ -99,10 +91,14 @@ std::string gridlines(const Scale& across, const Scale& up) {
   return fmt::format(R"(<path d="{}" stroke="#8887"/>)", lines) + svg;
 }
 
-std::string judged_band(double from, double to) {
-  return fmt::format(R"(<path d="M{:.0f} {}H{:.0f}V{}H{:.0f}z" fill="#8882"/>)", from, top, to, bottom,
-                     from) +
-         label((from + to) / 2, top - 3, "middle", "judged", R"( font-size="11")");
+// Its name is a tooltip where it does not fit.
+std::string band(const std::string& name, double from, double to) {
+  constexpr double letter_width = 5;
+  const std::string shade =
+      fmt::format(R"(<path d="M{:.0f} {}H{:.0f}V{}H{:.0f}z" fill="#8882")", from, top, to, bottom, from);
+  if (to - from < letter_width * static_cast<double>(name.size()))
+    return shade + "><title>" + escape_xml(name) + "</title></path>";
+  return shade + "/>" + label((from + to) / 2, top - 3, "middle", name, R"( font-size="11")");
 }
 
 std::string stroke(const Curve& curve, const std::string& path) {
@@ -121,12 +117,21 @@ std::string area(const Curve& curve, const std::string& path) {
   return fmt::format(R"svg(<path d="{}z" fill="url(#hatch{})"/>)svg", path, curve.style % styles.size());
 }
 
+std::size_t legend_columns(const Plot& plot) {
+  constexpr std::size_t longest_short_name = 18;
+  return std::ranges::all_of(plot.curves,
+                             [](const Curve& curve) { return curve.name.size() <= longest_short_name; })
+             ? 3
+             : 2;
+}
+
 std::string legend(const Plot& plot) {
+  const std::size_t columns = legend_columns(plot);
   std::string svg;
   for (std::size_t index = 0; index < plot.curves.size(); ++index) {
     const Curve& curve = plot.curves[index];
-    const std::size_t row = index / 3;
-    const double x = 16 + 154 * static_cast<double>(index % 3);
+    const std::size_t row = index / columns;
+    const double x = 16 + 462 * static_cast<double>(index % columns) / static_cast<double>(columns);
     const double y = legend_top + legend_row * static_cast<double>(row);
     svg += plot.stacked ? pattern(curve) + area(curve, fmt::format("M{} {}h30v14h-30", x, y - 7))
                         : stroke(curve, fmt::format("M{} {}h30", x, y));
@@ -158,7 +163,9 @@ std::string to_svg(const Plot& plot) {
   const Scale up(lowest.y / scale, highest.y / scale);
   const auto x_of = [&](double x) { return across.place(x, left, right); };
 
-  std::string body = judged_band(x_of(plot.judged.first), x_of(plot.judged.second)) + gridlines(across, up);
+  std::string body;
+  for (const auto& [name, stretch] : plot.bands) body += band(name, x_of(stretch.from), x_of(stretch.to));
+  body += gridlines(across, up);
   for (const Curve& curve : curves) {
     Words corners;
     for (const Point point : curve.points)
@@ -172,7 +179,7 @@ std::string to_svg(const Plot& plot) {
   body += label((left + right) / 2, bottom + 35, "middle", plot.x_label);
   body += label(-(top + bottom) / 2, 14, "middle", plot.y_label + (unit.empty() ? "" : " (" + unit + ")"),
                 R"svg( transform="rotate(-90)")svg");
-  const std::size_t legend_rows = (curves.size() + 2) / 3;
+  const std::size_t legend_rows = (curves.size() + legend_columns(plot) - 1) / legend_columns(plot);
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" width="{0}" height="{1}" role="img" )"
       R"(font-family="sans-serif" font-size="13"><title>{2}</title><style>.ground{{fill:#fff}}text{{fill:#222}})"

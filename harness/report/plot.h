@@ -13,11 +13,17 @@ struct Curve {
   std::size_t style = 0;
 };
 
+// A shaded stretch of x.
+struct Band {
+  std::string name;
+  Stretch stretch;
+};
+
 struct Plot {
   std::string title;
   std::string x_label;
   std::string y_label;
-  std::pair<double, double> judged;  // the stretch of x that the verdict rests on
+  std::vector<Band> bands;
   Unit unit = Unit::bytes;
   std::vector<Curve> curves;
   bool stacked = false;  // negative values then count as zero

@@ -182,13 +182,20 @@ void add_variants(Document& document, const CaseNote& note) {
 
 std::vector<Words> series_table(const Observation& observed) {
   std::vector<Words> rows = {{"series", "trend", "slope", "detectable slope", "peak"}};
-  for (const auto& [layer, series] : observed.series) {
-    if (traits_of(layer).kind == LayerKind::aside && layer != Layer::unprobed &&
-        layer != observed.main_layer())
-      continue;
-    rows.push_back({name_of(layer), name_of(series.trend), describe_slope(series, observed.axis),
+  const auto add_row = [&](const std::string& name, const Series& series) {
+    rows.push_back({name, name_of(series.trend), describe_slope(series, observed.axis),
                     series.slope ? format_slope(series.detectable_slope, series.unit, observed.axis) : "",
                     format_amount(series.peak, series.unit)});
+  };
+  for (const auto& [layer, series] : observed.series) {
+    if (traits_of(layer).kind != LayerKind::aside || layer == Layer::unprobed ||
+        layer == observed.main_layer())
+      add_row(name_of(layer), series);
+  }
+  for (const Gpu& gpu : observed.gpus) {
+    for (const auto& [layer, series] : gpu.series) {
+      if (observed.gpus.size() > 1) add_row(fmt::format("{} of GPU {}", name_of(layer), gpu.index), series);
+    }
   }
   return rows;
 }

@@ -107,6 +107,21 @@ std::string words_for(Figure figure) {
   return name_of(figure);
 }
 
+std::string words_for(Phase::Kind kind) {
+  switch (kind) {
+    using enum Phase::Kind;
+    case start_up:
+      return "start-up";
+    case loading:
+      return "imports";
+    case work:
+    case idle:
+    case teardown:
+      break;
+  }
+  return name_of(kind);
+}
+
 std::string meaning_of(Layer layer) {
   switch (layer) {
     using enum Layer;
@@ -132,6 +147,10 @@ std::string meaning_of(Layer layer) {
       return "open file descriptors";
     case threads:
       return "threads";
+    case processes:
+      return "processes";
+    case shared_files:
+      return "files that the program made in /dev/shm, which hold memory until they are deleted";
     case footprint:
       return "resident anonymous and shared memory of all processes, each page counted once";
     case device:
@@ -176,6 +195,8 @@ std::string words_for(const Ending& ending) {
       return "passed the memory limit of " + format_amount(ending.limit);
     case flooded:
       return "flooded its output";
+    case running:
+      return "was still running";
     case interrupted:
       break;
   }
@@ -232,12 +253,34 @@ std::string words_for(Caveat caveat, const Result& result) {
     case heap_not_counted:
       return "The heap was not counted: the program has a malloc built in, or its allocator has no "
              "malloc_usable_size.";
+    case no_tensors:
+      return "No CPU tensor was counted: the program makes none, or has libtorch linked statically.";
+    case heap_distrusted:
+      return "The heap's count rose by more than the program's memory can account for, so it is not trusted "
+             "and is left out. Some blocks are freed past the probe, as by a library loaded with "
+             "RTLD_DEEPBIND.";
+    case unreadable_process:
+      return "The pages of a process could not be read: it is another user's, or is not dumpable. Its RSS "
+             "stands in for its footprint.";
+    case left_running:
+      return "The command left processes running. What they do from here on was not seen; watch them with "
+             "--pid.";
+    case pattern_given_up:
+      return "The --step pattern took too long to match and was given up, so the run is judged by time. "
+             "Without lookahead and back-references, a pattern is always fast.";
+    case growth_after_steps:
+      return "Memory rose within the last steps or after them, so the run is judged by time.";
+    case always_idle:
+      return "The program was idle for nearly all of the run, which says little about what it does at work.";
+    case rose_before_idling:
+      return "Memory rose in the program's only stretch of work. That may have been loading, or a leak: "
+             "watch it "
+             "while it does more.";
     case device_not_reported:
       break;
   }
-  return "The program loaded CUDA, but device memory was not measured. Add this line to each step, before "
-         "any "
-         "memslope_step():\n"
+  return "The program loaded CUDA, but device memory was not measured: the probe saw PyTorch allocate none. "
+         "To report it yourself, add this line to each step, before any memslope_step():\n"
          "ctypes.CDLL(None).memslope_device(ctypes.c_uint64(torch.cuda.memory_allocated()), "
          "ctypes.c_uint64(torch.cuda.memory_reserved()))";
 }
@@ -247,10 +290,12 @@ std::string format_slope(double slope, Unit unit, Axis axis) {
 }
 
 std::string describe_slope(const Series& series, Axis axis) {
-  if (!series.slope) return "too few samples for a slope";
-  return fmt::format("{} (95%: {} to {})", format_slope(series.slope->value, series.unit, axis),
-                     format_amount(series.slope->low, series.unit),
-                     format_amount(series.slope->high, series.unit));
+  return series.slope ? describe_slope(*series.slope, series.unit, axis) : "too few samples for a slope";
+}
+
+std::string describe_slope(const Interval& slope, Unit unit, Axis axis) {
+  return fmt::format("{} (95%: {} to {})", format_slope(slope.value, unit, axis),
+                     format_amount(slope.low, unit), format_amount(slope.high, unit));
 }
 
 std::string format_figure(double value, Figure figure, Unit unit, Axis axis) {

@@ -10,6 +10,7 @@ namespace memslope {
 std::string words_for(Verdict verdict);
 std::string words_for(Change change);
 std::string words_for(Figure figure);
+std::string words_for(Phase::Kind kind);
 
 // Tells verdicts apart at a glance, without colour.
 std::string mark_for(Verdict verdict);
@@ -34,6 +35,7 @@ std::string format_slope(double slope, Unit unit, Axis axis);
 
 // The same with its interval, or why there is none.
 std::string describe_slope(const Series& series, Axis axis);
+std::string describe_slope(const Interval& slope, Unit unit, Axis axis);
 
 // A slope or an amount, as that figure is.
 std::string format_figure(double value, Figure figure, Unit unit, Axis axis);

@@ -8,14 +8,14 @@ endfunction()
 
 add_subdirectory(programs)
 
-add_library(memslope_testing STATIC sandbox.cpp shapes.cpp)
+add_library(memslope_testing STATIC job_shapes.cpp sandbox.cpp shapes.cpp)
 target_link_libraries(memslope_testing PUBLIC memslope_harness)
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
 file(GLOB tests CONFIGURE_DEPENDS ../*/*_test.cpp)
 memslope_add_tool(harness_tests ${tests})
 target_compile_options(harness_tests PRIVATE -O0) # they take longer to compile than to run
-target_link_libraries(harness_tests PRIVATE memslope_testing rapidcheck GTest::gmock_main)
+target_link_libraries(harness_tests PRIVATE memslope_testing memslope_step_lines rapidcheck GTest::gmock_main)
 target_precompile_headers(harness_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
 add_dependencies(harness_tests memslope test_programs)
 gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER -Python.*

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "record/json.h"
+#include "testing/job_shapes.h"
 #include "testing/shapes.h"
 #include "trend/line.h"
 
@@ -31,6 +32,21 @@ bool calibrate_on_shapes(bool growing) {
                  growing ? ", " + percent(rates.covered) : "", met ? "" : " ✗");
     }
     fmt::print("\n");
+  }
+  fmt::print("\n");
+  return on_target;
+}
+
+bool calibrate_on_jobs() {
+  constexpr std::size_t runs = 1000;
+  fmt::print("| job, watched by time | truth | called growing | inconclusive |\n|---|---|---|---|\n");
+  bool on_target = true;
+  for (const JobShape& shape : job_shapes()) {
+    const JobRates rates = rates_for(shape, runs);
+    const bool met = shape.grows ? rates.growing >= 0.99 : rates.growing <= 0.01 && rates.inconclusive <= 0.1;
+    on_target = on_target && met;
+    fmt::print("| {} | {} | {}{} | {} |\n", shape.name, shape.grows ? "grows" : "healthy",
+               percent(rates.growing), met ? "" : " ✗", percent(rates.inconclusive));
   }
   fmt::print("\n");
   return on_target;
@@ -93,8 +109,9 @@ int main(int count, char** words) {
     const memslope::Record record = memslope::read_record(words[1]);
     const bool few_false_alarms = memslope::calibrate_on_shapes(false);
     const bool few_misses = memslope::calibrate_on_shapes(true);
+    const bool jobs_are_right = memslope::calibrate_on_jobs();
     memslope::calibrate_on_cells(record);
-    return few_false_alarms && few_misses ? 0 : 1;
+    return few_false_alarms && few_misses && jobs_are_right ? 0 : 1;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 2;

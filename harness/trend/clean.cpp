@@ -94,6 +94,29 @@ Points seasonally_adjusted(PointSpan points, std::size_t count) {
   return late;
 }
 
+Points without_temporaries(PointSpan points, double least_height) {
+  constexpr double usual_heights = 4;
+  constexpr std::size_t longest_spike = wide_window / 2;  // which is the Hampel filter's to replace
+  std::vector<double> given_back(points.size());
+  double lowest_later = points.back().y;
+  for (std::size_t index = points.size(); index-- > 0;) {
+    lowest_later = std::min(lowest_later, points[index].y);
+    given_back[index] = points[index].y - lowest_later;
+  }
+  const double limit = std::max(least_height, usual_heights * median(given_back));
+  Points kept;
+  std::size_t high = 0;
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    // What is not followed by more of the run is a level, and the start of a teardown.
+    const bool was_temporary =
+        high > longest_spike && points.size() - index > longest_spike && 3 * high < points.size();
+    if (given_back[index] <= limit && was_temporary) kept.resize(kept.size() - high);
+    high = given_back[index] > limit ? high + 1 : 0;
+    kept.push_back(points[index]);
+  }
+  return kept;
+}
+
 Points hampel_filtered(PointSpan points) {
   Points cleaned(points.begin(), points.end());
   const std::size_t width = points.size() < short_series ? narrow_window : wide_window;

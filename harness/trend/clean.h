@@ -9,6 +9,9 @@ namespace memslope {
 // A sawtooth becomes level, a regular staircase a line.
 Points seasonally_adjusted(PointSpan points, std::size_t count);
 
+// Leaves out the stretches that stand far above all that comes later, such as an evaluation's.
+Points without_temporaries(PointSpan points, double least_height);
+
 // Replaces points that stand far from their neighbours. A lasting shift stays.
 Points hampel_filtered(PointSpan points);
 

@@ -13,6 +13,8 @@ using Values = std::vector<double>;
 // Beyond this, a real slope could pass for noise.
 constexpr double highest_correlation = 0.9;
 constexpr double relative_rounding = 1e-11;
+constexpr double interval_probability = 0.025;  // each side of a 95% interval
+constexpr double fewest_degrees_of_freedom = 4;
 
 double dot(const Values& left, const Values& right) {
   return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
@@ -101,6 +103,25 @@ Line fit_line(PointSpan points, std::size_t jump_at) {
   line.jump = fit.y_gap - fit.slope * fit.x_gap;
   line.jump_error = line.noise * spread_of(weights, correlation);
   return line;
+}
+
+Interval t_interval(const Line& line) {
+  const double freedom =
+      std::min(line.freedom, std::max(line.independent_samples - 2, fewest_degrees_of_freedom));
+  const double margin = critical_t(freedom, interval_probability) * line.slope_error;
+  return {line.slope, line.slope - margin, line.slope + margin};
+}
+
+double robust_scatter(PointSpan points) {
+  constexpr double deviations_per_median = 1.4826;
+  const Point left = median_point(points.first(points.size() / 2));
+  const Point right = median_point(points.last(points.size() / 2));
+  const double slope = (right.y - left.y) / (right.x - left.x);
+  Values rest;
+  for (const Point point : points) rest.push_back(point.y - left.y - slope * (point.x - left.x));
+  const double middle = median(rest);
+  for (double& value : rest) value = std::abs(value - middle);
+  return deviations_per_median * median(rest);
 }
 
 std::optional<std::size_t> least_squares_change_point(PointSpan points) {

@@ -20,6 +20,18 @@ struct Line {
 // Needs three points. With `jump_at`, the level may shift just before that index, and it needs four.
 Line fit_line(PointSpan points, std::size_t jump_at = 0);
 
+struct Interval {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// The slope, at 95%.
+Interval t_interval(const Line& line);
+
+// A standard deviation about the points' drift, which a minority of outliers does not move. Needs two points.
+double robust_scatter(PointSpan points);
+
 // The index at which an upward shift explains the most, if any does.
 std::optional<std::size_t> least_squares_change_point(PointSpan points);
 

@@ -5,6 +5,20 @@
 
 namespace memslope {
 
+PointSpan inside(PointSpan points, Stretch stretch) {
+  const auto first = std::ranges::lower_bound(points, stretch.from, {}, &Point::x);
+  return {first, std::ranges::upper_bound(first, points.end(), stretch.to, {}, &Point::x)};
+}
+
+double value_at(PointSpan points, double x) {
+  if (points.empty()) return 0;
+  const auto after = std::ranges::lower_bound(points, x, {}, &Point::x);
+  if (after == points.end()) return points.back().y;
+  if (after == points.begin()) return after->y;
+  const Point before = *std::prev(after);
+  return std::lerp(before.y, after->y, (x - before.x) / (after->x - before.x));
+}
+
 double quantile(std::vector<double> values, double fraction) {
   const double rank = fraction * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);
@@ -39,6 +53,21 @@ Points condense(PointSpan points, std::size_t most) {
     condensed.push_back(median_point(points.subspan(start, group)));
   }
   return condensed;
+}
+
+Points floors(PointSpan points, std::size_t buckets) {
+  if (points.size() < 2) return {points.begin(), points.end()};
+  const auto count = static_cast<double>(buckets);
+  const auto bucket_of = [&](Point point) {
+    return std::min(count - 1,
+                    std::floor(count * (point.x - points.front().x) / (points.back().x - points.front().x)));
+  };
+  Points lowest = {points.front()};
+  for (const Point point : points) {
+    if (bucket_of(point) != bucket_of(lowest.back())) lowest.push_back(point);
+    if (point.y < lowest.back().y) lowest.back() = point;
+  }
+  return lowest;
 }
 
 Points thin(PointSpan points, std::size_t most) {

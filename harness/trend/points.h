@@ -16,6 +16,19 @@ struct Point {
 using Points = std::vector<Point>;
 using PointSpan = std::span<const Point>;
 
+// A part of the x axis.
+struct Stretch {
+  double from = 0;
+  double to = 0;
+
+  [[nodiscard]] double length() const { return to - from; }
+};
+
+PointSpan inside(PointSpan points, Stretch stretch);
+
+// Interpolated, and level beyond the ends. Zero if there are no points.
+double value_at(PointSpan points, double x);
+
 // Of a list that is not empty.
 double quantile(std::vector<double> values, double fraction);
 double median(std::vector<double> values);
@@ -26,6 +39,9 @@ PointSpan part_of(PointSpan points, double from, double to, std::size_t at_least
 
 // Replaces equal groups of neighbours by their medians, so that at most `most` remain.
 Points condense(PointSpan points, std::size_t most);
+
+// The lowest point in each of `buckets` equal stretches: what is left when temporaries are gone.
+Points floors(PointSpan points, std::size_t buckets);
 
 // At most `most` of the points themselves, the first and the last among them. A constant keeps only those
 // two.

@@ -13,12 +13,10 @@ namespace {
 constexpr double growth_probability = 0.0001;
 constexpr double suspicion_probability = 0.002;
 constexpr double jump_standard_errors = 4;
-constexpr double interval_probability = 0.025;  // each side of a 95% interval
 
 constexpr std::size_t fewest_late_samples = 6;
 constexpr std::size_t fewest_for_a_line = 3;
 constexpr std::size_t most_points = 768;
-constexpr double fewest_degrees_of_freedom = 4;
 
 // A slope that many standard errors beyond the critical value is found 98 times in 100.
 constexpr double power_standard_errors = 2;
@@ -48,13 +46,6 @@ Points cleaned_late_half(PointSpan points) {
 
 bool passes_t_test(const Line& line, double probability, double least_slope) {
   return line.slope > least_slope && line.slope > critical_t(line.freedom, probability) * line.slope_error;
-}
-
-Interval t_interval(const Line& line) {
-  const double freedom =
-      std::min(line.freedom, std::max(line.independent_samples - 2, fewest_degrees_of_freedom));
-  const double margin = critical_t(freedom, interval_probability) * line.slope_error;
-  return {line.slope, line.slope - margin, line.slope + margin};
 }
 
 // The line that allows for one upward jump, if there clearly is one.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "trend/points.h"
+#include "trend/line.h"
 
 namespace memslope {
 
@@ -18,12 +18,6 @@ struct Window {
 inline constexpr Window warmup_window{0, 0.1};
 inline constexpr Window early_window{0, 0.25};
 inline constexpr Window late_window{0.5, 1};
-
-struct Interval {
-  double value = 0;
-  double low = 0;
-  double high = 0;
-};
 
 struct Fit {
   Trend trend = Trend::inconclusive;

@@ -9,6 +9,10 @@ memslope_add_tool(planted planted.cpp)
 target_include_directories(planted PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(planted PRIVATE stand_in_c10 Threads::Threads)
 
+memslope_add_tool(jobs jobs.cpp)
+target_include_directories(jobs PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(jobs PRIVATE Threads::Threads)
+
 memslope_add_tool(heap_layout heap_layout.cpp)
 target_link_libraries(heap_layout PRIVATE stand_in_c10 ${CMAKE_DL_LIBS})
 
@@ -33,7 +37,7 @@ memslope_place(hashed_cudart tests TEST_ONLY)
 memslope_place(cuda_module tests TEST_ONLY)
 
 add_custom_target(test_programs)
-add_dependencies(test_programs cuda_module heap_layout own_new planted probed retaining_allocator stress)
+add_dependencies(test_programs cuda_module heap_layout jobs own_new planted probed retaining_allocator stress)
 
 if(MEMSLOPE_CASES)
   memslope_add_tool(training_loop training_loop.cpp)

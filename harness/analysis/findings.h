@@ -1,0 +1,20 @@
+// What grows in a user's program, and how much that matters.
+#pragma once
+
+#include "record/judgement.h"
+
+namespace memslope {
+
+inline constexpr double negligible_per_step = 256;  // a float in a list takes 32 bytes
+inline constexpr double seconds_per_day = 86400;
+
+// Largest first, and bytes before counts.
+std::vector<Finding> findings_in(const Observation& observed);
+
+// Whether it ends by itself: at the size of what was inherited.
+inline bool is_bounded(const Finding& finding) { return finding.cause == Cause::copy_on_write; }
+
+// Of a step by the wall's clock, or 1 where the axis is time.
+double seconds_per_unit(const Observation& observed);
+
+}  // namespace memslope

@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+
+#include "analysis/watched.h"
+#include "testing/job_shapes.h"
+#include "testing/sandbox.h"
+
+namespace memslope {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+// 100 steps of a tenth of a second.
+Observation run_with(const std::map<Layer, double>& slopes) {
+  Observation observed{.length = 99, .peak_footprint = 200 * mebibyte, .timing = Timing{0.1}};
+  observed.series[Layer::footprint] = line_series(0);
+  for (const auto& [layer, slope] : slopes) observed.series[layer] = line_series(slope);
+  return observed;
+}
+
+std::optional<Forecast> forecast_of(const Observation& observed) {
+  return judge({.memory_limit = gibibyte}, observed).forecast;
+}
+
+TEST(Findings, TheLargestComesFirstAndTheTotalWhereLayersDoNotExplainIt) {
+  EXPECT_THAT(findings_in(run_with({{Layer::tensors, 1e5}, {Layer::heap, 1e6}, {Layer::footprint, 1.1e6}})),
+              ElementsAre(Field(&Finding::layer, Layer::heap), Field(&Finding::layer, Layer::tensors)));
+  EXPECT_THAT(findings_in(run_with({{Layer::tensors, 1e5}, {Layer::footprint, 1e7}})),
+              ElementsAre(Field(&Finding::layer, Layer::footprint), Field(&Finding::layer, Layer::tensors)));
+}
+
+TEST(Findings, SlowGrowthIsNegligibleButStillGrowth) {
+  const Observation slow = run_with({{Layer::heap, 32}});
+  EXPECT_THAT(findings_in(slow), ElementsAre(Field(&Finding::negligible, true)));
+  EXPECT_EQ(judge({}, slow).status, Status::fail);
+  EXPECT_FALSE(forecast_of(slow));
+  const Observation fast = run_with({{Layer::heap, 15 * kibibyte}});
+  EXPECT_THAT(findings_in(fast), ElementsAre(Field(&Finding::negligible, false)));
+  EXPECT_TRUE(forecast_of(fast));
+}
+
+TEST(Findings, WhatIsBoundedGetsNoForecast) {
+  const Observation copying =
+      run_with({{Layer::copy_on_write, 1e6}, {Layer::footprint, 1e6}, {Layer::heap, 32}});
+  EXPECT_EQ(findings_in(copying).at(0).cause, Cause::copy_on_write);
+  EXPECT_FALSE(forecast_of(copying));
+}
+
+TEST(Findings, OneProcesssLeakIsNotCancelledByAnothersFrees) {
+  Observation observed = run_with({{Layer::heap, 0}});
+  observed.processes = {{.series = {{Layer::heap, line_series(-1e5)}}, .label = "rank 0"},
+                        {.series = {{Layer::heap, line_series(1e5)}}, .label = "rank 1"}};
+  EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::process, "rank 1")));
+  EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
+}
+
+TEST(Findings, AGpusLeakIsToldFromFragmentationAndForecastAgainstItsOwnMemory) {
+  Observation leak = run_with({{Layer::device_tensors, mebibyte}, {Layer::device, mebibyte}});
+  leak.gpus = {{0, gibibyte, {{Layer::device, line_series(0)}}},
+               {1, 699 * mebibyte, {{Layer::device, line_series(mebibyte)}}}};
+  EXPECT_EQ(findings_in(leak).at(0).cause, Cause::unknown);
+  EXPECT_EQ(forecast_of(leak).value_or(Forecast()).gpu, 1);
+  EXPECT_NEAR(forecast_of(leak).value_or(Forecast()).left, 500, 0.01);
+  EXPECT_THAT(findings_in(run_with({{Layer::device_cache, mebibyte}, {Layer::device, mebibyte}})),
+              ElementsAre(Field(&Finding::cause, Cause::fragmentation)));
+}
+
+// The benchmark has enough runs to hold these to 1%.
+TEST(Calibration, WholeJobsAreJudgedRightly) {
+  for (const JobShape& shape : job_shapes())
+    EXPECT_NEAR(rates_for(shape, 40).growing, shape.grows ? 1 : 0, 0.03) << shape.name;
+}
+
+}  // namespace
+}  // namespace memslope

@@ -1,0 +1,33 @@
+// What `watch` tells and saves while the program still runs.
+#pragma once
+
+#include <future>
+
+#include "measure/measure.h"
+#include "record/result.h"
+
+namespace memslope {
+
+class Bulletins {
+ public:
+  // It judges a run so far, and saves it if there is a place to.
+  using Judge = std::function<Result(const Measurement&)>;
+
+  Bulletins(Judge judge, bool quiet) : judge_(std::move(judge)), quiet_(quiet) {}
+
+  // For Plan::on_progress. The work is done on another thread, since a program may be waiting for a reading.
+  double take(const Measurement& so_far);
+
+ private:
+  void tell(const Result& result);
+
+  Judge judge_;
+  bool quiet_;
+  double next_status_ = 10;
+  int times_in_sight_ = 0;
+  bool has_warned_ = false;
+  bool has_failed_ = false;
+  std::future<void> working_;  // last, so that it is waited for first
+};
+
+}  // namespace memslope

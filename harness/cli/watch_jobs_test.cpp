@@ -1,0 +1,183 @@
+// `memslope watch` on jobs that are no steady loop.
+#include <gmock/gmock.h>
+
+#include "record/json.h"
+#include "testing/sandbox.h"
+
+namespace memslope {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Field;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr double block = 100'000;
+constexpr double per_second = 100 * block;
+
+class Jobs : public testing::Test {
+ protected:
+  // The script has $jobs, and $watch with its --out.
+  int run(const std::string& script) {
+    outcome = sandbox.shell("jobs=" + shell_line({test_program("jobs")}) +
+                            "; watch() { \"$memslope\" watch --out out \"$@\"; }; " + script);
+    cell = read_record(sandbox.path() / "out").cells.at(0);
+    notes = join(cell.prose.notes, "\n");
+    return outcome.status;
+  }
+
+  void expect_leak(const std::string& script, double slope, Axis axis = Axis::second) {
+    EXPECT_EQ(run(script), 1) << outcome.output;
+    EXPECT_EQ(cell.observed.axis, axis) << outcome.output;
+    ASSERT_FALSE(cell.findings.empty()) << outcome.output;
+    EXPECT_EQ(cell.findings.front().layer, Layer::heap) << outcome.output;
+    EXPECT_NEAR(cell.findings.front().slope.value, slope, slope * (axis == Axis::step ? 0.02 : 0.2))
+        << outcome.output;
+  }
+
+  Sandbox sandbox;
+  Outcome outcome;
+  Result cell;
+  std::string notes;
+};
+
+TEST_F(Jobs, ALateLeakGrows) { expect_leak(R"(watch -- "$jobs" train train leak)", per_second); }
+
+TEST_F(Jobs, IdleTimeAndTeardownAreNoSignThatGrowthHasStopped) {
+  expect_leak(R"(watch -- "$jobs" leak idle)", per_second);
+  EXPECT_THAT(cell.observed.timeline.value_or(Timeline()).phases,
+              Contains(Field(&Phase::kind, Phase::Kind::idle)));
+  EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""), HasSubstr(">idle</text>"));
+  expect_leak(R"(watch -- "$jobs" leak release idle)", per_second);
+}
+
+TEST_F(Jobs, ShortBurstsGrowAndOneAloneIsInDoubt) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" pause burst pause burst pause burst pause)"), 1) << outcome.output;
+  EXPECT_EQ(run(R"(watch -- "$jobs" burst burst burst burst burst idle)") % 2, 1) << outcome.output;
+}
+
+TEST_F(Jobs, WorkOnALevelShowsThatItHasStopped) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" leak train)"), 0) << outcome.output;
+  EXPECT_EQ(cell.judged.trend, Trend::levels_off);
+  EXPECT_EQ(run(R"(watch -- "$jobs" train burst release train burst)"), 0) << outcome.output;
+}
+
+TEST_F(Jobs, ADeathTellsWhatWasHeldAndWhatRose) {
+  for (const char* script : {R"(watch -- "$jobs" train burst die)",
+                             R"(watch --max-memory 100MiB -- "$jobs" marked_train train burst idle)"}) {
+    EXPECT_EQ(run(script), 1) << outcome.output;
+    EXPECT_EQ(cell.findings.at(0).layer, Layer::heap) << outcome.output;
+    EXPECT_GT(cell.observed.peak.value_or(Peak()).rose.at(Layer::heap), 90 * mebibyte) << outcome.output;
+    EXPECT_THAT(outcome.output, HasSubstr("held at the peak"));
+  }
+}
+
+TEST_F(Jobs, GrowthAfterTheLastStepIsJudgedByTime) {
+  expect_leak(R"(watch -- "$jobs" marked_train leak)", per_second);
+  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::growth_after_steps));
+  expect_leak(R"(watch -- "$jobs" marked_train leak mark)", per_second);
+}
+
+TEST_F(Jobs, StepsPassToTheNextProcess) {
+  expect_leak(R"(watch -- sh -c '"$0" marked_train; "$0" marked_leak' "$jobs")", block, Axis::step);
+  EXPECT_THAT(notes, HasSubstr("memslope_step(); there were 400 steps"));
+}
+
+TEST_F(Jobs, OneLeakingTestAmongManyFailsTheGate) {
+  const std::string tests =
+      R"( -- "$jobs" marked_train marked_leak release marked_train marked_train marked_train)";
+  EXPECT_EQ(run("watch --max-slope 1KiB" + tests), 1) << outcome.output;
+  EXPECT_EQ(run("watch --max-slope 200KiB" + tests), 0) << outcome.output;
+}
+
+TEST_F(Jobs, RedrawsAreNotSteps) {
+  expect_leak(R"(watch --step 'epoch \d+' -- "$jobs" epochs release idle)", block, Axis::step);
+  EXPECT_THAT(notes, HasSubstr(R"(matches 'epoch \d+'; there were 8 steps. 112 redraws)"));
+}
+
+TEST_F(Jobs, AChildsFreesDoNotCancelItsParentsLeak) {
+  expect_leak(R"(watch -- "$jobs" shrinking_child leak wait)", per_second);
+  EXPECT_EQ(cell.findings.at(0).process, "main process");
+}
+
+TEST_F(Jobs, ProcessesAreNamedByRankAndWorker) {
+  run(R"(watch -- sh -c 'RANK=0 "$0" train & RANK=1 "$0" leaking_worker wait; wait' "$jobs")");
+  EXPECT_EQ(cell.findings.at(0).process, "loader worker 0 of rank 1") << outcome.output;
+  EXPECT_THAT(cell.observed.processes, Contains(Field(&Process::label, "rank 0")));
+  EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""),
+              HasSubstr(">loader worker 0 of rank 1</text>"));
+}
+
+TEST_F(Jobs, APileOfProcessesIsTheHeadline) {
+  run(R"(watch -- "$jobs" processes)");
+  EXPECT_THAT(cell.findings.at(0),
+              AllOf(Field(&Finding::layer, Layer::footprint), Field(&Finding::cause, Cause::processes)));
+  EXPECT_THAT(outcome.output, HasSubstr("processes +1/step"));
+}
+
+TEST_F(Jobs, AThreadIsSeenAfterTheMainOneHasExited) {
+  expect_leak(R"(watch -- "$jobs" main_thread_exits)", per_second);
+}
+
+TEST_F(Jobs, WhatIsLeftRunningIsNotCalledFlat) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" marked_train sleeping_daemon >/dev/null 2>&1)"), 3);
+  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::left_running));
+}
+
+TEST_F(Jobs, ACountThatMemoryCannotAccountForIsLeftOut) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" marked_unseen_frees)"), 0) << outcome.output;
+  EXPECT_THAT(cell.observed.caveats, testing::IsSupersetOf({Caveat::heap_distrusted, Caveat::no_tensors}));
+  EXPECT_FALSE(cell.observed.series.contains(Layer::heap) || cell.observed.series.contains(Layer::tensors));
+}
+
+TEST_F(Jobs, NegligibleGrowthGetsNoAlarmAndNoAdvice) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" marked_floats)"), 1);
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("memslope: negligible"), Not(HasSubstr("Leads")), Not(HasSubstr("limit"))));
+}
+
+TEST_F(Jobs, SaysWhyRssRises) {
+  run(R"(watch -- "$jobs" mapped_file)");
+  if (cell.observed.series.at(Layer::shared_memory).peak > 10 * mebibyte)
+    GTEST_SKIP() << "the folder is in memory";
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(notes, HasSubstr("pages of mapped files"));
+}
+
+TEST_F(Jobs, ALongRunGetsAStatusLineAndOneWarning) {
+  run(R"(watch --max-memory 400MiB -- "$jobs" leak leak leak leak leak leak)");
+  EXPECT_THAT(outcome.errors,
+              testing::ContainsRegex("\nmemslope: 1[0-9.]+ s, footprint [0-9]+ MiB; so far heap"));
+  EXPECT_THAT(outcome.errors, HasSubstr("limit of 400 MiB would be reached"));
+  EXPECT_EQ(outcome.errors.find("warning"), outcome.errors.rfind("warning"));
+}
+
+TEST_F(Jobs, AKilledWatchLeavesARecordAndTheProgramItsOutput) {
+  run(R"("$memslope" watch --out out --step x -- sh -c '"$0" leak leak; until test -e go; do sleep 0.1; done; echo done' "$jobs" >log &
+         timeout 60 sh -c 'until test -e out/report.html; do sleep 0.1; done'; kill -KILL $!; wait; touch go
+         timeout 60 sh -c 'until grep done log; do sleep 0.1; done')");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(cell.observed.ending.kind, Ending::Kind::running);
+  EXPECT_EQ(cell.judged.trend, Trend::growing);
+}
+
+TEST_F(Jobs, ABrokenPipeReachesTheProgram) {
+  run("watch --timeout 60 --step x -- yes | head -1");
+  EXPECT_NE(cell.observed.ending.kind, Ending::Kind::timed_out);
+}
+
+TEST_F(Jobs, AnIgnoredChildSignalLosesNoStatusAndStaysIgnored) {
+  run(R"(timeout 60 bash -c 'trap "" CHLD; exec "$0" watch --out out -- grep SigIgn /proc/self/status' "$memslope")");
+  EXPECT_EQ(cell.observed.exit_status, 0);
+  EXPECT_THAT(outcome.output, testing::ContainsRegex("SigIgn:\t[0-9a-f]{11}[13579bdf]"));
+}
+
+TEST_F(Jobs, APatternThatTakesTooLongIsGivenUp) {
+  run(R"(watch --step '(?=0)(.*.*)*x' -- sh -c 'for i in $(seq 500); do printf "%03000d\n" 1; done; "$0" marked_train' "$jobs")");
+  EXPECT_EQ(cell.observed.exit_status, 0);
+  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::pattern_given_up));
+}
+
+}  // namespace
+}  // namespace memslope

@@ -1,0 +1,57 @@
+#include "measure/labels.h"
+
+#include <fmt/format.h>
+
+namespace memslope {
+namespace {
+
+constexpr std::string_view loader_worker_name = "pt_data_worker";
+
+// From the variables of torchrun, Lightning, Open MPI, MPICH or Slurm; empty without any.
+std::string rank_of(pid_t process) {
+  const std::string variables = try_read(living_folder(process) / "environ").value_or("");
+  for (const std::string_view name :
+       {"RANK=", "LOCAL_RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "SLURM_PROCID="}) {
+    for (const auto entry : split(variables, '\0')) {
+      if (entry.starts_with(name)) return "rank " + std::string(entry.substr(name.size()));
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::map<pid_t, std::string> Labels::of(std::span<const ProcessReading> tree, pid_t root) {
+  std::map<pid_t, const KernelFigures*> in_order_of_birth;
+  for (const ProcessReading& process : tree) in_order_of_birth[process.pid] = &process.kernel;
+  std::erase_if(roles_, [&](const auto& entry) { return !in_order_of_birth.contains(entry.first); });
+
+  std::map<pid_t, std::string> labels;
+  for (const auto& [pid, kernel] : in_order_of_birth) {
+    Role& role = roles_[pid];
+    // A child may yet exec, with other variables.
+    if (role.name != kernel->name || role.rank.empty()) {
+      role.rank = rank_of(pid);
+      role.name = kernel->name;
+      if (role.name == loader_worker_name && !role.worker) role.worker = first_free_worker(role.rank);
+    }
+    const auto parent = roles_.find(static_cast<pid_t>(kernel->parent.value_or(0)));
+    const bool is_rank = parent == roles_.end() || parent->second.rank != role.rank;
+    std::string label = pid == root ? "main process" : fmt::format("{} (pid {})", role.name, pid);
+    if (role.worker) label = fmt::format("loader worker {}", *role.worker);
+    if (!role.rank.empty()) label = is_rank && !role.worker ? role.rank : label + " of " + role.rank;
+    labels[pid] = label;
+  }
+  return labels;
+}
+
+int Labels::first_free_worker(const std::string& rank) const {
+  for (int number = 0;; ++number) {
+    const auto is_taken = [&](const auto& entry) {
+      return entry.second.rank == rank && entry.second.worker == number;
+    };
+    if (std::ranges::none_of(roles_, is_taken)) return number;
+  }
+}
+
+}  // namespace memslope

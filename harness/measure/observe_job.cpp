@@ -1,0 +1,199 @@
+#include "measure/observe_job.h"
+
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
+#include "base/names.h"
+#include "measure/fitter.h"
+
+namespace memslope {
+namespace {
+
+constexpr std::size_t timeline_samples = 256;
+
+const LayerTracks& tracks_or_none(const auto& tracks_by_key, int key) {
+  static const LayerTracks none;
+  return tracks_by_key.contains(key) ? tracks_by_key.at(key) : none;
+}
+
+bool is_judged_in_bytes(Layer layer) {
+  const LayerTraits traits = traits_of(layer);
+  return layer == Layer::rss ||
+         (traits.unit == Unit::bytes && (traits.kind == LayerKind::live || traits.kind == LayerKind::total));
+}
+
+// Whether memory rose after the last step or within the last few, by more than a slope by step accounts for.
+bool grows_after_steps(const Measurement& measurement, const SeriesByLayer& by_step, const Fitter& by_time) {
+  const Points& steps = measurement.effort.steps.points();
+  const auto last_steps = std::ranges::lower_bound(steps, measurement.effort.steps.last() - 2, {}, &Point::y);
+  if (last_steps == steps.end()) return false;
+  const Stretch tail{last_steps->x, by_time.span().to};
+  double least = 2 * resident_rise;
+  for (const auto& [layer, series] : by_step) {
+    if (grows(&series) && is_judged_in_bytes(layer))
+      least = std::max(least, series.samples.back().y -
+                                  value_at(series.samples, series.samples.back().x * warmup_window.to));
+  }
+  LayerTracks risen;
+  for (const auto& [layer, track] : measurement.by_time.tree) {
+    const auto is_higher = [&](Point point) { return point.y > value_at(track.points(), tail.from) + least; };
+    if (is_judged_in_bytes(layer) && std::ranges::any_of(inside(track.points(), tail), is_higher))
+      risen[layer] = track;
+  }
+  return std::ranges::any_of(by_time.fit(risen, risen), [&](const auto& entry) {
+    const Series& series = entry.second;
+    if (!grows(&series)) return series.trend == Trend::inconclusive && series.passing;
+    return series.slope->value * (series.judged->to - std::max(series.judged->from, tail.from)) > least;
+  });
+}
+
+// Frees that the probe does not see make the heap seem to grow, with no page and no address to show for it.
+bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space) {
+  const Series* heap = find_series(series, Layer::heap);
+  const Series* remainder = find_series(series, Layer::allocator);
+  if (!grows(heap) || remainder == nullptr) return false;
+  const Stretch late{std::midpoint(heap->samples.front().x, heap->samples.back().x), heap->samples.back().x};
+  const auto gain_of = [&](const Series* some) {
+    return value_at(some->samples, late.to) - value_at(some->samples, late.from);
+  };
+  const double half = gain_of(heap) / 2;
+  return remainder->samples.back().y < -std::max(resident_rise, half) && gain_of(remainder) < -half &&
+         address_space.gain_over(late) < half;
+}
+
+// A layer that ended early would be judged on the part of the run that it saw.
+void drop_what_was_not_seen(Observation& observed, const Measurement& measurement, const Tracks& tracks) {
+  const auto& identity = measurement.identity;
+  if (is_heap_miscounted(observed.series, tracks.address_space)) {
+    observed.caveats.push_back(Caveat::heap_distrusted);
+    for (const Layer layer : {Layer::heap, Layer::live, Layer::allocator}) observed.series.erase(layer);
+  }
+  const LayerTracks& timed = measurement.by_time.tree;
+  const bool saw_tensors = (identity && (identity->tensor_from_malloc || identity->tensor_from_elsewhere)) ||
+                           (timed.contains(Layer::tensors) && timed.at(Layer::tensors).highest() > 0);
+  if (!saw_tensors && observed.series.erase(Layer::tensors) > 0 && identity)
+    observed.caveats.push_back(Caveat::no_tensors);
+  const PointSpan main = footprint_in(tracks.tree);
+  const Series* seen = observed.main_series();
+  if (seen == nullptr || !seen->slope) return;
+  const PointSpan late =
+      inside(main, {std::lerp(seen->samples.front().x, seen->samples.back().x, 0.9), seen->samples.back().x});
+  for (const Layer layer : every<Layer>()) {
+    const PointSpan points = points_of(tracks.tree, layer);
+    const bool is_due = tracks.tree.contains(layer) || layer == Layer::descriptors ||
+                        (identity && identity->counts_heap && has(host_layers, layer));
+    if (!is_due || (!points.empty() && (late.empty() || points.back().x >= late.front().x))) continue;
+    observed.series.erase(layer);
+    if (identity && traits_of(layer).kind != LayerKind::aside) observed.lost_layers.push_back(layer);
+  }
+}
+
+// The root, then those that lasted and gained the most.
+std::vector<Process> processes_of(const Measurement& measurement, const Fitter& fitter, bool counts_heap) {
+  constexpr std::size_t most_processes = 9;
+  constexpr double least_life_share = 0.4;  // a worker that is restarted takes its growth with it
+  std::multimap<std::tuple<bool, bool, double>, pid_t, std::greater<>> ranked;
+  for (const auto& [pid, tracks] : fitter.tracks().processes) {
+    const PointSpan life = inside(points_of(tracks, Layer::rss), fitter.span());
+    if (life.empty()) continue;
+    double gain = 0;
+    for (const Layer layer : {Layer::footprint, Layer::malloc}) {
+      const PointSpan points = inside(points_of(tracks, layer), fitter.span());
+      if (!points.empty()) gain = std::max(gain, points.back().y - median_point(points).y);
+    }
+    const bool lasted = life.back().x - life.front().x >= least_life_share * fitter.span().length();
+    ranked.emplace(std::tuple(pid == measurement.root, lasted, gain), pid);
+  }
+
+  std::vector<Process> processes;
+  for (const auto& [rank, pid] : ranked | std::views::take(most_processes)) {
+    const LayerTracks& by_time = tracks_or_none(measurement.by_time.processes, pid);
+    LayerTracks tracks = std::get<1>(rank) ? fitter.tracks().processes.at(pid) : LayerTracks();
+    // The rest of a lone process's figures are the tree's.
+    std::erase_if(tracks, [&](const auto& entry) {
+      const Layer layer = entry.first;
+      return (ranked.size() == 1 && !has(rss_layers, layer)) ||
+             (!counts_heap && (layer == Layer::heap || layer == Layer::malloc));
+    });
+    const ProcessName name = measurement.names.contains(pid) ? measurement.names.at(pid) : ProcessName();
+    processes.push_back({pid, name.name, pid == measurement.root, fitter.fit(tracks, by_time), name.label,
+                         ranked.size() > 1 ? thin(footprint_in(by_time), recorded_samples) : Points()});
+  }
+  std::ranges::sort(processes, {},
+                    [](const Process& process) { return std::pair(!process.root, process.pid); });
+  return processes;
+}
+
+std::vector<Gpu> gpus_of(const Measurement& measurement, const Fitter& fitter) {
+  std::vector<Gpu> gpus;
+  for (const auto& [index, tracks] : fitter.tracks().gpus) {
+    Gpu& gpu = gpus.emplace_back(index);
+    if (measurement.gpu_capacities.contains(index)) gpu.capacity = measurement.gpu_capacities.at(index);
+    gpu.series = fitter.fit(tracks, tracks_or_none(measurement.by_time.gpus, index));
+  }
+  return gpus;
+}
+
+Peak peak_of(const Measurement& measurement, const Phases& phases) {
+  Peak peak = measurement.peak;
+  std::erase_if(peak.held, [](const auto& entry) {
+    return traits_of(entry.first).kind == LayerKind::aside && entry.first != Layer::unprobed &&
+           entry.first != Layer::rss;
+  });
+  const double began = phases.work.span().from;
+  for (const auto& [layer, amount] : peak.held) {
+    const PointSpan before = inside(points_of(measurement.by_time.tree, layer), {0, began});
+    peak.rose[layer] = amount - (before.empty() ? 0 : before.back().y);
+  }
+  return peak;
+}
+
+Axis axis_of(const Measurement& measurement, const Phases& phases) {
+  if (has(measurement.caveats, Caveat::pattern_given_up)) return Axis::second;
+  const bool has_steps = measurement.steps_marked >= fewest_samples;
+  const bool was_read = footprint_in(measurement.by_step.tree).size() >= fewest_samples;
+  return has_steps && (was_read || phases.work.span().length() < shortest_work_seconds) ? Axis::step
+                                                                                        : Axis::second;
+}
+
+}  // namespace
+
+void observe_job(const Measurement& measurement, const Plan& plan, Observation& observed) {
+  const Phases phases = phases_of(measurement);
+  const LayerTracks& timed = measurement.by_time.tree;
+  const Fitter by_time(measurement, phases, Axis::second, false);
+  const Fitter by_choice(measurement, phases, axis_of(measurement, phases), !plan.step_pattern.empty());
+  observed.series = by_choice.fit(by_choice.tracks().tree, timed);
+  const bool switches =
+      by_choice.axis() == Axis::step && grows_after_steps(measurement, observed.series, by_time);
+  const Fitter& fitter = switches ? by_time : by_choice;
+  if (switches) {
+    observed.series = by_time.fit(timed, timed);
+    observed.caveats.push_back(Caveat::growth_after_steps);
+  }
+  observed.axis = fitter.axis();
+  observed.length = fitter.span().length();
+  if (phases.always_idle && observed.axis == Axis::second)
+    observed.caveats.push_back(phases.rose_before_idling ? Caveat::rose_before_idling : Caveat::always_idle);
+  drop_what_was_not_seen(observed, measurement, fitter.tracks());
+  // A program can outrun the readings, though not its counters.
+  for (auto& [layer, series] : observed.series) {
+    if (fitter.axis() == Axis::step && !grows(&series) && series.samples.back().x < 0.75 * observed.length)
+      series.trend = Trend::inconclusive;
+  }
+
+  observed.processes = processes_of(measurement, fitter, observed.find(Layer::heap) != nullptr);
+  observed.gpus = gpus_of(measurement, fitter);
+  observed.timeline = {phases.all, thin(footprint_in(timed), timeline_samples),
+                       thin(measurement.effort.steps.points(), recorded_samples)};
+  if (measurement.ending.is_death() && !measurement.peak.held.empty()) {
+    observed.peak = peak_of(measurement, phases);
+    if (has(observed.caveats, Caveat::no_tensors)) {
+      observed.peak->held.erase(Layer::tensors);
+      observed.peak->rose.erase(Layer::tensors);
+    }
+  }
+}
+
+}  // namespace memslope

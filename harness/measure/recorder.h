@@ -1,0 +1,60 @@
+// Turns what the supervisor sees of a tree into its tracks.
+#pragma once
+
+#include "measure/labels.h"
+#include "measure/measure.h"
+#include "measure/reading.h"
+#include "measure/shared_files.h"
+
+namespace memslope {
+
+class Recorder {
+ public:
+  Recorder(const Plan& plan, const SharedBoard& board, pid_t root) : plan_(plan), board_(board) {
+    kept_.root = root;
+  }
+
+  // `step` is the marked one that it was taken at, or the number of lines that had matched when it began.
+  void add_reading(double seconds, const std::vector<ProcessReading>& tree,
+                   std::optional<std::uint64_t> step);
+  void add_glance(double seconds, const Glance& glance);
+
+  // The probes' counters, now and at the steps that were marked since the last call. It takes microseconds.
+  void add_counts(double seconds);
+
+  Measurement& measurement(double seconds);
+
+ private:
+  // What one process had done when it was last looked at.
+  struct Done {
+    double cpu_seconds = 0;
+    double bytes_allocated = 0;
+    Amount code_loaded;
+    bool has_probe = true;
+  };
+
+  [[nodiscard]] std::vector<ProcessReading> counters_now() const;
+  void add_noted_steps(std::vector<ProcessReading> tree);
+  void add_effort(double seconds, const std::vector<ProcessReading>& tree);
+  void add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree);
+  void add_read(Tracks& tracks, double x, const std::vector<ProcessReading>& tree, const Amounts& layers);
+  [[nodiscard]] std::optional<double> output_step() const;
+  int number_of(const GpuFigures& gpu);
+  void note_processes(const std::vector<ProcessReading>& tree);
+  void forget_brief_processes();
+
+  const Plan& plan_;
+  const SharedBoard& board_;
+  Measurement kept_;
+  Labels labels_;
+  SharedFiles shared_files_{board_};
+  std::vector<pid_t> living_;
+  std::map<pid_t, Done> done_;
+  std::map<std::pair<std::uint64_t, int>, int> gpu_numbers_;
+  std::uint64_t next_note_ = 0;
+  int estimates_in_a_row_ = 0;
+  double most_held_ = 0;
+  double code_at_reading_ = -1;
+};
+
+}  // namespace memslope

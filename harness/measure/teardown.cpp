@@ -1,0 +1,125 @@
+#include "measure/teardown.h"
+
+namespace memslope {
+namespace {
+
+constexpr double longest_last_level = 1.5;  // that a program stays on while it begins to shut down
+
+double longest_teardown(double work) { return std::clamp(work / 20, 3.0, 30.0); }
+
+// Zero where there were too few to go by.
+double last_step_in(const Effort& effort) {
+  const Points& steps = effort.steps.points();
+  return effort.steps.last() >= fewest_samples ? std::ranges::find(steps, steps.back().y, &Point::y)->x : 0;
+}
+
+struct Summit {
+  double work = 0;  // at which memory left its last level, or reached it
+  bool reached = false;
+};
+
+// The floor at the finest scale that is free of temporaries, and how much it wavers.
+std::pair<Points, double> quiet_floor(PointSpan points) {
+  std::pair<Points, double> best{{}, unlimited};
+  for (const std::size_t buckets : {60U, 15U}) {
+    const Points floor = floors(points, buckets);
+    if (floor.size() < fewest_samples / 2) break;
+    Points changes;
+    for (std::size_t index = 1; index < floor.size(); ++index)
+      changes.push_back({floor[index].x, floor[index].y - floor[index - 1].y});
+    std::vector<double> rises;
+    for (const Point change : changes) rises.push_back(change.y - median_point(changes).y);
+    const double wavering = quantile(rises, 0.9);
+    if (10 * wavering < best.second) best = {floor, wavering};
+  }
+  return best;
+}
+
+Summit last_summit(PointSpan by_work, double least_tolerance, double end) {
+  const double window = longest_teardown(end);
+  const auto [last, wavering] = quiet_floor(inside(by_work, {end - window, end}));
+  if (last.empty()) return {end};
+  const double tolerance = std::max(least_tolerance, 2 * wavering);
+  const auto at_least = [=](double level) {
+    return [=](Point point) { return point.y >= level - tolerance; };
+  };
+  const auto is_on_top = at_least(std::ranges::max(last, {}, &Point::y).y);
+  const auto first = std::ranges::find_if(last, is_on_top);
+  const double level_seconds = std::ranges::find_if(last.rbegin(), last.rend(), is_on_top)->x - first->x;
+  if (first != last.begin() && first->x > end / 2 && level_seconds < std::min(longest_last_level, end / 3))
+    return {first + 1 == last.end() ? end : std::ranges::max(*first, first[1], {}, &Point::y).x, true};
+  // A slow teardown began before the window did.
+  const bool was_falling =
+      first == last.begin() && level_seconds < longest_last_level && !is_on_top(median_point(last));
+  if (was_falling && end - window > by_work.back().x / 3)
+    return last_summit(by_work, least_tolerance, end - window / 2);
+  return {std::ranges::find_if(last.rbegin(), last.rend(), at_least(median_point(last).y))->x};
+}
+
+// A level in the last moments is no sign that growth has stopped, so teardown begins where memory is highest.
+double start_of_teardown(const WorkClock& clock, const LayerTracks& tracks) {
+  std::vector<Summit> summits;
+  for (const auto& [points, tolerance] : {std::pair(clock.spliced(counted_memory(tracks)), kibibyte),
+                                          std::pair(clock.spliced(footprint_in(tracks)), resident_rise)}) {
+    if (!points.empty()) summits.push_back(last_summit(points, tolerance, points.back().x));
+  }
+  if (summits.empty()) return clock.span().to;
+  const auto lateness = [](Summit summit) { return summit.reached ? summit.work : 0; };
+  constexpr double rounding = 1e-6;
+  return clock.seconds_at(std::ranges::max(summits, {}, lateness).work) + rounding;
+}
+
+// After an evaluation, a program allocates as it did before. In its teardown it does not.
+double end_of_usual_work(const std::vector<Slice>& slices, double summit, const Measurement& measurement) {
+  constexpr int fewest_slices = 3;
+  constexpr double most_ratio = 2;
+  const auto allocated = [&](const Slice& slice) {
+    return measurement.effort.bytes_allocated.gain_over(slice.seconds);
+  };
+  std::vector<double> before;
+  for (const Slice& slice : slices) {
+    if (slice.kind == Phase::Kind::work && slice.seconds.to < summit) before.push_back(allocated(slice));
+  }
+  const double usual = before.empty() ? 0 : median(before);
+  double end = summit;
+  int in_a_row = 0;
+  for (const Slice& slice : slices) {
+    const bool is_usual = slice.seconds.from > summit && allocated(slice) > usual / most_ratio &&
+                          allocated(slice) < usual * most_ratio;
+    in_a_row = is_usual ? in_a_row + 1 : 0;
+    if (in_a_row >= fewest_slices) end = slice.seconds.from;
+  }
+  return end;
+}
+
+}  // namespace
+
+void mark_shutdown_after_idling(std::vector<Slice>& slices, const LayerTracks& tracks) {
+  const std::vector<Phase> phases = joined(slices);
+  const auto idle = std::ranges::find_if(phases.rbegin(), phases.rend(), [](const Phase& phase) {
+    return phase.kind == Phase::Kind::idle && phase.seconds.length() >= shortest_work_seconds;
+  });
+  if (idle == phases.rend()) return;
+  const Stretch rest{idle->seconds.to, phases.back().seconds.to};
+  const PointSpan footprint = footprint_in(tracks);
+  const auto has_risen = [&](Point point) {
+    return point.y > value_at(footprint, rest.from) + 8 * resident_rise;
+  };
+  if (rest.length() < std::min(longest_teardown(rest.from), idle->seconds.length()) &&
+      std::ranges::none_of(inside(footprint, rest), has_risen))
+    relabel(slices, rest, Phase::Kind::teardown);
+}
+
+double mark_teardown(std::vector<Slice>& slices, const WorkClock& work, const Measurement& measurement) {
+  const double summit = start_of_teardown(work, measurement.by_time.tree);
+  const double from =
+      std::max(end_of_usual_work(slices, summit, measurement), last_step_in(measurement.effort));
+  // Idle time that follows the work is idle time still.
+  for (const Phase& phase : joined(slices)) {
+    if (phase.kind != Phase::Kind::idle || phase.seconds.length() < shortest_work_seconds)
+      relabel(slices, {std::max(from, phase.seconds.from), phase.seconds.to}, Phase::Kind::teardown);
+  }
+  return from;
+}
+
+}  // namespace memslope

@@ -1,0 +1,60 @@
+// The samples of a run of any length, in bounded memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include "record/layer.h"
+#include "trend/points.h"
+
+namespace memslope {
+
+// Where it must give up points it keeps the lowest, and it keeps more of the latest: a death is sudden.
+class Track {
+ public:
+  static constexpr std::size_t capacity = 2048;
+
+  // Of two at one x the lower stays. One that comes too late is dropped.
+  void add(double x, double y);
+
+  [[nodiscard]] const Points& points() const { return points_; }
+  [[nodiscard]] double highest() const { return highest_; }
+  [[nodiscard]] double last() const { return points_.empty() ? 0 : points_.back().y; }
+  [[nodiscard]] double gain_over(Stretch stretch) const {
+    return value_at(points_, stretch.to) - value_at(points_, stretch.from);
+  }
+
+ private:
+  void compact();
+
+  Points points_;
+  double highest_ = 0;
+};
+
+using LayerTracks = std::map<Layer, Track>;
+
+void add(LayerTracks& tracks, double x, const Amounts& amounts);
+
+// No points where the layer is absent.
+PointSpan points_of(const LayerTracks& tracks, Layer layer);
+
+// The footprint, or RSS where the kernel has no better.
+PointSpan footprint_in(const LayerTracks& tracks);
+
+// All that goes by one axis.
+struct Tracks {
+  LayerTracks tree;
+  std::map<pid_t, LayerTracks> processes;
+  std::map<int, LayerTracks> gpus;
+  Track address_space;
+};
+
+// Running totals by time, which show what a program was doing.
+struct Effort {
+  Track cpu_seconds;
+  Track wakings;  // looks that found that it had run since the last
+  Track bytes_allocated;
+  Track code_loaded;  // Python modules, and mebibytes of libraries
+  Track steps;
+};
+
+}  // namespace memslope

@@ -1,0 +1,137 @@
+#include "trend/course.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "testing/shapes.h"
+#include "trend/change_points.h"
+
+namespace memslope {
+namespace {
+
+Points curve(int count, const std::function<double(double)>& height) {
+  Points points;
+  for (int step = 0; step < count; ++step) points.push_back({static_cast<double>(step), height(step)});
+  return points;
+}
+
+Course course_of(const std::function<double(double)>& height, Finish finish = Finish::open) {
+  return fit_course(curve(200, height), {.least_height = 1, .shortest_rise = 10, .finish = finish});
+}
+
+auto grows_by(double slope) {
+  return testing::AllOf(
+      testing::Field(&Course::trend, Trend::growing),
+      testing::Field(&Course::slope, testing::Optional(testing::Field(
+                                         &Interval::value, testing::DoubleNear(slope, slope / 20)))));
+}
+
+TEST(ChangePoints, AreFoundWhereTheLevelOrTheSlopeChanges) {
+  const std::vector<double> values = {1, 1, 1, 9, 9, 4, 4, 4, 4};
+  const auto range = [&](std::size_t first, std::size_t end) {
+    const auto [low, high] = std::ranges::minmax(std::span(values).subspan(first, end - first));
+    return high - low;
+  };
+  EXPECT_THAT(optimal_partition(values.size(), range, 1), testing::ElementsAre(3, 5, 9));
+  EXPECT_THAT(optimal_partition(values.size(), range, 10), testing::ElementsAre(9));
+  EXPECT_EQ(bend_in(curve(100, [](double x) { return x + 3 * std::max(0.0, x - 83); }), 3), 83U);
+}
+
+TEST(Course, ALateRiseGrowsByItsOwnSlope) {
+  for (const double start : {120, 160, 185})
+    EXPECT_THAT(course_of([=](double x) { return 7 * std::max(0.0, x - start); }), grows_by(7)) << start;
+}
+
+TEST(Course, ARiseAtTheVeryEndIsNeverFlat) {
+  for (const double start : {192, 195, 197}) {
+    const auto height = [=](double x) { return 7 * std::max(0.0, x - start); };
+    EXPECT_EQ(course_of(height).trend, Trend::inconclusive) << start;
+    EXPECT_EQ(course_of(height, Finish::death).trend, start < 197 ? Trend::growing : Trend::inconclusive)
+        << start;
+  }
+  const Points long_log = curve(100'000, [](double x) { return std::max(0.0, x - 99'950); });
+  EXPECT_EQ(fit_course(long_log, {.shortest_rise = 5000}).trend, Trend::inconclusive);
+}
+
+TEST(Course, ABriefRiseBeforeACleanExitIsToldAndNotCounted) {
+  const Course course = course_of([](double x) { return 7 * std::max(0.0, x - 193); }, Finish::clean);
+  EXPECT_EQ(course.trend, Trend::flat);
+  EXPECT_EQ(course.passing.value_or(Rise()).height, 42);
+}
+
+TEST(Course, ASlowLeakAfterACacheHasFilledGrows) {
+  EXPECT_THAT(course_of([](double x) { return 100 * std::min(x, 130.0) + 2 * x; }), grows_by(2));
+  EXPECT_EQ(course_of([](double x) { return 100 * std::min(x, 130.0); }).trend, Trend::levels_off);
+  EXPECT_EQ(course_of([](double x) { return 1e6 * (1 - std::exp(-x / 20)); }).trend, Trend::levels_off);
+}
+
+TEST(Course, WhatEndsInAFallGrewUnlessItWasBriefOrRecurs) {
+  const Course half = course_of([](double x) { return x < 100 ? 5 * x : 0; });
+  EXPECT_THAT(half, grows_by(5));
+  EXPECT_TRUE(half.released);
+  const Course brief = course_of([](double x) { return x > 120 && x < 150 ? 5 * (x - 120) : 0; });
+  EXPECT_EQ(brief.trend, Trend::flat);
+  EXPECT_TRUE(brief.passing.has_value());
+  for (const double period : {100, 90, 66, 45})
+    EXPECT_NE(course_of([=](double x) { return 5 * std::fmod(x, period); }).trend, Trend::growing) << period;
+}
+
+TEST(Course, AnEarlierFallDoesNotHideALeak) {
+  EXPECT_THAT(course_of([](double x) { return x < 120 ? 300 : x - 120; }), grows_by(1));
+  EXPECT_EQ(course_of([](double x) { return std::fmod(x, 100); }).trend, Trend::inconclusive) << "a restart?";
+}
+
+TEST(Course, AFewTeethGrowByTheirTroughsOrByALastOneThatGoesFurther) {
+  EXPECT_THAT(course_of([](double x) { return 10 * std::fmod(x, 50) + 100 * std::floor(x / 50); }),
+              grows_by(2));
+  EXPECT_THAT(course_of([](double x) { return 10 * (x < 120 ? std::fmod(x, 40) : x - 120); }), grows_by(10));
+}
+
+TEST(Course, TheLastThreeOfTenStepsAreEnough) {
+  EXPECT_THAT(fit_course(curve(10, [](double x) { return 500 + 100 * std::max(0.0, x - 6); }), {}),
+              grows_by(100));
+}
+
+TEST(Course, ALateLevelCountsWhereItCannotBeTeardown) {
+  const Points cache = curve(200, [](double x) { return std::min(x, 170.0); });
+  EXPECT_EQ(fit_course(cache, {.ends_at_work = true}).trend, Trend::levels_off);
+  EXPECT_EQ(fit_course(cache, {}).trend, Trend::growing);
+}
+
+TEST(Course, ALargeEvaluationDoesNotHideASmallLeak) {
+  EXPECT_THAT(course_of([](double x) { return 3 * x + (x > 120 && x < 160 ? 1e6 : 0); }), grows_by(3));
+}
+
+TEST(Course, ATensorThatIsCopiedAsItLengthensIsNoCycle) {
+  for (int period = 7; period < 150; ++period) {
+    const Course course = course_of([=](double x) { return std::fmod(x, period) == period - 1 ? 2 * x : x; });
+    EXPECT_EQ(course.trend, Trend::growing) << period;
+    EXPECT_FALSE(course.released) << period;
+  }
+}
+
+TEST(Course, TheFloorShowsALeakBeneathTemporaries) {
+  const auto in_steps = [](double leak) {
+    return curve(2000, [=](double x) { return leak * x + (std::fmod(x, 61) < 55 ? 1e8 : 0); });
+  };
+  EXPECT_THAT(fit_floor(in_steps(10), {}), grows_by(10));
+  EXPECT_EQ(fit_floor(in_steps(0), {}).trend, Trend::flat);
+}
+
+TEST(Course, KeepsTheErrorRatesOfThePlainRule) {
+  for (const Shape& shape : generated_shapes()) {
+    std::seed_seq seed(shape.name.begin(), shape.name.end());
+    std::mt19937_64 random(seed);
+    int wrong = 0;
+    for (int example = 0; example < 500; ++example) {
+      const Course course =
+          fit_course(shape.draw(samples_for_every_target, random).points, {.shortest_rise = 10});
+      if ((course.trend == Trend::growing) != shape.grows) ++wrong;
+    }
+    EXPECT_LE(wrong, 5) << shape.name;
+  }
+}
+
+}  // namespace
+}  // namespace memslope
