@@ -62,10 +62,19 @@ void add_unexplained(std::vector<Finding>& findings, const Observation& observed
                                : has(host_layers, finding.layer) || finding.layer == Layer::pinned)
       explained += finding.slope.value;
   }
+  if (!grows(observed.find(total))) return;
+  const Interval slope = *observed.find(total)->slope;
   // Processes bring some of every layer.
-  if (total != Layer::device && grows(observed.find(Layer::processes))) explained = 0;
-  if (explained < growth_of_layer(observed, total) / 2)
-    findings.push_back({total, *observed.find(total)->slope});
+  if (total != Layer::device && grows(observed.find(Layer::processes)))
+    return findings.push_back({total, slope});
+  if (explained > 0 && explained >= slope.low / 2) return;
+  // A derived layer is noisier than the total, and may rise with it and yet miss the test.
+  for (const Layer layer : {Layer::copy_on_write, Layer::allocator}) {
+    const Series* held = observed.find(layer);
+    if (total == Layer::footprint && !grows(held) && slope_of(held) > slope.value / 2 && held->slope->low > 0)
+      return findings.push_back({layer, *held->slope});
+  }
+  findings.push_back({total, slope});
 }
 
 Cause cause_of(const Finding& finding, const Observation& observed) {

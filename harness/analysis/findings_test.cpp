@@ -46,7 +46,14 @@ TEST(Findings, WhatIsBoundedGetsNoForecast) {
   EXPECT_FALSE(forecast_of(copying));
 }
 
-TEST(Findings, OneProcesssLeakIsNotCancelledByAnothersFrees) {
+TEST(Findings, CopiedPagesExplainTheFootprintThoughTheyMissTheTest) {
+  Observation observed = run_with({{Layer::copy_on_write, 8e5}, {Layer::footprint, 1e6}});
+  observed.series[Layer::copy_on_write].trend = Trend::levels_off;
+  EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::cause, Cause::copy_on_write)));
+  EXPECT_FALSE(forecast_of(observed));
+}
+
+TEST(Findings, ALeakIsNotCancelledByTheFreesOfAnotherProcess) {
   Observation observed = run_with({{Layer::heap, 0}});
   observed.processes = {{.series = {{Layer::heap, line_series(-1e5)}}, .label = "rank 0"},
                         {.series = {{Layer::heap, line_series(1e5)}}, .label = "rank 1"}};
@@ -54,7 +61,7 @@ TEST(Findings, OneProcesssLeakIsNotCancelledByAnothersFrees) {
   EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
 }
 
-TEST(Findings, AGpusLeakIsToldFromFragmentationAndForecastAgainstItsOwnMemory) {
+TEST(Findings, ALeakOnAGpuIsToldFromFragmentationAndForecastAgainstItsOwnMemory) {
   Observation leak = run_with({{Layer::device_tensors, mebibyte}, {Layer::device, mebibyte}});
   leak.gpus = {{0, gibibyte, {{Layer::device, line_series(0)}}},
                {1, 699 * mebibyte, {{Layer::device, line_series(mebibyte)}}}};

@@ -84,7 +84,8 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
   Points points(within.begin(), within.end());
   if (!is_exact_ && !points.empty() && points.front().x == 1) {
     const Points& steps = measurement_.effort.steps.points();
-    const double first_line = std::ranges::find_if(steps, [](Point point) { return point.y > 0; })->x;
+    const auto first = std::ranges::find_if(steps, [](Point point) { return point.y > 0; });
+    const double first_line = first != steps.end() ? first->x : 0;
     const auto after = std::ranges::lower_bound(by_time.points(), first_line, {}, &Point::x);
     if (after != by_time.points().begin()) points.insert(points.begin(), {0, std::prev(after)->y});
   }

@@ -149,12 +149,15 @@ Peak peak_of(const Measurement& measurement, const Phases& phases) {
   return peak;
 }
 
-Axis axis_of(const Measurement& measurement, const Phases& phases) {
-  if (has(measurement.caveats, Caveat::pattern_given_up)) return Axis::second;
-  const bool has_steps = measurement.steps_marked >= fewest_samples;
-  const bool was_read = footprint_in(measurement.by_step.tree).size() >= fewest_samples;
-  return has_steps && (was_read || phases.work.span().length() < shortest_work_seconds) ? Axis::step
-                                                                                        : Axis::second;
+// Steps may come faster than resident memory can be read. They still serve for growth that was counted.
+bool steps_serve(const Measurement& measurement, const Phases& phases, const SeriesByLayer& by_step) {
+  if (has(measurement.caveats, Caveat::pattern_given_up) || measurement.steps_marked < fewest_samples)
+    return false;
+  return footprint_in(measurement.by_step.tree).size() >= fewest_samples ||
+         phases.work.span().length() < shortest_work_seconds ||
+         (!footprint_in(measurement.by_step.tree).empty() &&
+          std::ranges::any_of(
+              counted_layers, [&](Layer layer) { return grows(find_series(by_step, layer)); }));
 }
 
 }  // namespace
@@ -163,15 +166,13 @@ void observe_job(const Measurement& measurement, const Plan& plan, Observation& 
   const Phases phases = phases_of(measurement);
   const LayerTracks& timed = measurement.by_time.tree;
   const Fitter by_time(measurement, phases, Axis::second, false);
-  const Fitter by_choice(measurement, phases, axis_of(measurement, phases), !plan.step_pattern.empty());
-  observed.series = by_choice.fit(by_choice.tracks().tree, timed);
-  const bool switches =
-      by_choice.axis() == Axis::step && grows_after_steps(measurement, observed.series, by_time);
-  const Fitter& fitter = switches ? by_time : by_choice;
-  if (switches) {
-    observed.series = by_time.fit(timed, timed);
-    observed.caveats.push_back(Caveat::growth_after_steps);
-  }
+  const Fitter by_step(measurement, phases, Axis::step, !plan.step_pattern.empty());
+  observed.series = by_step.fit(measurement.by_step.tree, timed);
+  const bool has_steps = steps_serve(measurement, phases, observed.series);
+  const bool outgrows_steps = has_steps && grows_after_steps(measurement, observed.series, by_time);
+  if (outgrows_steps) observed.caveats.push_back(Caveat::growth_after_steps);
+  const Fitter& fitter = has_steps && !outgrows_steps ? by_step : by_time;
+  if (fitter.axis() == Axis::second) observed.series = by_time.fit(timed, timed);
   observed.axis = fitter.axis();
   observed.length = fitter.span().length();
   if (phases.always_idle && observed.axis == Axis::second)
