@@ -166,15 +166,24 @@ TEST_F(Probed, ANonDumpableProcessKeepsItsCounters) {
   EXPECT_EQ(status, 0);
 }
 
-TEST_F(Probed, WatchCountsUnderLimitsOnFileSizeAndAddressSpace) {
-  for (const std::string limit : {"-f 1000000", "-f 1000", "-v 1000000", "-v 200000"}) {
-    const std::string watch =
-        "ulimit " + limit + "; \"$memslope\" watch --max-slope 500B -- \"$planted\" heap ";
-    EXPECT_EQ(sandbox.shell(watch + "clean").status, 0) << limit;
-    EXPECT_EQ(sandbox.shell(watch + "leak").status, 1) << limit;
-  }
+void expect_counts_under(const std::string& limit, const Sandbox& sandbox) {
+  const std::string watch =
+      "ulimit " + limit + "; \"$memslope\" watch --max-slope 500B -- \"$planted\" heap ";
+  EXPECT_EQ(sandbox.shell(watch + "clean").status, 0) << limit;
+  EXPECT_EQ(sandbox.shell(watch + "leak").status, 1) << limit;
+}
+
+TEST_F(Probed, WatchCountsUnderALimitOnFileSize) {
+  for (const char* limit : {"-f 1000000", "-f 1000"}) expect_counts_under(limit, sandbox);
   EXPECT_THAT(sandbox.shell("ulimit -f 8; \"$memslope\" watch -- echo started").output,
               testing::StartsWith("started\n"));
+}
+
+TEST_F(Probed, WatchCountsUnderALimitOnAddressSpace) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer reserves terabytes";
+#endif
+  for (const char* limit : {"-v 1000000", "-v 200000"}) expect_counts_under(limit, sandbox);
 }
 
 class ProbedFiles : public Probed {
