@@ -34,10 +34,8 @@ std::vector<Signs> signs_in(const std::vector<Slice>& slices, const Measurement&
   std::vector<Signs> signs;
   for (const Slice& slice : slices) {
     const Stretch seconds = slice.seconds;
-    const auto gain_of = [&](PointSpan points) {
-      return value_at(points, seconds.to) - value_at(points, seconds.from);
-    };
-    const double gain = gain_of(counted.empty() ? footprint_in(measurement.by_time.tree) : counted);
+    const double gain =
+        gain_over(counted.empty() ? footprint_in(measurement.by_time.tree) : counted, seconds);
     signs.push_back(
         {effort.cpu_seconds.gain_over(seconds) > least_cpu_share * seconds.length() ||
              effort.bytes_allocated.gain_over(seconds) > least_bytes_per_second * seconds.length() ||
@@ -62,11 +60,9 @@ std::vector<std::size_t> ends_of_segments(const std::vector<Signs>& signs) {
 
 bool gains_memory(PointSpan footprint, Stretch seconds) {
   const double middle = std::midpoint(seconds.from, seconds.to);
-  const auto gain = [&](double from, double to) {
-    return value_at(footprint, to) - value_at(footprint, from);
-  };
   const double quarter = seconds.length() / 4;
-  return std::min(gain(middle - quarter, middle), gain(middle, middle + quarter)) > resident_rise / 4;
+  return std::min(gain_over(footprint, {middle - quarter, middle}),
+                  gain_over(footprint, {middle, middle + quarter})) > resident_rise / 4;
 }
 
 void mark_idle(std::vector<Slice>& slices, const Measurement& measurement) {

@@ -83,9 +83,7 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
   const PointSpan within = inside(track.points(), span());
   Points points(within.begin(), within.end());
   if (!is_exact_ && !points.empty() && points.front().x == 1) {
-    const Points& steps = measurement_.effort.steps.points();
-    const auto first = std::ranges::find_if(steps, [](Point point) { return point.y > 0; });
-    const double first_line = first != steps.end() ? first->x : 0;
+    const double first_line = measurement_.effort.steps.first_at(1).value_or(0);
     const auto after = std::ranges::lower_bound(by_time.points(), first_line, {}, &Point::x);
     if (after != by_time.points().begin()) points.insert(points.begin(), {0, std::prev(after)->y});
   }

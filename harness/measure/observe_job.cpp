@@ -25,10 +25,10 @@ bool is_judged_in_bytes(Layer layer) {
 
 // Whether memory rose after the last step or within the last few, by more than a slope by step accounts for.
 bool grows_after_steps(const Measurement& measurement, const SeriesByLayer& by_step, const Fitter& by_time) {
-  const Points& steps = measurement.effort.steps.points();
-  const auto last_steps = std::ranges::lower_bound(steps, measurement.effort.steps.last() - 2, {}, &Point::y);
-  if (last_steps == steps.end()) return false;
-  const Stretch tail{last_steps->x, by_time.span().to};
+  const Track& steps = measurement.effort.steps;
+  const auto last_steps = steps.first_at(steps.last() - 2);
+  if (!last_steps) return false;
+  const Stretch tail{*last_steps, by_time.span().to};
   double least = 2 * resident_rise;
   for (const auto& [layer, series] : by_step) {
     if (grows(&series) && is_judged_in_bytes(layer))
@@ -54,12 +54,9 @@ bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space)
   const Series* remainder = find_series(series, Layer::allocator);
   if (!grows(heap) || remainder == nullptr) return false;
   const Stretch late{std::midpoint(heap->samples.front().x, heap->samples.back().x), heap->samples.back().x};
-  const auto gain_of = [&](const Series* some) {
-    return value_at(some->samples, late.to) - value_at(some->samples, late.from);
-  };
-  const double half = gain_of(heap) / 2;
-  return remainder->samples.back().y < -std::max(resident_rise, half) && gain_of(remainder) < -half &&
-         address_space.gain_over(late) < half;
+  const double half = gain_over(heap->samples, late) / 2;
+  return remainder->samples.back().y < -std::max(resident_rise, half) &&
+         gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
 }
 
 // A layer that ended early would be judged on the part of the run that it saw.
@@ -102,7 +99,7 @@ std::vector<Process> processes_of(const Measurement& measurement, const Fitter& 
       const PointSpan points = inside(points_of(tracks, layer), fitter.span());
       if (!points.empty()) gain = std::max(gain, points.back().y - median_point(points).y);
     }
-    const bool lasted = life.back().x - life.front().x >= least_life_share * fitter.span().length();
+    const bool lasted = length_of(life) >= least_life_share * fitter.span().length();
     ranked.emplace(std::tuple(pid == measurement.root, lasted, gain), pid);
   }
 

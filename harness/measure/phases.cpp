@@ -31,8 +31,7 @@ double end_of_imports(const std::vector<Phase>& phases, const Track& steps) {
     if (work > most) best = begin;
     most = std::max(most, work);
   }
-  const auto stepping = std::ranges::find_if(steps.points(), [](Point point) { return point.y > 0; });
-  return steps.last() >= fewest_samples ? std::min(best, stepping->x) : best;
+  return steps.last() >= fewest_samples ? std::min(best, *steps.first_at(1)) : best;
 }
 
 // Makes a server's first work part of its start-up. Returns whether that may as well have been a leak.

@@ -189,7 +189,7 @@ void Recorder::forget_brief_processes() {
   std::multimap<double, pid_t, std::greater<>> ended;
   for (const auto& [process, tracks] : kept_.by_time.processes) {
     const PointSpan life = points_of(tracks, Layer::rss);
-    if (!has(living_, process)) ended.emplace(life.empty() ? 0 : life.back().x - life.front().x, process);
+    if (!has(living_, process)) ended.emplace(life.empty() ? 0 : length_of(life), process);
   }
   for (const auto& [length, process] : ended | std::views::drop(most_ended)) {
     kept_.by_time.processes.erase(process);

@@ -9,8 +9,8 @@ double longest_teardown(double work) { return std::clamp(work / 20, 3.0, 30.0); 
 
 // Zero where there were too few to go by.
 double last_step_in(const Effort& effort) {
-  const Points& steps = effort.steps.points();
-  return effort.steps.last() >= fewest_samples ? std::ranges::find(steps, steps.back().y, &Point::y)->x : 0;
+  const Track& steps = effort.steps;
+  return steps.last() >= fewest_samples ? *steps.first_at(steps.last()) : 0;
 }
 
 struct Summit {
@@ -24,11 +24,10 @@ std::pair<Points, double> quiet_floor(PointSpan points) {
   for (const std::size_t buckets : {60U, 15U}) {
     const Points floor = floors(points, buckets);
     if (floor.size() < fewest_samples / 2) break;
-    Points changes;
-    for (std::size_t index = 1; index < floor.size(); ++index)
-      changes.push_back({floor[index].x, floor[index].y - floor[index - 1].y});
+    const Points changes = changes_in(floor);
+    const double usual = median_point(changes).y;
     std::vector<double> rises;
-    for (const Point change : changes) rises.push_back(change.y - median_point(changes).y);
+    for (const Point change : changes) rises.push_back(change.y - usual);
     const double wavering = quantile(rises, 0.9);
     if (10 * wavering < best.second) best = {floor, wavering};
   }
@@ -43,7 +42,7 @@ Summit last_summit(PointSpan by_work, double least_tolerance, double end) {
   const auto at_least = [=](double level) {
     return [=](Point point) { return point.y >= level - tolerance; };
   };
-  const auto is_on_top = at_least(std::ranges::max(last, {}, &Point::y).y);
+  const auto is_on_top = at_least(highest_of(last));
   const auto first = std::ranges::find_if(last, is_on_top);
   const double level_seconds = std::ranges::find_if(last.rbegin(), last.rend(), is_on_top)->x - first->x;
   if (first != last.begin() && first->x > end / 2 && level_seconds < std::min(longest_last_level, end / 3))

@@ -11,6 +11,11 @@ void Track::add(double x, double y) {
   if (points_.size() >= capacity) compact();
 }
 
+std::optional<double> Track::first_at(double level) const {
+  const auto found = std::ranges::lower_bound(points_, level, {}, &Point::y);
+  return found != points_.end() ? std::optional(found->x) : std::nullopt;
+}
+
 void Track::compact() {
   constexpr double buckets = 768;
   constexpr double buckets_per_age = 24;

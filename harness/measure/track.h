@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <optional>
+
 #include "record/layer.h"
 #include "trend/points.h"
 
@@ -19,9 +21,10 @@ class Track {
   [[nodiscard]] const Points& points() const { return points_; }
   [[nodiscard]] double highest() const { return highest_; }
   [[nodiscard]] double last() const { return points_.empty() ? 0 : points_.back().y; }
-  [[nodiscard]] double gain_over(Stretch stretch) const {
-    return value_at(points_, stretch.to) - value_at(points_, stretch.from);
-  }
+  [[nodiscard]] double gain_over(Stretch stretch) const { return memslope::gain_over(points_, stretch); }
+
+  // Of a running total: the x at which it was first `level` or more, if it ever was.
+  [[nodiscard]] std::optional<double> first_at(double level) const;
 
  private:
   void compact();

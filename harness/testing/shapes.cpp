@@ -93,6 +93,12 @@ Curve late_leak(Random& random) {
 
 }  // namespace
 
+Points sampled(int count, const std::function<double(double)>& height) {
+  Points points;
+  for (int step = 0; step < count; ++step) points.push_back({static_cast<double>(step), height(step)});
+  return points;
+}
+
 std::vector<Shape> generated_shapes() {
   return {
       shape("white noise", false, 0, level),

@@ -10,6 +10,9 @@
 
 namespace memslope {
 
+// At the steps from 0 up to `count`, without noise.
+Points sampled(int count, const std::function<double(double)>& height);
+
 struct Example {
   Points points;
   double true_slope = 0;  // over the last half; zero for a bounded shape

@@ -122,11 +122,7 @@ Points hampel_filtered(PointSpan points) {
   const std::size_t width = points.size() < short_series ? narrow_window : wide_window;
   if (points.size() < 2 * width) return cleaned;
 
-  const Point left = median_point(points.first(points.size() / 2));
-  const Point right = median_point(points.last(points.size() / 2));
-  const double slope = (right.y - left.y) / (right.x - left.x);
-  Points level = cleaned;
-  for (Point& point : level) point.y = point.y - left.y - slope * (point.x - left.x);
+  const Points level = without_drift(points);
   std::vector<double> distances;
   for (const Point point : level) distances.push_back(std::abs(point.y));
   const double limit = spike_median_deviations * median(distances);

@@ -13,10 +13,6 @@ constexpr double much_steeper = 1.1;
 // Of the run: a rise that is given back once is growth from this share on.
 constexpr double least_released_share = 0.4;
 
-double length_of(PointSpan points) { return points.back().x - points.front().x; }
-
-double lowest_of(PointSpan points) { return std::ranges::min(points, {}, &Point::y).y; }
-
 void count_as_doubt(Course& course, const Rise& rise) {
   if (course.trend == Trend::growing) return;
   course.trend = Trend::inconclusive;
@@ -125,12 +121,10 @@ void discount_beats(Course& course, PointSpan points) {
   const std::size_t top = before_greatest_fall(late);
   if (late[top].y - lowest_of(late.subspan(top)) < 2 * quarters_rise) return;
   // A trough is missed by as much as a tooth climbs between two samples.
-  std::vector<double> climbs;
-  for (std::size_t index = 1; index < late.size(); ++index)
-    climbs.push_back(late[index].y - late[index - 1].y);
+  const double usual_climb = median_point(changes_in(late)).y;
   const auto trough = [&](double from) { return lowest_of(part_of(points, from, from + 0.24, 1)); };
   const double lift = std::min(trough(0.74) - trough(0.5), trough(0.74) - trough(0.26));
-  if (lift > std::max(quarters_rise / 3, 2 * median(climbs))) return;
+  if (lift > std::max(quarters_rise / 3, 2 * usual_climb)) return;
   course.trend = Trend::flat;
   course.detectable_slope = std::max(course.detectable_slope, 2 * course.slope->value);
 }

@@ -10,14 +10,8 @@
 namespace memslope {
 namespace {
 
-Points curve(int count, const std::function<double(double)>& height) {
-  Points points;
-  for (int step = 0; step < count; ++step) points.push_back({static_cast<double>(step), height(step)});
-  return points;
-}
-
 Course course_of(const std::function<double(double)>& height, Finish finish = Finish::open) {
-  return fit_course(curve(200, height), {.least_height = 1, .shortest_rise = 10, .finish = finish});
+  return fit_course(sampled(200, height), {.least_height = 1, .shortest_rise = 10, .finish = finish});
 }
 
 auto grows_by(double slope) {
@@ -35,7 +29,7 @@ TEST(ChangePoints, AreFoundWhereTheLevelOrTheSlopeChanges) {
   };
   EXPECT_THAT(optimal_partition(values.size(), range, 1), testing::ElementsAre(3, 5, 9));
   EXPECT_THAT(optimal_partition(values.size(), range, 10), testing::ElementsAre(9));
-  EXPECT_EQ(bend_in(curve(100, [](double x) { return x + 3 * std::max(0.0, x - 83); }), 3), 83U);
+  EXPECT_EQ(bend_in(sampled(100, [](double x) { return x + 3 * std::max(0.0, x - 83); }), 3), 83U);
 }
 
 TEST(Course, ALateRiseGrowsByItsOwnSlope) {
@@ -50,7 +44,7 @@ TEST(Course, ARiseAtTheVeryEndIsNeverFlat) {
     EXPECT_EQ(course_of(height, Finish::death).trend, start < 197 ? Trend::growing : Trend::inconclusive)
         << start;
   }
-  const Points long_log = curve(100'000, [](double x) { return std::max(0.0, x - 99'950); });
+  const Points long_log = sampled(100'000, [](double x) { return std::max(0.0, x - 99'950); });
   EXPECT_EQ(fit_course(long_log, {.shortest_rise = 5000}).trend, Trend::inconclusive);
 }
 
@@ -89,12 +83,12 @@ TEST(Course, AFewTeethGrowByTheirTroughsOrByALastOneThatGoesFurther) {
 }
 
 TEST(Course, TheLastThreeOfTenStepsAreEnough) {
-  EXPECT_THAT(fit_course(curve(10, [](double x) { return 500 + 100 * std::max(0.0, x - 6); }), {}),
+  EXPECT_THAT(fit_course(sampled(10, [](double x) { return 500 + 100 * std::max(0.0, x - 6); }), {}),
               grows_by(100));
 }
 
 TEST(Course, ALateLevelCountsWhereItCannotBeTeardown) {
-  const Points cache = curve(200, [](double x) { return std::min(x, 170.0); });
+  const Points cache = sampled(200, [](double x) { return std::min(x, 170.0); });
   EXPECT_EQ(fit_course(cache, {.ends_at_work = true}).trend, Trend::levels_off);
   EXPECT_EQ(fit_course(cache, {}).trend, Trend::growing);
 }
@@ -113,7 +107,7 @@ TEST(Course, ATensorThatIsCopiedAsItLengthensIsNoCycle) {
 
 TEST(Course, TheFloorShowsALeakBeneathTemporaries) {
   const auto in_steps = [](double leak) {
-    return curve(2000, [=](double x) { return leak * x + (std::fmod(x, 61) < 55 ? 1e8 : 0); });
+    return sampled(2000, [=](double x) { return leak * x + (std::fmod(x, 61) < 55 ? 1e8 : 0); });
   };
   EXPECT_THAT(fit_floor(in_steps(10), {}), grows_by(10));
   EXPECT_EQ(fit_floor(in_steps(0), {}).trend, Trend::flat);

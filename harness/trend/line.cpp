@@ -114,14 +114,11 @@ Interval t_interval(const Line& line) {
 
 double robust_scatter(PointSpan points) {
   constexpr double deviations_per_median = 1.4826;
-  const Point left = median_point(points.first(points.size() / 2));
-  const Point right = median_point(points.last(points.size() / 2));
-  const double slope = (right.y - left.y) / (right.x - left.x);
-  Values rest;
-  for (const Point point : points) rest.push_back(point.y - left.y - slope * (point.x - left.x));
-  const double middle = median(rest);
-  for (double& value : rest) value = std::abs(value - middle);
-  return deviations_per_median * median(rest);
+  const Points level = without_drift(points);
+  const double middle = median_point(level).y;
+  Values distances;
+  for (const Point point : level) distances.push_back(std::abs(point.y - middle));
+  return deviations_per_median * median(distances);
 }
 
 std::optional<std::size_t> least_squares_change_point(PointSpan points) {

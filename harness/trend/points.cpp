@@ -19,6 +19,30 @@ double value_at(PointSpan points, double x) {
   return std::lerp(before.y, after->y, (x - before.x) / (after->x - before.x));
 }
 
+double gain_over(PointSpan points, Stretch stretch) {
+  return value_at(points, stretch.to) - value_at(points, stretch.from);
+}
+
+Points changes_in(PointSpan points) {
+  Points changes;
+  for (std::size_t index = 1; index < points.size(); ++index)
+    changes.push_back({points[index].x, points[index].y - points[index - 1].y});
+  return changes;
+}
+
+Points without_drift(PointSpan points) {
+  const Point left = median_point(points.first(points.size() / 2));
+  const Point right = median_point(points.last(points.size() / 2));
+  const double slope = (right.y - left.y) / (right.x - left.x);
+  Points level(points.begin(), points.end());
+  for (Point& point : level) point.y = point.y - left.y - slope * (point.x - left.x);
+  return level;
+}
+
+double length_of(PointSpan points) { return points.back().x - points.front().x; }
+double lowest_of(PointSpan points) { return std::ranges::min(points, {}, &Point::y).y; }
+double highest_of(PointSpan points) { return std::ranges::max(points, {}, &Point::y).y; }
+
 double quantile(std::vector<double> values, double fraction) {
   const double rank = fraction * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);

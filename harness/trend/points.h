@@ -29,7 +29,18 @@ PointSpan inside(PointSpan points, Stretch stretch);
 // Interpolated, and level beyond the ends. Zero if there are no points.
 double value_at(PointSpan points, double x);
 
+double gain_over(PointSpan points, Stretch stretch);
+
+// By how much each point but the first differs from the one before.
+Points changes_in(PointSpan points);
+
+// Less the line through the medians of their two halves. Needs two points.
+Points without_drift(PointSpan points);
+
 // Of a list that is not empty.
+double length_of(PointSpan points);
+double lowest_of(PointSpan points);
+double highest_of(PointSpan points);
 double quantile(std::vector<double> values, double fraction);
 double median(std::vector<double> values);
 Point median_point(PointSpan points);

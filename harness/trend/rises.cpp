@@ -14,16 +14,10 @@ namespace {
 constexpr double least_deviations = 6;  // more than any tooth of a sawtooth
 constexpr std::size_t fewest_in_a_rise = 4;
 
-double highest_of(PointSpan points) { return std::ranges::max(points, {}, &Point::y).y; }
-
 // From one point to the next, which neither a jump nor a slow cycle moves.
 double jitter_of(PointSpan points) {
   constexpr std::size_t most_points = 1024;
-  const PointSpan last = points.last(std::min(points.size(), most_points));
-  Points changes;
-  for (std::size_t index = 1; index < last.size(); ++index)
-    changes.push_back({last[index].x, last[index].y - last[index - 1].y});
-  return robust_scatter(changes);
+  return robust_scatter(changes_in(points.last(std::min(points.size(), most_points))));
 }
 
 Rise rise_through(PointSpan points) {
@@ -87,7 +81,7 @@ std::vector<PointSpan> climbs_in(PointSpan points, double turn) {
 // The climbs between falls that are like the greatest.
 std::vector<PointSpan> teeth_of(PointSpan points) {
   const PointSpan from_top = points.subspan(before_greatest_fall(points));
-  const double fall = from_top.front().y - std::ranges::min(from_top, {}, &Point::y).y;
+  const double fall = from_top.front().y - lowest_of(from_top);
   return fall > 0 ? climbs_in(points, fall / 3) : std::vector<PointSpan>();
 }
 
@@ -104,7 +98,7 @@ std::optional<Rise> rise_after_fall(PointSpan points, double least_height) {
   if (last.size() < fewest_samples || !is_steady(last)) return std::nullopt;
   const Rise rise = rise_through(last);
   const bool is_clear = rise.height > std::max(least_height, 2 * least_deviations * jitter_of(points)) &&
-                        rise.stretch.length() >= least_share * (points.back().x - points.front().x);
+                        rise.stretch.length() >= least_share * length_of(points);
   // Among several teeth, only one that goes well beyond the others.
   const bool is_new =
       teeth.size() < 3 ||
@@ -118,8 +112,7 @@ std::optional<Rise> closing_rise(PointSpan points, double least_height) {
   // An earlier bend can outweigh the last one, so the search narrows towards the end.
   for (const double from : {0.25, 0.5, 0.75}) {
     const PointSpan window = part_of(points, from, 1, 2 * fewest_samples);
-    if (const auto rise = rise_after_bend(window, least_height, points.back().x - points.front().x))
-      return rise;
+    if (const auto rise = rise_after_bend(window, least_height, length_of(points))) return rise;
   }
   return rise_after_fall(points, least_height);
 }
@@ -130,11 +123,9 @@ std::optional<Rise> rising_troughs(PointSpan points, double least_height) {
   for (const PointSpan tooth : teeth_of(points)) troughs.push_back(tooth.front());
   if (troughs.empty() || troughs.back().x < std::lerp(points.front().x, points.back().x, latest_share))
     return std::nullopt;
-  std::vector<double> climbs;
-  for (std::size_t index = 1; index < points.size(); ++index)
-    climbs.push_back(points[index].y - points[index - 1].y);
+  const double usual_climb = median_point(changes_in(points)).y;
   return rise_by_stairs(troughs,
-                        std::max({least_height, least_deviations * jitter_of(points), 2 * median(climbs)}));
+                        std::max({least_height, least_deviations * jitter_of(points), 2 * usual_climb}));
 }
 
 std::optional<Rise> rise_by_stairs(PointSpan levels, double least_height) {
@@ -154,7 +145,7 @@ bool has_levelled(PointSpan points) {
   const PointSpan before = late.first(*bend + 1);
   const Rise after = rise_through(late.subspan(*bend));
   const double pace = fit_line(before).slope;
-  return after.stretch.length() >= least_share * (points.back().x - points.front().x) &&
+  return after.stretch.length() >= least_share * length_of(points) &&
          std::abs(after.height) < pace * after.stretch.length() / 5 &&
          pace * after.stretch.length() > 2 * least_deviations * robust_scatter(before);
 }

@@ -66,7 +66,7 @@ bool has_stopped(PointSpan late, double slope) {
 
 Fit fit_trend(PointSpan points, double least_rise) {
   Fit fit;
-  if (!points.empty()) fit.peak = std::ranges::max(points, {}, &Point::y).y;
+  if (!points.empty()) fit.peak = highest_of(points);
   if (points.size() < fewest_samples) return fit;
 
   const double after_warmup = median_point(within(points, after_warmup_window, 1)).y;

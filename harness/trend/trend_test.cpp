@@ -12,12 +12,6 @@
 namespace memslope {
 namespace {
 
-Points sampled(int count, const std::function<double(double)>& height) {
-  Points points;
-  for (int step = 0; step < count; ++step) points.push_back({static_cast<double>(step), height(step)});
-  return points;
-}
-
 Points any_series() {
   std::mt19937_64 random(*rc::gen::arbitrary<std::uint64_t>());
   const auto shapes = generated_shapes();
