@@ -40,7 +40,7 @@ double Bulletins::take(const Measurement& so_far) {
   working_ = std::async([this, measurement = so_far]() mutable {
     measurement.ending.kind = Ending::Kind::running;
     try {
-      tell(judge_(measurement));
+      tell(judge_(measurement), measurement.cuda == Cuda::stand_in);
     } catch (const std::exception& error) {
       if (!std::exchange(has_failed_, true)) say(error.what());
     }
@@ -48,8 +48,9 @@ double Bulletins::take(const Measurement& so_far) {
   return std::clamp(so_far.seconds / 30, first_seconds, longest_between_records);
 }
 
-void Bulletins::tell(const Result& result) {
-  if (quiet_) return;
+void Bulletins::tell(const Result& result, bool rehearsed) {
+  if (quiet_ || !result.observed.timeline) return;  // an obstacle leaves no figures
+  const std::string label = rehearsed ? "(stand-in, no GPU) " : "";
   const Observation& observed = result.observed;
   const auto& forecast = result.judged.forecast;
   // Twice in a row, since a warm-up looks like growth.
@@ -57,14 +58,14 @@ void Bulletins::tell(const Result& result) {
                         ? times_in_sight_ + 1
                         : 0;
   if (times_in_sight_ >= 2 && !std::exchange(has_warned_, true)) {
-    say("warning: " + growth_of(result));
-    say(sentence_on(*forecast, observed.axis));
+    say(label + "warning: " + growth_of(result));
+    say(label + sentence_on(*forecast, observed.axis));
   }
   if (observed.seconds < next_status_ || observed.timeline->footprint.empty()) return;
   next_status_ = observed.seconds + std::min(observed.seconds, longest_between_statuses);
-  say(fmt::format("{}{}, footprint {}; so far {}", format_duration(observed.seconds),
-                  observed.steps_marked > 0 ? fmt::format(", {} steps", observed.steps_marked) : "",
-                  format_amount(observed.timeline->footprint.back().y), growth_of(result)));
+  say(label + fmt::format("{}{}, footprint {}; so far {}", format_duration(observed.seconds),
+                          observed.steps_marked > 0 ? fmt::format(", {} steps", observed.steps_marked) : "",
+                          format_amount(observed.timeline->footprint.back().y), growth_of(result)));
 }
 
 }  // namespace memslope

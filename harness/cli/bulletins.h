@@ -19,7 +19,7 @@ class Bulletins {
   double take(const Measurement& so_far);
 
  private:
-  void tell(const Result& result);
+  void tell(const Result& result, bool rehearsed);
 
   Judge judge_;
   bool quiet_;

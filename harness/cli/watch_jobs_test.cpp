@@ -153,6 +153,18 @@ TEST_F(Jobs, ALongRunGetsAStatusLineAndOneWarning) {
   EXPECT_EQ(outcome.errors.find("warning"), outcome.errors.rfind("warning"));
 }
 
+TEST_F(Jobs, AStatusLineSaysWhenItIsOfTheStandIn) {
+  copy_file(test_program("libstand_in_c10.so"), sandbox.path() / "libmemslope-stand-in.so");
+  run(R"(watch --env LD_PRELOAD=./libmemslope-stand-in.so -- "$jobs" train train train train train)");
+  EXPECT_THAT(outcome.errors, HasSubstr("memslope: (stand-in, no GPU) 1"));
+}
+
+TEST_F(Jobs, ALongRunWithoutFiguresGetsNoStatusLine) {
+  EXPECT_EQ(run(R"(watch --allocator glibc -- env -i "$jobs" train train train train train)"), 3);
+  EXPECT_TRUE(cell.observed.obstacle.has_value());
+  EXPECT_EQ(outcome.errors, "");
+}
+
 TEST_F(Jobs, AKilledWatchLeavesARecordAndTheProgramItsOutput) {
   run(R"("$memslope" watch --out out --step x -- sh -c '"$0" leak leak; until test -e go; do sleep 0.1; done; echo done' "$jobs" >log &
          timeout 60 sh -c 'until test -e out/report.html; do sleep 0.1; done'; kill -KILL $!; wait; touch go
