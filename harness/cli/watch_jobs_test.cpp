@@ -11,6 +11,7 @@ using testing::AllOf;
 using testing::Contains;
 using testing::Field;
 using testing::HasSubstr;
+using testing::Key;
 using testing::Not;
 
 constexpr double block = 100'000;
@@ -129,6 +130,19 @@ TEST_F(Jobs, ACountThatMemoryCannotAccountForIsLeftOut) {
   EXPECT_EQ(run(R"(watch -- "$jobs" marked_unseen_frees)"), 0) << outcome.output;
   EXPECT_THAT(cell.observed.caveats, testing::IsSupersetOf({Caveat::heap_distrusted, Caveat::no_tensors}));
   EXPECT_FALSE(cell.observed.series.contains(Layer::heap) || cell.observed.series.contains(Layer::tensors));
+}
+
+TEST_F(Jobs, ACountThatIsLeftOutIsNotAtThePeakEither) {
+  run(R"(watch -- "$jobs" marked_unseen_frees die)");
+  EXPECT_THAT(cell.observed.peak.value_or(Peak()).held,
+              AllOf(Contains(Key(Layer::footprint)), Not(Contains(Key(Layer::heap)))));
+}
+
+TEST_F(Jobs, ALeakPastTheProbeIsNotCalledFragmentation) {
+  EXPECT_EQ(run(R"(watch -- "$jobs" marked_unseen_leak)"), 1) << outcome.output;
+  EXPECT_THAT(cell.findings, testing::ElementsAre(AllOf(Field(&Finding::layer, Layer::footprint),
+                                                        Field(&Finding::cause, Cause::unknown))));
+  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::allocated_unseen));
 }
 
 TEST_F(Jobs, NegligibleGrowthGetsNoAlarmAndNoAdvice) {

@@ -1,10 +1,8 @@
 #include "measure/observe_job.h"
 
-#include <cmath>
-#include <numeric>
 #include <ranges>
 
-#include "base/names.h"
+#include "measure/blind_spots.h"
 #include "measure/fitter.h"
 
 namespace memslope {
@@ -46,44 +44,6 @@ bool grows_after_steps(const Measurement& measurement, const SeriesByLayer& by_s
     if (!grows(&series)) return series.trend == Trend::inconclusive && series.passing;
     return series.slope->value * (series.judged->to - std::max(series.judged->from, tail.from)) > least;
   });
-}
-
-// Frees that the probe does not see make the heap seem to grow, with no page and no address to show for it.
-bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space) {
-  const Series* heap = find_series(series, Layer::heap);
-  const Series* remainder = find_series(series, Layer::allocator);
-  if (!grows(heap) || remainder == nullptr) return false;
-  const Stretch late{std::midpoint(heap->samples.front().x, heap->samples.back().x), heap->samples.back().x};
-  const double half = gain_over(heap->samples, late) / 2;
-  return remainder->samples.back().y < -std::max(resident_rise, half) &&
-         gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
-}
-
-// A layer that ended early would be judged on the part of the run that it saw.
-void drop_what_was_not_seen(Observation& observed, const Measurement& measurement, const Tracks& tracks) {
-  const auto& identity = measurement.identity;
-  if (is_heap_miscounted(observed.series, tracks.address_space)) {
-    observed.caveats.push_back(Caveat::heap_distrusted);
-    for (const Layer layer : {Layer::heap, Layer::live, Layer::allocator}) observed.series.erase(layer);
-  }
-  const LayerTracks& timed = measurement.by_time.tree;
-  const bool saw_tensors = (identity && (identity->tensor_from_malloc || identity->tensor_from_elsewhere)) ||
-                           (timed.contains(Layer::tensors) && timed.at(Layer::tensors).highest() > 0);
-  if (!saw_tensors && observed.series.erase(Layer::tensors) > 0 && identity)
-    observed.caveats.push_back(Caveat::no_tensors);
-  const PointSpan main = footprint_in(tracks.tree);
-  const Series* seen = observed.main_series();
-  if (seen == nullptr || !seen->slope) return;
-  const PointSpan late =
-      inside(main, {std::lerp(seen->samples.front().x, seen->samples.back().x, 0.9), seen->samples.back().x});
-  for (const Layer layer : every<Layer>()) {
-    const PointSpan points = points_of(tracks.tree, layer);
-    const bool is_due = tracks.tree.contains(layer) || layer == Layer::descriptors ||
-                        (identity && identity->counts_heap && has(host_layers, layer));
-    if (!is_due || (!points.empty() && (late.empty() || points.back().x >= late.front().x))) continue;
-    observed.series.erase(layer);
-    if (identity && traits_of(layer).kind != LayerKind::aside) observed.lost_layers.push_back(layer);
-  }
 }
 
 // The root, then those that lasted and gained the most.
@@ -174,7 +134,9 @@ void observe_job(const Measurement& measurement, const Plan& plan, Observation& 
   observed.length = fitter.span().length();
   if (phases.always_idle && observed.axis == Axis::second)
     observed.caveats.push_back(phases.rose_before_idling ? Caveat::rose_before_idling : Caveat::always_idle);
-  drop_what_was_not_seen(observed, measurement, fitter.tracks());
+  if (measurement.ending.is_death() && !measurement.peak.held.empty())
+    observed.peak = peak_of(measurement, phases);
+  drop_what_was_not_seen(observed, measurement, fitter);
   // A program can outrun the readings, though not its counters.
   for (auto& [layer, series] : observed.series) {
     if (fitter.axis() == Axis::step && !grows(&series) && series.samples.back().x < 0.75 * observed.length)
@@ -185,13 +147,6 @@ void observe_job(const Measurement& measurement, const Plan& plan, Observation& 
   observed.gpus = gpus_of(measurement, fitter);
   observed.timeline = {phases.all, thin(footprint_in(timed), timeline_samples),
                        thin(measurement.effort.steps.points(), recorded_samples)};
-  if (measurement.ending.is_death() && !measurement.peak.held.empty()) {
-    observed.peak = peak_of(measurement, phases);
-    if (has(observed.caveats, Caveat::no_tensors)) {
-      observed.peak->held.erase(Layer::tensors);
-      observed.peak->rose.erase(Layer::tensors);
-    }
-  }
 }
 
 }  // namespace memslope

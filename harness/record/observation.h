@@ -128,6 +128,7 @@ enum class Caveat {
   device_not_reported,
   no_tensors,
   heap_distrusted,
+  allocated_unseen,
   unreadable_process,
   left_running,
   pattern_given_up,

@@ -259,6 +259,10 @@ std::string words_for(Caveat caveat, const Result& result) {
       return "The heap's count rose by more than the program's memory can account for, so it is not trusted "
              "and is left out. Some blocks are freed past the probe, as by a library loaded with "
              "RTLD_DEEPBIND.";
+    case allocated_unseen:
+      return "Memory rose by more than the program was seen to allocate, so that is not freed memory, and "
+             "`allocator` is left out. Either blocks are allocated past the probe, as through "
+             "ctypes.CDLL(\"libc.so.6\") or RTLD_DEEPBIND, or small blocks from earlier are being filled.";
     case unreadable_process:
       return "The pages of a process could not be read: it is another user's, or is not dumpable. Its RSS "
              "stands in for its footprint.";
@@ -274,8 +278,7 @@ std::string words_for(Caveat caveat, const Result& result) {
       return "The program was idle for nearly all of the run, which says little about what it does at work.";
     case rose_before_idling:
       return "Memory rose in the program's only stretch of work. That may have been loading, or a leak: "
-             "watch it "
-             "while it does more.";
+             "watch it while it does more.";
     case device_not_reported:
       break;
   }

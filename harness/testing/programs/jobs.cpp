@@ -18,6 +18,7 @@
 #include <thread>
 #include <vector>
 
+extern "C" void* __libc_malloc(std::size_t size);
 extern "C" void __libc_free(void* block);
 
 namespace {
@@ -131,6 +132,7 @@ const std::map<std::string, void (*)()>& parts() {
       {"marked_leak", [] { marked([] { keep(); }); }},
       {"marked_floats", [] { marked([] { keep(24); }); }},
       {"marked_unseen_frees", [] { marked([] { __libc_free(filled(block)); }); }},
+      {"marked_unseen_leak", [] { marked([] { used = std::memset(__libc_malloc(block), 1, block); }); }},
       {"epochs", print_epochs},
       {"shrinking_child", shrinking_child},
       {"leaking_worker", leaking_worker},
