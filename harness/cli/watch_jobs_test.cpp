@@ -110,6 +110,12 @@ TEST_F(Jobs, ProcessesAreNamedByRankAndWorker) {
               HasSubstr(">loader worker 0 of rank 1</text>"));
 }
 
+TEST_F(Jobs, ALauncherUnderSlurmIsNoRank) {
+  run(R"(watch --env SLURM_PROCID=0 -- sh -c 'RANK=0 "$0" leak & RANK=1 "$0" train; wait' "$jobs")");
+  EXPECT_EQ(cell.findings.at(0).process, "rank 0") << outcome.output;
+  EXPECT_EQ(cell.observed.processes.at(0).label, "main process");
+}
+
 TEST_F(Jobs, APileOfProcessesIsTheHeadline) {
   run(R"(watch -- "$jobs" processes)");
   EXPECT_THAT(cell.findings.at(0),

@@ -16,6 +16,8 @@ class Labels {
     std::string name;  // when the rest was found
     std::string rank;
     std::optional<int> worker;
+    bool is_first_of_rank = false;
+    bool is_launcher = false;  // of ranks, as torchrun is; Slurm gives it a rank of its own
   };
   [[nodiscard]] int first_free_worker(const std::string& rank) const;
 
