@@ -1,6 +1,8 @@
 // `memslope watch` on jobs that are no steady loop.
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "record/json.h"
 #include "testing/sandbox.h"
 
@@ -195,8 +197,17 @@ TEST_F(Jobs, AKilledWatchLeavesARecordAndTheProgramItsOutput) {
 }
 
 TEST_F(Jobs, ABrokenPipeReachesTheProgram) {
-  run("watch --timeout 60 --step x -- yes | head -1");
-  EXPECT_NE(cell.observed.ending.kind, Ending::Kind::timed_out);
+  for (const std::string program : {"yes", "sh -c 'while :; do echo x; sleep 0.1; done'", "sh -c 'yes; while :; do echo x >&2; done' 2>&1"}) {
+    run("watch --timeout 60 --step x -- " + program + " | head -1");
+    EXPECT_EQ(cell.observed.exit_status, 128 + SIGPIPE) << program;
+  }
+}
+
+TEST_F(Jobs, ABrokenPipeEndsNoOneButItsWriters) {
+  run("watch --timeout 60 --step x -- sh -c 'yes; sleep 0.5; exit 7' | head -1");
+  EXPECT_EQ(cell.observed.exit_status, 7);
+  run(R"(watch --timeout 60 --step x -- sh -c 'trap "" PIPE; while echo x; do :; done; exit 8' | head -1)");
+  EXPECT_EQ(cell.observed.exit_status, 8);
 }
 
 TEST_F(Jobs, AnIgnoredChildSignalLosesNoStatusAndStaysIgnored) {

@@ -56,7 +56,8 @@ Measurement measure(const Plan& plan) {
   if (plan.foreground) signals.forward_to(tree.root());
   if (captured) captured->start();
 
-  Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr});
+  Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},
+ relayed ? Terminals{relayed->output(), relayed->errors()} : Terminals());
   board.gate().close();
   if (!plan.foreground || result.ending.kind != Ending::Kind::exited)
     tree.kill_all(plan.foreground ? grace_seconds : 0);

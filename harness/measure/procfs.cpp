@@ -40,7 +40,7 @@ std::vector<pid_t> children_of(pid_t parent) {
   if (!kernel_lists_children) return children_by_scanning(parent);
   std::vector<pid_t> children;
   const Path threads = proc_folder(parent) / "task";
-  for (const int thread : numbers_in(threads).value_or(std::vector<int>())) {
+  for (const int thread : threads_of(parent)) {
     const std::string list = try_read(threads / std::to_string(thread) / "children").value_or("");
     for (const auto number : split(trim(list), ' ')) {
       if (!number.empty()) children.push_back(std::stoi(std::string(number)));
@@ -73,10 +73,14 @@ Path living_folder(pid_t process) {
   };
   Path folder = proc_folder(process);
   if (has_memory(folder)) return folder;
-  for (const int thread : numbers_in(folder / "task").value_or(std::vector<int>())) {
+  for (const int thread : threads_of(process)) {
     if (Path own = folder / "task" / std::to_string(thread); has_memory(own)) return own;
   }
   return folder;
+}
+
+std::vector<pid_t> threads_of(pid_t process) {
+  return numbers_in(proc_folder(process) / "task").value_or(std::vector<int>());
 }
 
 Amount cpu_seconds_of(pid_t process) {

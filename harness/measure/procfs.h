@@ -22,6 +22,8 @@ Path proc_folder(pid_t process);
 // That, or a living thread's if the main thread has exited: the kernel then shows no memory in the process's.
 Path living_folder(pid_t process);
 
+std::vector<pid_t> threads_of(pid_t process);
+
 // Of all its threads, to the nanosecond.
 Amount cpu_seconds_of(pid_t process);
 

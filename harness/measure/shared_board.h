@@ -21,6 +21,7 @@ class SharedBoard {
   [[nodiscard]] Path path() const { return file_.path(); }
   [[nodiscard]] probe::Steps& steps() const { return board_->steps; }
   [[nodiscard]] probe::StepGate& gate() const { return steps().gate; }
+  [[nodiscard]] probe::Outputs& outputs() const { return board_->outputs; }
 
   // Null if the probe never attached in that process. A slot outlasts its process until another needs it.
   [[nodiscard]] const probe::Slot* slot_of(pid_t process) const;

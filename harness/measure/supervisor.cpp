@@ -25,8 +25,8 @@ constexpr double lead_bytes = resident_rise / 2;
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, ProcessTree& tree, const SharedBoard& board)
-      : plan_(plan), tree_(tree), board_(board) {}
+  Supervisor(const Plan& plan, ProcessTree& tree, const SharedBoard& board, Terminals terminals)
+      : plan_(plan), tree_(tree), board_(board), broken_pipe_(std::move(terminals), board.outputs()) {}
 
   Measurement run(const Limits& limits) {
     std::optional<Ending> ending;
@@ -69,6 +69,7 @@ class Supervisor {
     const auto members = tree_.members();
     const Glance last = std::exchange(glance_, glance_at(members, board_));
     tree_.reap(members);
+    broken_pipe_.pass_on(glance_.living);
     recorder_.add_glance(elapsed(), glance_);
     if (const pid_t owner = board_.gate().owner(); has(last.living, owner) && !has(glance_.living, owner))
       board_.gate().disown(owner);
@@ -143,6 +144,7 @@ class Supervisor {
   const Plan& plan_;
   ProcessTree& tree_;
   const SharedBoard& board_;
+  BrokenPipe broken_pipe_;
   TreeReader reader_{board_};
   Recorder recorder_{plan_, board_, tree_.root()};
   Glance glance_;
@@ -161,8 +163,8 @@ class Supervisor {
 
 }  // namespace
 
-Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits) {
-  return Supervisor(plan, tree, board).run(limits);
+Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits, Terminals terminals) {
+  return Supervisor(plan, tree, board, std::move(terminals)).run(limits);
 }
 
 }  // namespace memslope

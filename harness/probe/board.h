@@ -144,6 +144,12 @@ struct Steps {
   std::atomic<bool> pattern_given_up;
 };
 
+// The command's standard output and error, under --step.
+struct Outputs {
+  std::array<std::atomic<bool>, 2> has_no_reader;  // says the relay
+  std::atomic<bool> may_close;                     // says the supervisor
+};
+
 inline constexpr std::size_t slot_without_ranges = offsetof(Slot, mappings);
 
 // How the file is divided. Under a limit on file size there are fewer slots, and then shorter ones.
@@ -169,6 +175,7 @@ struct Board {
   Layout layout;
   CreatedFiles created_files;
   Steps steps;
+  Outputs outputs;
   std::array<std::atomic<pid_t>, 1024> slot_owners;
 };
 

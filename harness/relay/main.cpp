@@ -35,8 +35,8 @@ bool pass_on(int destination, std::string_view bytes) {
 
 class Stream {
  public:
-  Stream(int source, int destination, const Pattern& pattern, probe::Steps& steps)
-      : source_(source), destination_(destination), lines_(pattern), steps_(steps) {}
+  Stream(int source, int destination, const Pattern& pattern, probe::Board& shared)
+      : source_(source), destination_(destination), lines_(pattern), steps_(shared.steps), outputs_(shared.outputs) {}
 
   void run(std::latch& drained) {
     std::array<pollfd, 2> waiting = {{{.fd = source_, .events = POLLIN}, {.fd = control, .events = POLLIN}}};
@@ -54,8 +54,16 @@ class Stream {
     const std::string_view chunk(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
     count_steps(chunk);  // first, since a slow reader must not make them late
     if (size > 0 && pass_on(destination_, chunk)) return true;
+    if (size > 0) wait_for_sigpipe();
     close(source_);  // the command's next write then fails, as it would have alone
     return false;
+  }
+
+  // The supervisor sends it, if it is still there: see measure/broken_pipe.h.
+  void wait_for_sigpipe() {
+    outputs_.has_no_reader[destination_ == STDOUT_FILENO ? 0 : 1] = true;
+    pollfd supervisor_gone{.fd = control, .events = POLLIN};
+    while (!outputs_.may_close && poll(&supervisor_gone, 1, 10) == 0) continue;
   }
 
   // The command waits while a line is matched, so a pattern that takes long is given up.
@@ -80,6 +88,7 @@ class Stream {
   int destination_;
   StepLines lines_;
   probe::Steps& steps_;
+  probe::Outputs& outputs_;
   std::array<char, 65536> buffer_{};
   Clock::time_point last_chunk_ = Clock::now();
   Clock::duration overdue_{};
@@ -88,11 +97,11 @@ class Stream {
 void relay(const Pattern& pattern) {
   void* const memory = mmap(nullptr, sizeof(probe::Board), PROT_READ | PROT_WRITE, MAP_SHARED, board, 0);
   if (memory == MAP_FAILED) throw std::runtime_error("cannot map the probe's memory");
-  probe::Steps& steps = static_cast<probe::Board*>(memory)->steps;
-  steps.gate.belongs_to(getpid());
+  probe::Board& shared = *static_cast<probe::Board*>(memory);
+  shared.steps.gate.belongs_to(getpid());
   std::latch drained(2);
-  const std::jthread output([&] { Stream(commands_output, STDOUT_FILENO, pattern, steps).run(drained); });
-  const std::jthread errors([&] { Stream(commands_errors, STDERR_FILENO, pattern, steps).run(drained); });
+  const std::jthread output([&] { Stream(commands_output, STDOUT_FILENO, pattern, shared).run(drained); });
+  const std::jthread errors([&] { Stream(commands_errors, STDERR_FILENO, pattern, shared).run(drained); });
   dprintf(control, "\n");
   drained.wait();
   close(control);
