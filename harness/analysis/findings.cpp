@@ -16,13 +16,19 @@ struct Growers {
   Words labels;
 };
 
-// Those that account for some part of it.
+// Those that account for some part of it. The slopes of processes that follow each other do not add up.
 Growers growers_in(const Observation& observed, Layer layer, double tree_slope) {
   constexpr double least_share = 0.1;
+  double latest = 0;
+  for (const Process& process : observed.processes) {
+    if (const Series* series = find_series(process.series, layer); grows(series))
+      latest = std::max(latest, last_half_of(series->samples).from);
+  }
   Growers growers;
   for (const Process& process : observed.processes) {
     const Series* series = find_series(process.series, layer);
-    if (!grows(series) || slope_of(series) < least_share * tree_slope) continue;
+    if (!grows(series) || slope_of(series) < least_share * tree_slope || series->samples.back().x < latest)
+      continue;
     growers.slope = growers.slope + *series->slope;
     growers.labels.push_back(process.label);
   }
@@ -54,15 +60,22 @@ void add_hidden_growth(std::vector<Finding>& findings, const Observation& observ
     add(Layer::footprint, growers_in(observed, Layer::rss_private, 0).slope);
 }
 
+// The total may have been judged in one burst of work, and the layer across several.
+double slope_beside(const Series& total, const Finding& finding, const Observation& observed) {
+  const Series* series = observed.find(finding.layer);
+  if (series == nullptr || !total.judged) return finding.slope.value;
+  return std::max(finding.slope.value, gain_over(series->samples, *total.judged) / total.judged->length());
+}
+
 // The total is a finding where the layers that were found explain less than half of it.
 void add_unexplained(std::vector<Finding>& findings, const Observation& observed, Layer total) {
+  if (!grows(observed.find(total))) return;
   double explained = 0;
   for (const Finding& finding : findings) {
     if (total == Layer::device ? has(device_layers, finding.layer)
                                : has(host_layers, finding.layer) || finding.layer == Layer::pinned)
-      explained += finding.slope.value;
+      explained += slope_beside(*observed.find(total), finding, observed);
   }
-  if (!grows(observed.find(total))) return;
   const Interval slope = *observed.find(total)->slope;
   // Processes bring some of every layer.
   if (total != Layer::device && grows(observed.find(Layer::processes)))
@@ -134,6 +147,14 @@ std::vector<Finding> findings_in(const Observation& observed) {
                       finding.slope.value);
   });
   return findings;
+}
+
+bool is_untouched(const Finding& finding, const Observation& observed) {
+  constexpr double most = 0.9;
+  return (finding.layer == Layer::tensors || finding.layer == Layer::heap) &&
+         growth_of_layer(observed, Layer::untouched) >
+             most * (growth_of_layer(observed, Layer::tensors) + growth_of_layer(observed, Layer::heap)) &&
+         grows(observed.find(finding.layer));
 }
 
 double seconds_per_unit(const Observation& observed) {

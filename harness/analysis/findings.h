@@ -14,6 +14,9 @@ std::vector<Finding> findings_in(const Observation& observed);
 // Whether it ends by itself: at the size of what was inherited.
 inline bool is_bounded(const Finding& finding) { return finding.cause == Cause::copy_on_write; }
 
+// Whether nearly all that is gained has never been written to, and so takes no memory.
+bool is_untouched(const Finding& finding, const Observation& observed);
+
 // Of a step by the wall's clock, or 1 where the axis is time.
 double seconds_per_unit(const Observation& observed);
 

@@ -46,6 +46,22 @@ TEST(Findings, WhatIsBoundedGetsNoForecast) {
   EXPECT_FALSE(forecast_of(copying));
 }
 
+TEST(Findings, UntouchedMemoryBringsNoLimitNearer) {
+  EXPECT_FALSE(forecast_of(run_with({{Layer::tensors, 1e6}, {Layer::untouched, 0.99e6}})));
+  const auto left = [](const std::map<Layer, double>& slopes) {
+    return forecast_of(run_with(slopes)).value_or(Forecast()).left;
+  };
+  EXPECT_NEAR(left({{Layer::tensors, 1e6}, {Layer::untouched, 5e5}}), 2 * left({{Layer::tensors, 1e6}}),
+              0.01);
+}
+
+TEST(Findings, ATotalThatWasJudgedInOneBurstIsNoSecondLeak) {
+  Observation observed = run_with({{Layer::heap, 1e6}, {Layer::footprint, 3e6}});
+  observed.series[Layer::heap].samples = {{0, 0}, {90, 0}, {99, 27e6}};
+  observed.series[Layer::footprint].judged = Stretch{90, 99};
+  EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::layer, Layer::heap)));
+}
+
 TEST(Findings, CopiedPagesExplainTheFootprintThoughTheyMissTheTest) {
   Observation observed = run_with({{Layer::copy_on_write, 8e5}, {Layer::footprint, 1e6}});
   observed.series[Layer::copy_on_write].trend = Trend::levels_off;

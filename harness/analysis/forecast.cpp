@@ -31,6 +31,7 @@ std::optional<Forecast> for_host(const Observation& observed, const std::vector<
   if (layers == 0 && total > 0 && untouched != nullptr && -slope_of(untouched) > total / 2)
     return Forecast{.untouched = untouched->samples.back().y};
   if (layers + total == 0) return std::nullopt;
+  if (grows(untouched)) layers = is_untouched(findings.front(), observed) ? 0 : layers - slope_of(untouched);
   // A slow leak fills free pages first, and files in /dev/shm are in no process's footprint.
   const double slope = std::max(layers, grows(footprint) ? slope_of(footprint) - bounded : total);
   const Series* files = observed.find(Layer::shared_files);

@@ -19,10 +19,14 @@ Check check_slope(const Observation& observed, const std::vector<Finding>& findi
   for (const Layer layer : {Layer::footprint, Layer::rss, Layer::device}) {
     if (grows(observed.find(layer))) consider(layer, slope_of(observed.find(layer)));
   }
-  for (const auto& [layer, series] : observed.series) {
-    if (observed.axis == Axis::step && traits_of(layer).kind == LayerKind::live && series.passing)
-      consider(layer, series.passing->slope.value);
-  }
+  const auto consider_passing = [&](const SeriesByLayer& layers) {
+    for (const auto& [layer, series] : layers) {
+      if (observed.axis == Axis::step && traits_of(layer).kind == LayerKind::live && series.passing)
+        consider(layer, series.passing->slope.value);
+    }
+  };
+  consider_passing(observed.series);
+  for (const Process& process : observed.processes) consider_passing(process.series);
   if (trend == Trend::inconclusive) check.status = Status::error;
   if (check.value > max_slope) check.status = Status::fail;
   return check;

@@ -52,6 +52,7 @@ TEST_F(Jobs, IdleTimeAndTeardownAreNoSignThatGrowthHasStopped) {
   EXPECT_THAT(cell.observed.timeline.value_or(Timeline()).phases,
               Contains(Field(&Phase::kind, Phase::Kind::idle)));
   EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""), HasSubstr(">idle</text>"));
+  EXPECT_THAT(notes, HasSubstr("loading a model or data would look the same"));
   expect_leak(R"(watch -- "$jobs" leak release idle)", per_second);
 }
 
@@ -85,6 +86,21 @@ TEST_F(Jobs, GrowthAfterTheLastStepIsJudgedByTime) {
 TEST_F(Jobs, StepsPassToTheNextProcess) {
   expect_leak(R"(watch -- sh -c '"$0" marked_train; "$0" marked_leak' "$jobs")", block, Axis::step);
   EXPECT_THAT(notes, HasSubstr("memslope_step(); there were 400 steps"));
+}
+
+TEST_F(Jobs, ARestartDoesNotCancelALeakNorDoubleIt) {
+  for (const std::string starts : {"1 2", "1 2 3 4"}) {
+    expect_leak(
+        "watch -- sh -c 'for start in " + starts + R"(; do "$0" marked_leak die; done; true' "$jobs")", block,
+        Axis::step);
+    EXPECT_THAT(notes, HasSubstr("the last was jobs (pid"));
+  }
+}
+
+TEST_F(Jobs, WorkersThatGrowAndAreReplacedAreMentioned) {
+  EXPECT_EQ(run(R"(watch -- sh -c 'for start in 1 2 3 4; do "$0" leak; done; true' "$jobs")"), 0)
+      << outcome.output;
+  EXPECT_THAT(notes, testing::ContainsRegex("heap rose by [0-9.]+ MiB in jobs"));
 }
 
 TEST_F(Jobs, OneLeakingTestAmongManyFailsTheGate) {
@@ -197,7 +213,8 @@ TEST_F(Jobs, AKilledWatchLeavesARecordAndTheProgramItsOutput) {
 }
 
 TEST_F(Jobs, ABrokenPipeReachesTheProgram) {
-  for (const std::string program : {"yes", "sh -c 'while :; do echo x; sleep 0.1; done'", "sh -c 'yes; while :; do echo x >&2; done' 2>&1"}) {
+  for (const std::string program : {"yes", "sh -c 'while :; do echo x; sleep 0.1; done'",
+                                    "sh -c 'yes; while :; do echo x >&2; done' 2>&1"}) {
     run("watch --timeout 60 --step x -- " + program + " | head -1");
     EXPECT_EQ(cell.observed.exit_status, 128 + SIGPIPE) << program;
   }

@@ -1,7 +1,6 @@
 #include "measure/blind_spots.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/names.h"
 
@@ -13,7 +12,7 @@ bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space)
   const Series* heap = find_series(series, Layer::heap);
   const Series* remainder = find_series(series, Layer::allocator);
   if (!grows(heap) || remainder == nullptr) return false;
-  const Stretch late{std::midpoint(heap->samples.front().x, heap->samples.back().x), heap->samples.back().x};
+  const Stretch late = last_half_of(heap->samples);
   const double half = gain_over(heap->samples, late) / 2;
   return remainder->samples.back().y < -std::max(resident_rise, half) &&
          gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;

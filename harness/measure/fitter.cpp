@@ -102,8 +102,7 @@ Series Fitter::fit_by_time(const Track& track, Layer layer) const {
   Series series{is_long_enough ? fit_floor(points, terms_for(layer)) : Course()};
   series.samples = thin(floors(inside(track.points(), span()), recorded_samples), recorded_samples);
   if (!series.slope) return series;
-  if (!series.judged)
-    series.judged = Stretch{std::midpoint(points.front().x, points.back().x), points.back().x};
+  if (!series.judged) series.judged = last_half_of(points);
   to_seconds(*series.judged, *series.slope, phases_.work);
   if (series.passing) to_seconds(series.passing->stretch, series.passing->slope, phases_.work);
   // Short bursts leave too little work to fit, but the pauses between them are exact.

@@ -57,7 +57,7 @@ Measurement measure(const Plan& plan) {
   if (captured) captured->start();
 
   Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},
- relayed ? Terminals{relayed->output(), relayed->errors()} : Terminals());
+                                 relayed ? Terminals{relayed->output(), relayed->errors()} : Terminals());
   board.gate().close();
   if (!plan.foreground || result.ending.kind != Ending::Kind::exited)
     tree.kill_all(plan.foreground ? grace_seconds : 0);

@@ -43,6 +43,7 @@ struct Measurement {
   std::string last_output;
   double seconds = 0;
   pid_t root = 0;
+  pid_t last_to_step = 0;  // by memslope_step()
   Tracks by_step;
   Tracks by_time;  // of a foreground program only, as is the effort
   Effort effort;

@@ -4,16 +4,12 @@
 
 #include "measure/blind_spots.h"
 #include "measure/fitter.h"
+#include "measure/processes.h"
 
 namespace memslope {
 namespace {
 
 constexpr std::size_t timeline_samples = 256;
-
-const LayerTracks& tracks_or_none(const auto& tracks_by_key, int key) {
-  static const LayerTracks none;
-  return tracks_by_key.contains(key) ? tracks_by_key.at(key) : none;
-}
 
 bool is_judged_in_bytes(Layer layer) {
   const LayerTraits traits = traits_of(layer);
@@ -44,42 +40,6 @@ bool grows_after_steps(const Measurement& measurement, const SeriesByLayer& by_s
     if (!grows(&series)) return series.trend == Trend::inconclusive && series.passing;
     return series.slope->value * (series.judged->to - std::max(series.judged->from, tail.from)) > least;
   });
-}
-
-// The root, then those that lasted and gained the most.
-std::vector<Process> processes_of(const Measurement& measurement, const Fitter& fitter, bool counts_heap) {
-  constexpr std::size_t most_processes = 9;
-  constexpr double least_life_share = 0.4;  // a worker that is restarted takes its growth with it
-  std::multimap<std::tuple<bool, bool, double>, pid_t, std::greater<>> ranked;
-  for (const auto& [pid, tracks] : fitter.tracks().processes) {
-    const PointSpan life = inside(points_of(tracks, Layer::rss), fitter.span());
-    if (life.empty()) continue;
-    double gain = 0;
-    for (const Layer layer : {Layer::footprint, Layer::malloc}) {
-      const PointSpan points = inside(points_of(tracks, layer), fitter.span());
-      if (!points.empty()) gain = std::max(gain, points.back().y - median_point(points).y);
-    }
-    const bool lasted = length_of(life) >= least_life_share * fitter.span().length();
-    ranked.emplace(std::tuple(pid == measurement.root, lasted, gain), pid);
-  }
-
-  std::vector<Process> processes;
-  for (const auto& [rank, pid] : ranked | std::views::take(most_processes)) {
-    const LayerTracks& by_time = tracks_or_none(measurement.by_time.processes, pid);
-    LayerTracks tracks = std::get<1>(rank) ? fitter.tracks().processes.at(pid) : LayerTracks();
-    // The rest of a lone process's figures are the tree's.
-    std::erase_if(tracks, [&](const auto& entry) {
-      const Layer layer = entry.first;
-      return (ranked.size() == 1 && !has(rss_layers, layer)) ||
-             (!counts_heap && (layer == Layer::heap || layer == Layer::malloc));
-    });
-    const ProcessName name = measurement.names.contains(pid) ? measurement.names.at(pid) : ProcessName();
-    processes.push_back({pid, name.name, pid == measurement.root, fitter.fit(tracks, by_time), name.label,
-                         ranked.size() > 1 ? thin(footprint_in(by_time), recorded_samples) : Points()});
-  }
-  std::ranges::sort(processes, {},
-                    [](const Process& process) { return std::pair(!process.root, process.pid); });
-  return processes;
 }
 
 std::vector<Gpu> gpus_of(const Measurement& measurement, const Fitter& fitter) {

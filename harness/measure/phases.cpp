@@ -75,13 +75,22 @@ bool has_shut_down(const Measurement& measurement) {
          !has(measurement.caveats, Caveat::left_running);
 }
 
-void describe(Phase& phase, const Measurement& measurement) {
+// The last moments before teardown may be those of the exit already.
+double level_at(double seconds, PointSpan footprint, double end_of_work) {
+  constexpr double exit_seconds = 0.2;
+  if (seconds <= 0) return 0;
+  const double level = value_at(footprint, seconds);
+  const PointSpan last = inside(footprint, {seconds - exit_seconds, seconds});
+  return seconds == end_of_work && !last.empty() ? std::max(level, highest_of(last)) : level;
+}
+
+void describe(Phase& phase, const Measurement& measurement, double end_of_work) {
   const PointSpan footprint = footprint_in(measurement.by_time.tree);
   const auto [from, to] = phase.seconds;
   const Track& steps = measurement.effort.steps;
   phase.steps =
       std::round(value_at(steps.points(), to)) - (from > 0 ? std::round(value_at(steps.points(), from)) : 0);
-  phase.change = value_at(footprint, to) - (from > 0 ? value_at(footprint, from) : 0);
+  phase.change = level_at(to, footprint, end_of_work) - level_at(from, footprint, end_of_work);
   phase.trend = fit_floor(inside(footprint, phase.seconds), {resident_rise, 2 * resident_rise}).trend;
 }
 
@@ -107,7 +116,9 @@ Phases phases_of(const Measurement& measurement) {
   }
   if (has_shut_down(measurement)) phases.work.stop_at(mark_teardown(slices, phases.work, measurement));
   phases.all = joined(slices);
-  for (Phase& phase : phases.all) describe(phase, measurement);
+  const Phase& last = phases.all.back();
+  const double end_of_work = last.kind == Phase::Kind::teardown ? last.seconds.from : last.seconds.to;
+  for (Phase& phase : phases.all) describe(phase, measurement, end_of_work);
   return phases;
 }
 

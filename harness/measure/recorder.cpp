@@ -87,6 +87,7 @@ void Recorder::add_noted_steps(std::vector<ProcessReading> tree) {
     const auto noted = board_.noted_at(step);
     const auto* slot = noted ? board_.slot_of(noted->first) : nullptr;
     if (slot == nullptr) continue;
+    kept_.last_to_step = noted->first;
     auto stepping = std::ranges::find(tree, noted->first, &ProcessReading::pid);
     if (stepping == tree.end()) stepping = tree.insert(tree.begin(), {noted->first});
     take_counters(stepping->probe.emplace(), noted->second, *slot);

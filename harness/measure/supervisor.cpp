@@ -163,7 +163,8 @@ class Supervisor {
 
 }  // namespace
 
-Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits, Terminals terminals) {
+Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
+                      Terminals terminals) {
   return Supervisor(plan, tree, board, std::move(terminals)).run(limits);
 }
 

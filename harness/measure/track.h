@@ -43,6 +43,12 @@ PointSpan points_of(const LayerTracks& tracks, Layer layer);
 // The footprint, or RSS where the kernel has no better.
 PointSpan footprint_in(const LayerTracks& tracks);
 
+// Those of a process or a GPU.
+inline const LayerTracks& tracks_or_none(const std::map<int, LayerTracks>& by_number, int number) {
+  static const LayerTracks none;
+  return by_number.contains(number) ? by_number.at(number) : none;
+}
+
 // All that goes by one axis.
 struct Tracks {
   LayerTracks tree;

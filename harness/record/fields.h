@@ -46,6 +46,7 @@ void fields(Process& value, auto& field) {
   field.always("root", value.root);
   field("series", value.series);
   field("footprint", value.footprint);
+  field("last_to_step", value.last_to_step);
 }
 
 void fields(Gpu& value, auto& field) {

@@ -37,6 +37,7 @@ struct Process {
   SeriesByLayer series;
   std::string label;  // "loader worker 0 of rank 1"
   Points footprint;   // by time, through the whole run
+  bool last_to_step = false;
 };
 
 struct Gpu {

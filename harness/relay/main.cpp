@@ -36,7 +36,11 @@ bool pass_on(int destination, std::string_view bytes) {
 class Stream {
  public:
   Stream(int source, int destination, const Pattern& pattern, probe::Board& shared)
-      : source_(source), destination_(destination), lines_(pattern), steps_(shared.steps), outputs_(shared.outputs) {}
+      : source_(source),
+        destination_(destination),
+        lines_(pattern),
+        steps_(shared.steps),
+        outputs_(shared.outputs) {}
 
   void run(std::latch& drained) {
     std::array<pollfd, 2> waiting = {{{.fd = source_, .events = POLLIN}, {.fd = control, .events = POLLIN}}};

@@ -52,9 +52,12 @@ std::string summary_of_growth(const Result& result, const std::string& peak) {
   const bool is_last_act = largest != nullptr && largest->judged && !largest->released &&
                            observed.axis == Axis::second && observed.ending.is_clean() &&
                            !ends_idle(observed) && largest->judged->length() < late_share * observed.length;
-  return fmt::format(
-      "{}; the peak footprint was {}.{}", what, peak,
-      is_last_act ? " The rise came last, as a final evaluation's or checkpoint's would too." : "");
+  std::string doubt;
+  if (is_last_act) doubt = " The rise came last, as a final evaluation's or checkpoint's would too.";
+  if (ends_idle(observed) && observed.axis == Axis::second &&
+      std::ranges::count(observed.timeline->phases, Phase::Kind::work, &Phase::kind) == 1)
+    doubt = " It worked only once, and loading a model or data would look the same.";
+  return fmt::format("{}; the peak footprint was {}.{}", what, peak, doubt);
 }
 
 std::string summary_of(const Result& result) {
@@ -84,6 +87,8 @@ std::string remark_on(const Finding& finding, const Observation& observed) {
   if (finding.negligible)
     return fmt::format(" That is negligible: {} a day.",
                        format_amount(slope / seconds_per_unit(observed) * seconds_per_day));
+  if (is_untouched(finding, observed))
+    return " Hardly any of it has been written to, so it takes addresses and little memory.";
   if (finding.cause == Cause::processes && finding.layer == Layer::processes)
     return " Each brings its own memory.";
   if (finding.cause == Cause::fragmentation && finding.layer == Layer::device_cache)
@@ -105,8 +110,10 @@ std::string sentence_on(const Finding& finding, const Observation& observed) {
 
 std::string growing_processes(const Observation& observed, const Finding& largest) {
   if (observed.processes.size() < 2) return "";
-  // Counted bytes show a slow leak that the footprint hides.
-  for (const Layer layer : {Layer::footprint, Layer::malloc}) {
+  // Counted bytes show a slow leak that the footprint hides, and are not shared out among forked workers.
+  const bool is_counted = largest.layer == Layer::tensors || largest.layer == Layer::heap;
+  for (const Layer layer :
+       {is_counted ? Layer::malloc : Layer::footprint, is_counted ? Layer::footprint : Layer::malloc}) {
     Words growers;
     for (const Process& process : observed.processes) {
       const Series* series = find_series(process.series, layer);
@@ -135,6 +142,20 @@ std::string growing_gpus(const Observation& observed) {
   return growers.empty() ? "" : "By GPU: " + in_words(growers) + ".";
 }
 
+std::string rise_in_a_brief_process(const Observation& observed) {
+  for (const Process& process : observed.processes) {
+    for (const auto& [layer, series] : process.series) {
+      if (traits_of(layer).kind != LayerKind::live || !series.passing || grows(&series)) continue;
+      return fmt::format(
+          "{} rose by {} in {}, {}. That is no trend of the whole run: a process that leaks and is replaced "
+          "does that, and so does a worker's cache.",
+          name_of(layer), format_amount(series.passing->height), process.label,
+          words_for(series.passing->stretch, observed.axis));
+    }
+  }
+  return "";
+}
+
 // Of the layer in which it was highest; a total only where no layer has one.
 std::string highest_passing_rise(const Observation& observed) {
   const auto importance = [](const auto& entry) {
@@ -145,7 +166,7 @@ std::string highest_passing_rise(const Observation& observed) {
     return is_told ? series.passing->height * (traits_of(layer).kind == LayerKind::live ? 2 : 1) : 0;
   };
   const auto highest = std::ranges::max_element(observed.series, {}, importance);
-  if (highest == observed.series.end() || importance(*highest) == 0) return "";
+  if (highest == observed.series.end() || importance(*highest) == 0) return rise_in_a_brief_process(observed);
   return sentence_on_passing_rise(name_of(highest->first), highest->second, observed.axis);
 }
 
@@ -184,10 +205,14 @@ std::string sentence_on_steps(const WatchedRun& run, const Observation& observed
     return fmt::format("Only {} steps were {}, too few to go by, so the run was sampled by time.{}", steps,
                        run.steps_by_output ? "matched by --step" : "marked", redraws);
   }
-  return fmt::format("A step is {}; there were {} steps.{}",
+  const auto stepping = std::ranges::find_if(observed.processes, &Process::last_to_step);
+  const std::string whose = stepping != observed.processes.end() && !stepping->root
+                                ? " One process counts at a time; the last was " + stepping->label + "."
+                                : "";
+  return fmt::format("A step is {}; there were {} steps.{}{}",
                      run.steps_by_output ? "a line of output that matches '" + run.step_pattern + "'"
                                          : "a call of memslope_step()",
-                     steps, redraws);
+                     steps, redraws, whose);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ std::optional<Layer> layer_that_rose(const Observation& observed) {
   double highest = rise(*observed.main_series()) / 3;
   for (const auto& [layer, series] : observed.series) {
     if ((!has(host_layers, layer) && layer != Layer::pinned) || rise(series) <= highest) continue;
+    if (observed.timeline && series.trend == Trend::flat) continue;  // it was a temporary
     highest = rise(series);
     most = layer;
   }

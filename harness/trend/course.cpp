@@ -14,7 +14,10 @@ constexpr double much_steeper = 1.1;
 constexpr double least_released_share = 0.4;
 
 void count_as_doubt(Course& course, const Rise& rise) {
-  if (course.trend == Trend::growing) return;
+  const bool is_part_of_one = course.trend == Trend::inconclusive && course.passing &&
+                              course.passing->stretch.to > rise.stretch.from &&
+                              course.passing->height > rise.height;
+  if (course.trend == Trend::growing || is_part_of_one) return;
   course.trend = Trend::inconclusive;
   course.passing = rise;
 }

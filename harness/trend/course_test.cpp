@@ -82,6 +82,12 @@ TEST(Course, AFewTeethGrowByTheirTroughsOrByALastOneThatGoesFurther) {
   EXPECT_THAT(course_of([](double x) { return 10 * (x < 120 ? std::fmod(x, 40) : x - 120); }), grows_by(10));
 }
 
+TEST(Course, ABriefLastRiseIsToldWhole) {
+  const Course course = course_of([](double x) { return 100 * std::max(0.0, x - 192); });
+  EXPECT_EQ(course.trend, Trend::inconclusive);
+  EXPECT_NEAR(course.passing.value_or(Rise()).height, 700, 1);
+}
+
 TEST(Course, TheLastThreeOfTenStepsAreEnough) {
   EXPECT_THAT(fit_course(sampled(10, [](double x) { return 500 + 100 * std::max(0.0, x - 6); }), {}),
               grows_by(100));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace memslope {
 
@@ -40,6 +41,9 @@ Points without_drift(PointSpan points) {
 }
 
 double length_of(PointSpan points) { return points.back().x - points.front().x; }
+Stretch last_half_of(PointSpan points) {
+  return {std::midpoint(points.front().x, points.back().x), points.back().x};
+}
 double lowest_of(PointSpan points) { return std::ranges::min(points, {}, &Point::y).y; }
 double highest_of(PointSpan points) { return std::ranges::max(points, {}, &Point::y).y; }
 

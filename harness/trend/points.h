@@ -39,6 +39,7 @@ Points without_drift(PointSpan points);
 
 // Of a list that is not empty.
 double length_of(PointSpan points);
+Stretch last_half_of(PointSpan points);
 double lowest_of(PointSpan points);
 double highest_of(PointSpan points);
 double quantile(std::vector<double> values, double fraction);
