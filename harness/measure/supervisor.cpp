@@ -101,14 +101,17 @@ class Supervisor {
     const std::vector<pid_t> members = tree_.members();
     const bool quiet = reader_.refresh(members, plan_.foreground ? lag_bytes : 0);
     if (!quiet) reader_.walk(members);
-    // The program has gone on, so the walk is of this step only if little has changed since.
+    // The program has gone on, so the walk is of this step only if little has changed since. A process may
+    // have come or gone before the walk began.
+    const bool is_same_tree = std::exchange(members_at_step_, members) == members;
     if (gate.lets_pass() &&
-        !((quiet || reader_.refresh(members, lead_bytes)) && reader_.use_counters_at(step)))
+        !(is_same_tree && (quiet || reader_.refresh(members, lead_bytes)) && reader_.use_counters_at(step)))
       return gate.release(step + 1);
     if (plan_.foreground) count();
     if (!gate.lets_pass()) held_seconds_ += now() - before;
     const std::uint64_t next = next_reading(step, plan_.planned_steps);
-    gate.release(next, plan_.foreground && (quiet || reader_.drift_in_a_walk() < lead_bytes) &&
+    gate.release(next, plan_.foreground && is_same_tree &&
+                           (quiet || reader_.drift_in_a_walk() < lead_bytes) &&
                            may_pass(held_seconds_, elapsed(),
                                     static_cast<double>(next - step) * board_.shortest_recent_step()));
     keep_reading(step);
@@ -148,6 +151,7 @@ class Supervisor {
   TreeReader reader_{board_};
   Recorder recorder_{plan_, board_, tree_.root()};
   Glance glance_;
+  std::vector<pid_t> members_at_step_;
   double start_ = now();
   double next_poll_ = 0;
   double next_count_ = 0;
