@@ -77,6 +77,15 @@ TEST(Findings, ALeakIsNotCancelledByTheFreesOfAnotherProcess) {
   EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
 }
 
+TEST(Findings, ALeakInAWorkerThatIsReplacedFailsOnlyTheGate) {
+  Observation observed = run_with({{Layer::heap, 0}});
+  Series rise = line_series(0);
+  rise.passing = Rise{{80, 99}, 19e6, {1e6, 1e6, 1e6}};
+  observed.processes = {{.root = true}, {.series = {{Layer::heap, rise}}}};
+  EXPECT_EQ(judge({}, observed).status, Status::pass);
+  EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
+}
+
 TEST(Findings, ALeakOnAGpuIsToldFromFragmentationAndForecastAgainstItsOwnMemory) {
   Observation leak = run_with({{Layer::device_tensors, mebibyte}, {Layer::device, mebibyte}});
   leak.gpus = {{0, gibibyte, {{Layer::device, line_series(0)}}},

@@ -26,7 +26,9 @@ Check check_slope(const Observation& observed, const std::vector<Finding>& findi
     }
   };
   consider_passing(observed.series);
-  for (const Process& process : observed.processes) consider_passing(process.series);
+  for (const Process& process : observed.processes) {
+    if (!process.is_judged_alone()) consider_passing(process.series);
+  }
   if (trend == Trend::inconclusive) check.status = Status::error;
   if (check.value > max_slope) check.status = Status::fail;
   return check;

@@ -38,6 +38,9 @@ struct Process {
   std::string label;  // "loader worker 0 of rank 1"
   Points footprint;   // by time, through the whole run
   bool last_to_step = false;
+
+  // One that is not has only the series with a passing rise.
+  [[nodiscard]] bool is_judged_alone() const { return series.contains(Layer::rss); }
 };
 
 struct Gpu {

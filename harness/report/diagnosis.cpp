@@ -145,7 +145,7 @@ std::string growing_gpus(const Observation& observed) {
 std::string rise_in_a_brief_process(const Observation& observed) {
   for (const Process& process : observed.processes) {
     for (const auto& [layer, series] : process.series) {
-      if (traits_of(layer).kind != LayerKind::live || !series.passing || grows(&series)) continue;
+      if (process.is_judged_alone() || !series.passing) continue;
       return fmt::format(
           "{} rose by {} in {}, {}. That is no trend of the whole run: a process that leaks and is replaced "
           "does that, and so does a worker's cache.",
