@@ -18,11 +18,13 @@ bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space)
          gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
 }
 
-// An allocator cannot keep more freed memory than it has handed out. The margin is for its headers.
+// An allocator cannot add more to the footprint than it hands out. The margin is for its headers.
 bool is_remainder_uncounted(const SeriesByLayer& series, double allocated) {
-  const Series* remainder = find_series(series, Layer::allocator);
-  return slope_of(remainder) > 0 && remainder->samples.back().y - remainder->samples.front().y >
-                                        std::max(4 * resident_rise, 2 * allocated);
+  return std::ranges::all_of(std::array{Layer::allocator, Layer::footprint}, [&](Layer layer) {
+    const Series* some = find_series(series, layer);
+    return some != nullptr && some->trend != Trend::flat &&
+           some->samples.back().y - some->samples.front().y > std::max(4 * resident_rise, 2 * allocated);
+  });
 }
 
 void leave_out(Observation& observed, std::initializer_list<Layer> layers, Caveat why) {

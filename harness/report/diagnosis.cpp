@@ -177,20 +177,23 @@ std::string why_rss_rises(const Observation& observed) {
                ? 0
                : series->samples.back().y - series->samples.front().y;
   };
-  if (observed.find(Layer::footprint) == nullptr) return "";
+  const Series* footprint = observed.find(Layer::footprint);
+  if (footprint == nullptr) return "";
   for (const Process& process : observed.processes) {
-    const double gain = gain_of(find_series(process.series, Layer::rss));
-    if (gain < least || gain < 2 * gain_of(observed.find(Layer::footprint))) continue;
-    const std::string start =
-        fmt::format("RSS rose by {}{} while the footprint did not: ", format_amount(gain),
-                    observed.processes.size() > 1 ? " in " + process.label : "");
-    if (gain_of(find_series(process.series, Layer::rss_files)) > gain / 2) {
-      return start +
+    const auto rose_by = [&](const Series* part) {
+      return fmt::format("RSS rose by {}{} that the footprint did not gain: ", format_amount(gain_of(part)),
+                         observed.processes.size() > 1 ? " in " + process.label : "");
+    };
+    const Series* files = find_series(process.series, Layer::rss_files);
+    if (gain_of(files) >= least && (grows(files) || gain_of(files) > gain_of(footprint))) {
+      return rose_by(files) +
              "those are pages of mapped files that the program read. The kernel drops them when it needs the "
              "room.";
     }
-    if (gain_of(find_series(process.series, Layer::rss_shared)) > gain / 2)
-      return start + "those are shared pages, which count in the RSS of each process that touches them.";
+    const Series* shared = find_series(process.series, Layer::rss_shared);
+    if (gain_of(shared) >= std::max(least, 2 * gain_of(footprint)))
+      return rose_by(shared) +
+             "those are shared pages, which count in the RSS of each process that touches them.";
   }
   return "";
 }
