@@ -115,6 +115,15 @@ TEST_F(Jobs, RedrawsAreNotSteps) {
   EXPECT_THAT(notes, HasSubstr(R"(matches 'epoch \d+'; there were 8 steps. 112 redraws)"));
 }
 
+TEST_F(Jobs, TeardownIsNoPartOfAStepWhoseEndIsReadLate) {
+  expect_leak(R"(watch --step 'epoch \d+' -- "$jobs" epochs late_last_line)", block, Axis::step);
+}
+
+TEST_F(Jobs, AKilledRelayHoldsUpNoProgram) {
+  run(R"(watch --timeout 60 --step x -- "$jobs" kill_relay flood)");
+  EXPECT_EQ(cell.observed.exit_status, 0);
+}
+
 TEST_F(Jobs, AChildsFreesDoNotCancelItsParentsLeak) {
   expect_leak(R"(watch -- "$jobs" shrinking_child leak wait)", per_second);
   EXPECT_EQ(cell.findings.at(0).process, "main process");
@@ -167,6 +176,8 @@ TEST_F(Jobs, ALeakPastTheProbeIsNotCalledFragmentation) {
   EXPECT_THAT(cell.findings, testing::ElementsAre(AllOf(Field(&Finding::layer, Layer::footprint),
                                                         Field(&Finding::cause, Cause::unknown))));
   EXPECT_THAT(cell.observed.caveats, Contains(Caveat::allocated_unseen));
+  run(R"(watch -- "$jobs" marked_drop)");
+  EXPECT_GT(cell.observed.series.at(Layer::allocator).peak, 400 * block) << "those were freed in sight";
 }
 
 TEST_F(Jobs, NegligibleGrowthGetsNoAlarmAndNoAdvice) {
@@ -181,6 +192,8 @@ TEST_F(Jobs, SaysWhyRssRises) {
     GTEST_SKIP() << "the folder is in memory";
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(notes, HasSubstr("pages of mapped files"));
+  run(R"(watch -- "$jobs" train burst mapped_file)");
+  EXPECT_THAT(notes, HasSubstr("pages of mapped files")) << "also beside a larger rise in the footprint";
 }
 
 TEST_F(Jobs, ALongRunGetsAStatusLineAndOneWarning) {

@@ -31,22 +31,19 @@ bool waits_to_write(const Path& thread, int terminal) {
 
 }  // namespace
 
-void BrokenPipe::pass_on(const std::vector<pid_t>& members) {
-  for (std::size_t index = 0; index < terminals_.size() && !outputs_.may_close; ++index) {
-    if (!outputs_.has_no_reader[index]) continue;
-    tcflow(terminals_[index], TCOOFF);
-    deadline_ = deadline_.value_or(now() + longest_stop_seconds);
-    bool is_over = now() > *deadline_;
-    for (const pid_t process : members) {
-      for (const pid_t thread : threads_of(process)) {
-        if (!waits_to_write(proc_folder(thread), terminals_[index])) continue;
-        const bool is_new = signalled_.insert(thread).second;
-        if (is_new) syscall(SYS_tgkill, process, thread, SIGPIPE);
-        is_over = is_over || !is_new;
-      }
+bool BrokenPipe::pass_on(const Descriptor& terminal, const std::vector<pid_t>& members) {
+  tcflow(terminal.get(), TCOOFF);
+  deadline_ = deadline_.value_or(now() + longest_stop_seconds);
+  bool has_survived = false;
+  for (const pid_t process : members) {
+    for (const pid_t thread : threads_of(process)) {
+      if (!waits_to_write(proc_folder(thread), terminal.get())) continue;
+      const bool is_new = signalled_.insert(thread).second;
+      if (is_new) syscall(SYS_tgkill, process, thread, SIGPIPE);
+      has_survived |= !is_new;
     }
-    outputs_.may_close = is_over;
   }
+  return has_survived || now() > *deadline_;
 }
 
 }  // namespace memslope

@@ -41,7 +41,7 @@ Measurement measure(const Plan& plan) {
   std::optional<CapturedOutput> captured;
   std::optional<RelayedOutput> relayed;  // before the tree, of which the relay is then no part
   if (!plan.foreground) captured.emplace();
-  if (!plan.step_pattern.empty()) relayed.emplace(plan.step_pattern, board.path());
+  if (!plan.step_pattern.empty()) relayed.emplace(plan.step_pattern, board);
   ProcessTree tree;
   try {
     tree.set_root(captured  ? launcher.start(captured->command_end(), captured->command_end())
@@ -57,7 +57,8 @@ Measurement measure(const Plan& plan) {
   if (captured) captured->start();
 
   Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},
-                                 relayed ? Terminals{relayed->output(), relayed->errors()} : Terminals());
+                                 relayed ? &*relayed : nullptr);
+  if (relayed) relayed->let_go();
   board.gate().close();
   if (!plan.foreground || result.ending.kind != Ending::Kind::exited)
     tree.kill_all(plan.foreground ? grace_seconds : 0);

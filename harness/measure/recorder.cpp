@@ -35,7 +35,8 @@ void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tr
 
   // The counted layers come from add_counts alone, where a step's number cannot slip.
   add_read(kept_.by_time, seconds, tree, layers);
-  if (step) add_read(kept_.by_step, static_cast<double>(*step), tree, layers);
+  if (step && counts_for(*step, last_line_read_))
+    add_read(kept_.by_step, static_cast<double>(*step), tree, layers);
 }
 
 void Recorder::add_glance(double seconds, const Glance& glance) {
@@ -51,10 +52,11 @@ void Recorder::add_glance(double seconds, const Glance& glance) {
 }
 
 void Recorder::add_counts(double seconds) {
+  const std::uint64_t lines = relayed_ != nullptr ? board_.gate().marks() : 0;
   const std::vector<ProcessReading> tree = counters_now();
-  const auto step = output_step();
   add_counted(kept_.by_time, seconds, tree);
-  if (step) add_counted(kept_.by_step, *step, tree);
+  if (lines > 0 && counts_for(lines, last_line_counted_))
+    add_counted(kept_.by_step, static_cast<double>(lines), tree);
   if (plan_.step_pattern.empty()) add_noted_steps(tree);
   add_effort(seconds, tree);
 }
@@ -142,11 +144,11 @@ void Recorder::add_read(Tracks& tracks, double x, const std::vector<ProcessReadi
   tracks.address_space.add(x, address_space);
 }
 
-// All that is seen between two lines counts for one step, and the lowest of it is kept.
-std::optional<double> Recorder::output_step() const {
-  const std::uint64_t lines = board_.gate().marks();
-  if (plan_.step_pattern.empty() || lines == 0) return std::nullopt;
-  return static_cast<double>(lines);
+// All that is seen between two lines counts for one step, and the lowest of it is kept. Once the next line
+// may have been written, a sample could be of the teardown, so it counts only for a step that has none.
+bool Recorder::counts_for(std::uint64_t step, std::uint64_t& last_step) const {
+  return relayed_ == nullptr || std::exchange(last_step, step) != step ||
+         (!relayed_->is_behind() && board_.gate().marks() == step);
 }
 
 // Ranks that each see one GPU all call it 0.

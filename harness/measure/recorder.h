@@ -4,13 +4,15 @@
 #include "measure/labels.h"
 #include "measure/measure.h"
 #include "measure/reading.h"
+#include "measure/relayed_output.h"
 #include "measure/shared_files.h"
 
 namespace memslope {
 
 class Recorder {
  public:
-  Recorder(const Plan& plan, const SharedBoard& board, pid_t root) : plan_(plan), board_(board) {
+  Recorder(const Plan& plan, const SharedBoard& board, pid_t root, const RelayedOutput* relayed)
+      : plan_(plan), board_(board), relayed_(relayed) {
     kept_.root = root;
   }
 
@@ -38,13 +40,14 @@ class Recorder {
   void add_effort(double seconds, const std::vector<ProcessReading>& tree);
   void add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree);
   void add_read(Tracks& tracks, double x, const std::vector<ProcessReading>& tree, const Amounts& layers);
-  [[nodiscard]] std::optional<double> output_step() const;
+  bool counts_for(std::uint64_t step, std::uint64_t& last_step) const;
   int number_of(const GpuFigures& gpu);
   void note_processes(const std::vector<ProcessReading>& tree);
   void forget_brief_processes();
 
   const Plan& plan_;
   const SharedBoard& board_;
+  const RelayedOutput* relayed_;  // under --step
   Measurement kept_;
   Labels labels_;
   SharedFiles shared_files_{board_};
@@ -52,6 +55,8 @@ class Recorder {
   std::map<pid_t, Done> done_;
   std::map<std::pair<std::uint64_t, int>, int> gpu_numbers_;
   std::uint64_t next_note_ = 0;
+  std::uint64_t last_line_read_ = 0;
+  std::uint64_t last_line_counted_ = 0;
   int estimates_in_a_row_ = 0;
   double most_held_ = 0;
   double code_at_reading_ = -1;

@@ -1,6 +1,7 @@
 #include "measure/relayed_output.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -8,6 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -58,17 +60,25 @@ std::string read_answer(const Descriptor& control) {
   return answer.substr(0, static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
 }
 
+bool has_news(const Descriptor& file) {
+  pollfd asked{.fd = file.get(), .events = POLLIN};
+  return poll(&asked, 1, 0) > 0;
+}
+
 }  // namespace
 
-RelayedOutput::RelayedOutput(const std::string& pattern, const Path& board) {
+RelayedOutput::RelayedOutput(const std::string& pattern, const SharedBoard& board)
+    : outputs_(board.outputs()),
+      relays_ends_{open_terminal(output_, STDOUT_FILENO), open_terminal(errors_, STDERR_FILENO)} {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_errno("cannot create a socket");
   control_ = Descriptor(ends[0]);
-  relay_ = spawn_relay(pattern, {{Descriptor(ends[1]).get(), relay::control},
-                                 {Descriptor(open(board.c_str(), O_RDWR | O_CLOEXEC)).get(), relay::board},
-                                 {open_terminal(output_, STDOUT_FILENO).get(), relay::commands_output},
-                                 {open_terminal(errors_, STDERR_FILENO).get(), relay::commands_errors}});
+  relay_ =
+      spawn_relay(pattern, {{Descriptor(ends[1]).get(), relay::control},
+                            {Descriptor(open(board.path().c_str(), O_RDWR | O_CLOEXEC)).get(), relay::board},
+                            {relays_ends_[0].get(), relay::commands_output},
+                            {relays_ends_[1].get(), relay::commands_errors}});
   const std::string answer = read_answer(control_);
   if (answer == "\n") return;
   waitpid(relay_, nullptr, 0);
@@ -76,7 +86,25 @@ RelayedOutput::RelayedOutput(const std::string& pattern, const Path& board) {
   throw InputError("--step '" + pattern + "' is not a regular expression: " + answer);
 }
 
+bool RelayedOutput::is_behind() const {
+  return std::ranges::any_of(relays_ends_, has_news) || outputs_.being_counted > 0;
+}
+
+void RelayedOutput::tend(const std::vector<pid_t>& members) {
+  if (outputs_.may_close) return;
+  bool is_over = has_news(control_);  // the relay has been killed
+  if (outputs_.has_no_reader[0]) is_over |= broken_pipe_.pass_on(output_, members);
+  if (outputs_.has_no_reader[1]) is_over |= broken_pipe_.pass_on(errors_, members);
+  if (is_over) let_go();
+}
+
+void RelayedOutput::let_go() {
+  relays_ends_ = std::array<Descriptor, 2>{Descriptor(), Descriptor()};
+  outputs_.may_close = true;
+}
+
 RelayedOutput::~RelayedOutput() {
+  let_go();
   output_ = Descriptor();
   errors_ = Descriptor();
   shutdown(control_.get(), SHUT_WR);

@@ -2,7 +2,8 @@
 
 #include <sys/types.h>
 
-#include "base/files.h"
+#include "measure/broken_pipe.h"
+#include "measure/shared_board.h"
 
 namespace memslope {
 
@@ -11,7 +12,7 @@ namespace memslope {
 class RelayedOutput {
  public:
   // Throws InputError for a bad pattern.
-  RelayedOutput(const std::string& pattern, const Path& board);
+  RelayedOutput(const std::string& pattern, const SharedBoard& board);
   RelayedOutput(const RelayedOutput&) = delete;
   RelayedOutput& operator=(const RelayedOutput&) = delete;
 
@@ -22,9 +23,19 @@ class RelayedOutput {
   [[nodiscard]] int output() const { return output_.get(); }
   [[nodiscard]] int errors() const { return errors_.get(); }
 
+  // Whether the command has written something that has not been searched for steps yet.
+  [[nodiscard]] bool is_behind() const;
+
+  // To be called every few milliseconds, with the command's processes, until let_go().
+  void tend(const std::vector<pid_t>& members);
+  void let_go();
+
  private:
+  probe::Outputs& outputs_;
   Descriptor output_;
   Descriptor errors_;
+  std::array<Descriptor, 2> relays_ends_;  // only to look at; the terminals stay open while these do
+  BrokenPipe broken_pipe_;
   Descriptor control_;
   pid_t relay_ = 0;
 };

@@ -25,8 +25,8 @@ constexpr double lead_bytes = resident_rise / 2;
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, ProcessTree& tree, const SharedBoard& board, Terminals terminals)
-      : plan_(plan), tree_(tree), board_(board), broken_pipe_(std::move(terminals), board.outputs()) {}
+  Supervisor(const Plan& plan, ProcessTree& tree, const SharedBoard& board, RelayedOutput* relayed)
+      : plan_(plan), tree_(tree), board_(board), relayed_(relayed) {}
 
   Measurement run(const Limits& limits) {
     std::optional<Ending> ending;
@@ -69,7 +69,7 @@ class Supervisor {
     const auto members = tree_.members();
     const Glance last = std::exchange(glance_, glance_at(members, board_));
     tree_.reap(members);
-    broken_pipe_.pass_on(glance_.living);
+    if (relayed_ != nullptr) relayed_->tend(glance_.living);
     recorder_.add_glance(elapsed(), glance_);
     if (const pid_t owner = board_.gate().owner(); has(last.living, owner) && !has(glance_.living, owner))
       board_.gate().disown(owner);
@@ -147,9 +147,9 @@ class Supervisor {
   const Plan& plan_;
   ProcessTree& tree_;
   const SharedBoard& board_;
-  BrokenPipe broken_pipe_;
+  RelayedOutput* relayed_;
   TreeReader reader_{board_};
-  Recorder recorder_{plan_, board_, tree_.root()};
+  Recorder recorder_{plan_, board_, tree_.root(), relayed_};
   Glance glance_;
   std::vector<pid_t> members_at_step_;
   double start_ = now();
@@ -168,8 +168,8 @@ class Supervisor {
 }  // namespace
 
 Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
-                      Terminals terminals) {
-  return Supervisor(plan, tree, board, std::move(terminals)).run(limits);
+                      RelayedOutput* relayed) {
+  return Supervisor(plan, tree, board, relayed).run(limits);
 }
 
 }  // namespace memslope

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "measure/broken_pipe.h"
 #include "measure/limits.h"
+#include "measure/relayed_output.h"
 #include "measure/tree.h"
 
 namespace memslope {
 
 // Takes readings of a running tree until it ends or passes a limit.
 Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
-                      Terminals terminals = {});
+                      RelayedOutput* relayed = nullptr);
 
 }  // namespace memslope

@@ -146,6 +146,7 @@ struct Steps {
 
 // The command's standard output and error, under --step.
 struct Outputs {
+  std::atomic<int> being_counted;  // chunks that the relay is about to read, or has not yet searched
   std::array<std::atomic<bool>, 2> has_no_reader;  // says the relay
   std::atomic<bool> may_close;                     // says the supervisor
 };

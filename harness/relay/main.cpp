@@ -54,9 +54,11 @@ class Stream {
 
  private:
   bool copy() {
+    ++outputs_.being_counted;
     const auto size = read(source_, buffer_.data(), buffer_.size());
     const std::string_view chunk(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
     count_steps(chunk);  // first, since a slow reader must not make them late
+    --outputs_.being_counted;
     if (size > 0 && pass_on(destination_, chunk)) return true;
     if (size > 0) wait_for_sigpipe();
     close(source_);  // the command's next write then fails, as it would have alone

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <span>
@@ -118,6 +119,33 @@ void print_epochs() {
   }
 }
 
+// The first child of memslope, under --step.
+void signal_relay(int signal) {
+  const std::string parent = std::to_string(getppid());
+  pid_t relay = 0;
+  if (std::ifstream("/proc/" + parent + "/task/" + parent + "/children") >> relay) kill(relay, signal);
+  std::this_thread::sleep_for(100ms);
+}
+
+void free_before_the_last_line_is_read() {
+  signal_relay(SIGSTOP);
+  std::fprintf(stderr, "epoch 8\n");
+  release();
+  std::this_thread::sleep_for(200ms);
+  signal_relay(SIGCONT);
+}
+
+// As a model that is loaded, converted and dropped. The last block keeps the others from being trimmed.
+void drop_a_model() {
+  for (int count = 0; count < 500; ++count) keep();
+  filled(block);
+  for (int step = 0; step < 400; ++step) {
+    if (step == 100) release();
+    memslope_step();
+    std::this_thread::sleep_for(2ms);
+  }
+}
+
 const std::map<std::string, void (*)()>& parts() {
   static const std::map<std::string, void (*)()> all = {
       {"train", [] { repeat(300, work); }},
@@ -134,6 +162,10 @@ const std::map<std::string, void (*)()>& parts() {
       {"marked_unseen_frees", [] { marked([] { __libc_free(filled(block)); }); }},
       {"marked_unseen_leak", [] { marked([] { used = std::memset(__libc_malloc(block), 1, block); }); }},
       {"epochs", print_epochs},
+      {"late_last_line", free_before_the_last_line_is_read},
+      {"kill_relay", [] { signal_relay(SIGKILL); }},
+      {"flood", [] { std::printf("%01000000d\n", 1); }},
+      {"marked_drop", drop_a_model},
       {"shrinking_child", shrinking_child},
       {"leaking_worker", leaking_worker},
       {"wait", [] { wait(nullptr); }},
