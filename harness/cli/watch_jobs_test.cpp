@@ -117,6 +117,8 @@ TEST_F(Jobs, RedrawsAreNotSteps) {
 
 TEST_F(Jobs, TeardownIsNoPartOfAStepWhoseEndIsReadLate) {
   expect_leak(R"(watch --step 'epoch \d+' -- "$jobs" epochs late_last_line)", block, Axis::step);
+  const Points& heap = cell.observed.series.at(Layer::heap).samples;
+  EXPECT_EQ(heap.back().y, highest_of(heap));
 }
 
 TEST_F(Jobs, AKilledRelayHoldsUpNoProgram) {
@@ -176,8 +178,8 @@ TEST_F(Jobs, ALeakPastTheProbeIsNotCalledFragmentation) {
   EXPECT_THAT(cell.findings, testing::ElementsAre(AllOf(Field(&Finding::layer, Layer::footprint),
                                                         Field(&Finding::cause, Cause::unknown))));
   EXPECT_THAT(cell.observed.caveats, Contains(Caveat::allocated_unseen));
-  run(R"(watch -- "$jobs" marked_drop)");
-  EXPECT_GT(cell.observed.series.at(Layer::allocator).peak, 400 * block) << "those were freed in sight";
+  run(R"(watch -- "$jobs" marked_drain)");
+  EXPECT_GT(cell.observed.series.at(Layer::allocator).peak, 100 * block) << "those were freed in sight";
 }
 
 TEST_F(Jobs, NegligibleGrowthGetsNoAlarmAndNoAdvice) {

@@ -135,15 +135,14 @@ void free_before_the_last_line_is_read() {
   signal_relay(SIGCONT);
 }
 
-// As a model that is loaded, converted and dropped. The last block keeps the others from being trimmed.
-void drop_a_model() {
-  for (int count = 0; count < 500; ++count) keep();
+// The last block keeps the others from being trimmed.
+void drain_a_queue() {
+  for (int count = 0; count < 200; ++count) keep();
   filled(block);
-  for (int step = 0; step < 400; ++step) {
-    if (step == 100) release();
-    memslope_step();
-    std::this_thread::sleep_for(2ms);
-  }
+  marked([] {
+    std::free(kept.back());
+    kept.pop_back();
+  });
 }
 
 const std::map<std::string, void (*)()>& parts() {
@@ -165,7 +164,7 @@ const std::map<std::string, void (*)()>& parts() {
       {"late_last_line", free_before_the_last_line_is_read},
       {"kill_relay", [] { signal_relay(SIGKILL); }},
       {"flood", [] { std::printf("%01000000d\n", 1); }},
-      {"marked_drop", drop_a_model},
+      {"marked_drain", drain_a_queue},
       {"shrinking_child", shrinking_child},
       {"leaking_worker", leaking_worker},
       {"wait", [] { wait(nullptr); }},
