@@ -69,17 +69,19 @@ double slope_beside(const Series& total, const Finding& finding, const Observati
 
 // The total is a finding where the layers that were found explain less than half of it.
 void add_unexplained(std::vector<Finding>& findings, const Observation& observed, Layer total) {
-  if (!grows(observed.find(total))) return;
+  const Series* series = observed.find(total);
+  if (series == nullptr || !series->slope) return;
+  const Interval slope = *series->slope;
+  // Processes bring some of every layer, so the total grows with them even where it misses the test.
+  if (total != Layer::device && grows(observed.find(Layer::processes)) && (grows(series) || slope.low > 0))
+    return findings.push_back({total, slope});
+  if (!grows(series)) return;
   double explained = 0;
   for (const Finding& finding : findings) {
     if (total == Layer::device ? has(device_layers, finding.layer)
                                : has(host_layers, finding.layer) || finding.layer == Layer::pinned)
-      explained += slope_beside(*observed.find(total), finding, observed);
+      explained += slope_beside(*series, finding, observed);
   }
-  const Interval slope = *observed.find(total)->slope;
-  // Processes bring some of every layer.
-  if (total != Layer::device && grows(observed.find(Layer::processes)))
-    return findings.push_back({total, slope});
   if (explained > 0 && explained >= slope.low / 2) return;
   // A derived layer is noisier than the total, and may rise with it and yet miss the test.
   for (const Layer layer : {Layer::copy_on_write, Layer::allocator}) {

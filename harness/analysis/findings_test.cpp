@@ -69,6 +69,15 @@ TEST(Findings, CopiedPagesExplainTheFootprintThoughTheyMissTheTest) {
   EXPECT_FALSE(forecast_of(observed));
 }
 
+TEST(Findings, ProcessesThatPileUpLeadThoughTheirFootprintMissesTheTest) {
+  Observation observed = run_with({{Layer::heap, 5e5}, {Layer::processes, 1}, {Layer::footprint, 1e7}});
+  observed.series[Layer::footprint].trend = Trend::inconclusive;
+  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::footprint);
+  EXPECT_EQ(findings_in(observed).at(0).cause, Cause::processes);
+  observed.series[Layer::footprint].slope = Interval{1e7, -1e6, 2.1e7};
+  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::heap);
+}
+
 TEST(Findings, ALeakIsNotCancelledByTheFreesOfAnotherProcess) {
   Observation observed = run_with({{Layer::heap, 0}});
   observed.processes = {{.series = {{Layer::heap, line_series(-1e5)}}, .label = "rank 0"},

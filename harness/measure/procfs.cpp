@@ -67,10 +67,9 @@ Amount number_in(std::string_view text, std::string_view name) {
 
 Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process); }
 
+bool has_memory(const Path& folder) { return !try_read(folder / "statm").value_or("0").starts_with('0'); }
+
 Path living_folder(pid_t process) {
-  const auto has_memory = [](const Path& folder) {
-    return !try_read(folder / "statm").value_or("0").starts_with('0');
-  };
   Path folder = proc_folder(process);
   if (has_memory(folder)) return folder;
   for (const int thread : threads_of(process)) {

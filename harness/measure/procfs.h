@@ -19,7 +19,10 @@ Amount number_in(std::string_view text, std::string_view name);
 
 Path proc_folder(pid_t process);
 
-// That, or a living thread's if the main thread has exited: the kernel then shows no memory in the process's.
+// Whether a process or thread shows any: one that has ended does not.
+bool has_memory(const Path& folder);
+
+// A process's folder, or a living thread's if the main thread has exited and so shows no memory.
 Path living_folder(pid_t process);
 
 std::vector<pid_t> threads_of(pid_t process);

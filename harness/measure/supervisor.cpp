@@ -121,19 +121,21 @@ class Supervisor {
     const auto lines = plan_.step_pattern.empty() ? 0 : board_.gate().marks();
     const std::vector<pid_t> members = tree_.members();
     if (!reader_.refresh(members, lag_bytes)) reader_.walk(members);
-    keep_reading(lines > 0 ? std::optional(lines) : std::nullopt);
+    // On a busy machine a walk can outlast the last steps, and run on into the teardown.
+    keep_reading(lines > 0 && !reader_.has_lost_processes() ? std::optional(lines) : std::nullopt);
   }
 
   void read_if_due() {
     // By the cost of a walk even where none is needed, or samples would crowd wherever memory is quiet.
     const double waited = now() - last_reading_;
-    const double cost = reader_.walk_seconds();
-    const bool is_spare = waited >= std::max(time_per_reading_time * cost, poll_seconds);
+    const bool is_spare = waited >= std::max(time_per_reading_time * reader_.walk_seconds(), poll_seconds);
     if (is_spare) board_.gate().hold_next_step();
     const std::uint64_t steps = board_.gate().marks();
     const bool by_lines = !plan_.step_pattern.empty();
     if (std::exchange(steps_seen_, steps) != steps && !by_lines) last_mark_ = now();
-    if (now() < last_mark_ + quiet_seconds || waited < time_per_urgent_reading * cost) return;
+    // By CPU time, or a busy machine would leave too few readings to judge.
+    if (now() < last_mark_ + quiet_seconds || waited < time_per_urgent_reading * reader_.walk_cpu_seconds())
+      return;
 
     // A run of seconds needs more readings than are spare, and so does a sudden rise. Their number grows only
     // with the logarithm of either. They would be wasted on start-up, and slow it.

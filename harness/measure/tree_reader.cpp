@@ -1,5 +1,7 @@
 #include "measure/tree_reader.h"
 
+#include <unistd.h>
+
 #include <cmath>
 
 #include "base/clock.h"
@@ -24,6 +26,7 @@ bool TreeReader::refresh(const std::vector<pid_t>& members, double tolerance) {
 
 void TreeReader::walk(const std::vector<pid_t>& members) {
   const double elapsed = now() - std::exchange(walk_began_, now());
+  const double cpu_before = cpu_seconds_of(getpid()).value_or(0);
   const std::vector<State> earlier = std::exchange(before_walk_, states_of(members));
   double faulted = 0;
   for (const State& state : before_walk_) faulted += state.activity.faulted_bytes;
@@ -31,6 +34,17 @@ void TreeReader::walk(const std::vector<pid_t>& members) {
   faulted_per_second_ = std::abs(faulted) / elapsed;
   tree_ = read_tree(members, board_);
   walk_seconds_ = now() - walk_began_;
+  walk_cpu_seconds_ = cpu_seconds_of(getpid()).value_or(0) - cpu_before;
+}
+
+bool TreeReader::has_lost_processes() const {
+  double held = 0;
+  double lost = 0;
+  for (const State& state : before_walk_) {
+    held += state.activity.resident_bytes;
+    if (!has_memory(living_folder(state.pid))) lost += state.activity.resident_bytes;
+  }
+  return lost > held / 10;
 }
 
 bool TreeReader::use_counters_at(std::uint64_t step) {

@@ -21,8 +21,12 @@ class TreeReader {
   // By how many bytes memory would change during a walk, if the program ran on as it has.
   [[nodiscard]] double drift_in_a_walk() const { return faulted_per_second_ * walk_seconds_; }
 
+  // Whether processes with a tenth of the tree's memory have ended since the last walk began.
+  [[nodiscard]] bool has_lost_processes() const;
+
   [[nodiscard]] const std::vector<ProcessReading>& tree() const { return tree_; }
   [[nodiscard]] double walk_seconds() const { return walk_seconds_; }
+  [[nodiscard]] double walk_cpu_seconds() const { return walk_cpu_seconds_; }
 
  private:
   struct State {
@@ -37,6 +41,7 @@ class TreeReader {
   std::vector<ProcessReading> tree_;
   std::vector<State> before_walk_;
   double walk_seconds_ = 0;
+  double walk_cpu_seconds_ = 0;
   double walk_began_ = 0;
   double faulted_per_second_ = 0;
 };

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -31,6 +34,22 @@ TEST(TreeReader, AWalkServesUntilMoreThanTheToleranceHasChanged) {
   if (now() > start + 1) GTEST_SKIP() << "the walks expired";
   EXPECT_TRUE(lenient_serves);
   EXPECT_FALSE(lenient.refresh({getppid()}, 64 * mebibyte)) << "another process";
+}
+
+TEST(TreeReader, KnowsWhenProcessesHaveEndedSinceItsWalk) {
+  const pid_t child = fork();
+  if (child == 0) _exit(pause());
+  const SharedBoard board;
+  TreeReader reader(board);
+  reader.walk({child});
+  EXPECT_FALSE(reader.has_lost_processes());
+
+  kill(child, SIGKILL);
+  waitid(P_PID, static_cast<id_t>(child), nullptr, WEXITED | WNOWAIT);
+  EXPECT_TRUE(reader.has_lost_processes());
+  reader.walk({getpid(), child});
+  EXPECT_FALSE(reader.has_lost_processes()) << "it was a zombie already";
+  waitpid(child, nullptr, 0);
 }
 
 }  // namespace
