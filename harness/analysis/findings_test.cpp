@@ -78,6 +78,15 @@ TEST(Findings, ProcessesThatPileUpLeadThoughTheirFootprintMissesTheTest) {
   EXPECT_EQ(findings_in(observed).at(0).layer, Layer::heap);
 }
 
+TEST(Findings, AClearSlopeThatMissesTheTestIsNotFlat) {
+  Observation observed = run_with({{Layer::heap, 8e4}});
+  observed.series[Layer::heap].trend = Trend::inconclusive;
+  observed.series[Layer::heap].slope = Interval{8e4, 6e4, 1e5};
+  EXPECT_EQ(judge({}, observed).trend, Trend::inconclusive);
+  observed.series[Layer::heap].slope = Interval{8e4, 3e4, 1.3e5};
+  EXPECT_EQ(judge({}, observed).trend, Trend::flat);
+}
+
 TEST(Findings, ALeakIsNotCancelledByTheFreesOfAnotherProcess) {
   Observation observed = run_with({{Layer::heap, 0}});
   observed.processes = {{.series = {{Layer::heap, line_series(-1e5)}}, .label = "rank 0"},

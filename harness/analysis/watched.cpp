@@ -45,8 +45,11 @@ Check check_peak(double peak, double max_peak) {
 // "Flat" is a claim about the whole run and the whole tree.
 bool is_in_doubt(const Observation& observed) {
   const auto ends_rising = [](const auto& entry) {
-    return traits_of(entry.first).kind == LayerKind::live && entry.second.trend == Trend::inconclusive &&
-           entry.second.passing;
+    const Series& series = entry.second;
+    // With few samples, even a clear slope can miss the test.
+    const bool has_clear_slope = slope_of(&series) > 0 && series.slope->low > series.slope->value / 2;
+    return traits_of(entry.first).kind == LayerKind::live && series.trend == Trend::inconclusive &&
+           (series.passing || has_clear_slope);
   };
   return observed.ending.kind == Ending::Kind::out_of_memory || has(observed.caveats, Caveat::left_running) ||
          has(observed.caveats, Caveat::rose_before_idling) ||

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "trend/clean.h"
+
 namespace memslope {
 namespace {
 
@@ -87,7 +89,8 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
     const auto after = std::ranges::lower_bound(by_time.points(), first_line, {}, &Point::x);
     if (after != by_time.points().begin()) points.insert(points.begin(), {0, std::prev(after)->y});
   }
-  Series series{fit_floor(points, terms_for(layer))};
+  // Just after a line, the program may not yet have begun its step.
+  Series series{fit_floor(is_exact_ ? points : without_lags(points, fewest_samples), terms_for(layer))};
   const Fit plain = fit_trend(points, traits_of(layer).least_rise);
   series.early_slope = plain.early_slope;
   series.warmup = plain.warmup;

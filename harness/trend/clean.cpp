@@ -117,6 +117,23 @@ Points without_temporaries(PointSpan points, double least_height) {
   return kept;
 }
 
+Points without_lags(PointSpan points, std::size_t fewest) {
+  constexpr std::size_t most_lagging = 2;
+  Points all(points.begin(), points.end());
+  if (points.size() <= fewest) return all;
+  std::vector<double> slopes;
+  for (std::size_t index = 1; index < points.size(); ++index)
+    slopes.push_back((points[index].y - points[index - 1].y) / (points[index].x - points[index - 1].x));
+  const double slope = median(slopes);
+  std::vector<double> starts;
+  for (const Point point : points) starts.push_back(point.y - slope * point.x);
+  const double start = median(starts);
+  Points kept = all;
+  const std::size_t lagging = std::erase_if(
+      kept, [=](Point point) { return std::abs(start + slope * (point.x - 1) - point.y) < slope / 4; });
+  return lagging <= most_lagging && kept.size() >= fewest ? kept : all;
+}
+
 Points hampel_filtered(PointSpan points) {
   Points cleaned(points.begin(), points.end());
   const std::size_t width = points.size() < short_series ? narrow_window : wide_window;

@@ -15,4 +15,7 @@ Points without_temporaries(PointSpan points, double least_height);
 // Replaces points that stand far from their neighbours. A lasting shift stays.
 Points hampel_filtered(PointSpan points);
 
+// Leaves out one or two points of a steady rise that still show the step before, if `fewest` then remain.
+Points without_lags(PointSpan points, std::size_t fewest);
+
 }  // namespace memslope

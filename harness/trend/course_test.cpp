@@ -6,6 +6,7 @@
 
 #include "testing/shapes.h"
 #include "trend/change_points.h"
+#include "trend/clean.h"
 
 namespace memslope {
 namespace {
@@ -117,6 +118,20 @@ TEST(Course, TheFloorShowsALeakBeneathTemporaries) {
   };
   EXPECT_THAT(fit_floor(in_steps(10), {}), grows_by(10));
   EXPECT_EQ(fit_floor(in_steps(0), {}).trend, Trend::flat);
+}
+
+TEST(Course, AStepThatLagsHidesNoRiseAmongFew) {
+  const auto of_ten = [](const std::function<double(double)>& height) {
+    return fit_floor(without_lags(sampled(10, height), fewest_samples), {});
+  };
+  for (int first = 1; first < 10; ++first) {
+    for (int second = first; second < 10; ++second) {
+      EXPECT_THAT(of_ten([=](double x) { return x == first || x == second ? x - 1 : x; }), grows_by(1))
+          << first << " and " << second;
+    }
+  }
+  for (const double full : {3, 5, 6, 7})
+    EXPECT_NE(of_ten([=](double x) { return std::min(x, full); }).trend, Trend::growing) << full;
 }
 
 TEST(Course, KeepsTheErrorRatesOfThePlainRule) {
