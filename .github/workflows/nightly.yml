@@ -69,6 +69,14 @@ jobs:
       - uses: actions/checkout@v7
       - run: ci/rehearse-watch
 
+  sanitizers:
+    # With the slow tests, which ci/test runs only without the sanitizers.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - run: ci/sanitize
+
   cuda:
     # Set the repository variable GPU_RUNNER to the label of a runner with a GPU.
     if: vars.GPU_RUNNER != ''
