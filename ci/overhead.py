@@ -4,12 +4,12 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median, quantiles
+
+from timing import Command, run, seconds_in_turns
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
@@ -17,25 +17,28 @@ MEMSLOPE = str(BUILD / "bin/memslope")
 WATCH = [MEMSLOPE, "watch", "--"]
 LOOP = str(BUILD / "tests/training_loop")
 PROGRAMS = str(ROOT / "harness/testing/programs/python_programs.py")
-Command = list[str]
 missed: list[str] = []
-
-
-def run(command: Command, statuses: tuple[int, ...] = (0,)) -> tuple[float, float]:
-    """Returns the seconds taken, and the highest RSS of any of its processes in MiB."""
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(command, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in statuses:
-        raise SystemExit(f"{command} failed with wait status {status}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def row(what: str, measured: str, target: str = "", met: bool = True) -> None:
     print(f"| {what} | {measured} | {target}{'' if met else ': missed'} |", flush=True)
     if not met:
         missed.append(what)
+
+
+def ratio_row(what: str, ratios: list[float], target: float | None = None) -> None:
+    low, ratio, high = quantiles(ratios, method="inclusive")
+    measured = f"{ratio:.2f}× in {len(ratios)} pairs; quartiles {low:.2f} and {high:.2f}"
+    if target is None:
+        row(what, measured)
+    else:
+        row(what, measured, f"at most {target:.2f}×", ratio <= target)
+
+
+def pairs(program: Command, other: Command, status: int = 0) -> list[list[float]]:
+    """The seconds of each, 20 times. Each goes first in half of the pairs."""
+    both = [(program, 0), (other, status)]
+    return [seconds_in_turns(*both[::order])[::order] for order in (1, -1) * 10]
 
 
 def slowdown(
@@ -45,25 +48,11 @@ def slowdown(
     profilers: dict[str, Command],
     status: int = 0,
 ) -> None:
-    """The median of the ratios within pairs. The slow profilers run beside every seventh pair."""
-    ratios: dict[str, list[float]] = {}
-    times = []
-    for number in range(20):
-        pair = [("alone", program, 0), ("memslope watch", WATCH + program, status)]
-        turns = pair[:: 1 if number % 2 else -1]
-        turns += [(tool, command, 0) for tool, command in profilers.items() if number % 7 == 0]
-        seconds = {tool: run(command, (expected,))[0] for tool, command, expected in turns}
-        times.append(seconds.pop("alone"))
-        for tool, taken in seconds.items():
-            ratios.setdefault(tool, []).append(taken / times[-1])
-    for tool, each in ratios.items():
-        low, ratio, high = quantiles(each, method="inclusive")
-        what = f"{name} ({median(times):.1f} s alone), under {tool}"
-        measured = f"{ratio:.2f}× in {len(each)} pairs; quartiles {low:.2f} and {high:.2f}"
-        if target is None or tool in profilers:
-            row(what, measured)
-        else:
-            row(what, measured, f"at most {target:.2f}×", ratio <= target)
+    seconds = pairs(program, WATCH + program, status)
+    what = f"{name} ({median(alone for alone, _ in seconds):.1f} s alone), under"
+    ratio_row(f"{what} memslope watch", [watched / alone for alone, watched in seconds], target)
+    for tool, command in profilers.items():
+        ratio_row(f"{what} {tool}", [run(command)[0] / run(program)[0] for _ in range(3)])
 
 
 def unet_peak() -> None:
@@ -142,8 +131,9 @@ def main() -> None:
     ]
     profilers = {"memray --native": memray, "heaptrack": ["heaptrack", "--raw", *python]}
     slowdown("Python training loop", python, 1.05, profilers)
+    ratio_row("The same against itself", [again / alone for alone, again in pairs(python, python)])
     leaking = [sys.executable, PROGRAMS, "kept_batches", "steps", "4000"]
-    slowdown("The same, keeping every batch", leaking, 1.1, {}, status=1)
+    slowdown("Python loop that keeps every batch", leaking, 1.1, {}, status=1)
     unet_peak()
     leak = [*WATCH, str(BUILD / "lib/memslope/cases/rnn_hidden_state")]
     scaling("A leaking cell, 5,000 and 50,000 steps", [*leak, "steps=5000"], [*leak, "steps=50000"])
