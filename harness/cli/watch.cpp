@@ -135,7 +135,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
   const auto judge_so_far = [&](const Measurement& so_far) {
     Record draft = record;
     Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
-    is_explained_so_far = is_explained(result.findings, result.observed, so_far);
+    is_explained_so_far = plan.takes_censuses && is_explained(result.findings, result.observed, so_far);
     if (needs_leads(result)) corpus.load();
     save(std::move(draft), folder);
     return result;

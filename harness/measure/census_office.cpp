@@ -22,14 +22,8 @@ constexpr std::size_t most_deep_copies = 3;
 constexpr std::size_t censuses_kept = 8;  // of each process and depth
 constexpr double closing_seconds = 30;
 constexpr double most_busy_share = 0.4;
-constexpr double sleeping_seconds = 10;  // of the work
 constexpr double usual_deep_seconds = 2;
 constexpr double least_table_bytes = 128 * mebibyte;
-
-// Of the program's time, for the samples of each kind of memory. Work may be over in seconds.
-constexpr double first_sampling_share = 0.05;
-constexpr double first_sampling_seconds = 5;
-constexpr double later_sampling_share = 0.01;
 
 void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
   const bool deep = census.deep;
@@ -48,13 +42,13 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
       has_forked_processes_ && living_copies() > 0)
     busy_seconds_ += moment.seconds - last;
   follow_explanation(moment);
-  board_.sampling().share_of_time = sampling_share_at(moment, is_loading);
+  const CensusSchedule::Situation situation{moment, glance.most_footprint, glance.code_loaded, is_loading};
+  board_.sampling().share_of_time = schedule_.sampling_share(situation, is_explained_);
   collect(kept);
   const bool deep_ones_sleep = lets_deep_copies_sleep(moment, glance.most_footprint);
   wake_in_turn(deep_ones_sleep);
   if (!board_.has_whole_slots()) return;
   has_forked_processes_ = board_.has_forked(glance.living);
-  const CensusSchedule::Situation situation{moment, glance.most_footprint, glance.code_loaded, is_loading};
   if (!schedule_.is_due(situation) || !has_time_for(false, moment)) return;
 
   if (schedule_.has_outgrown_deep(moment) && !has_forked_processes_) drop_early_deep_copy();
@@ -129,17 +123,11 @@ void CensusOffice::follow_explanation(Moment moment) {
   if (was_explained && !is_explained_ && !has_forked_processes_) schedule_.begin_again(moment);
 }
 
-double CensusOffice::sampling_share_at(Moment moment, bool is_loading) const {
-  if ((!is_loading || moment.steps > 0) && schedule_.work_seconds(moment) < first_sampling_seconds)
-    return first_sampling_share;
-  return is_explained_ ? plain_sampling_share : later_sampling_share;
-}
-
-// A long run needs few of its first deep censuses, or none. But a run that is ended at a limit gets no time
-// for them afterwards, and among forked processes a copy holds up the next.
+// A run that is ended at a limit gets no time for them afterwards, and among forked processes a copy holds up
+// the next.
 bool CensusOffice::lets_deep_copies_sleep(Moment moment, double footprint) const {
   const bool is_limit_near = moment.seconds > plan_.timeout / 8 || footprint > plan_.max_memory / 8;
-  return schedule_.work_seconds(moment) < sleeping_seconds && !is_limit_near && !has_forked_processes_;
+  return schedule_.may_defer_deep(moment) && !is_limit_near && !has_forked_processes_;
 }
 
 // A deep census works for seconds. Too many at once would take the program's own core.

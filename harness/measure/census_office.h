@@ -25,7 +25,6 @@ class CensusOffice {
 
  private:
   void collect(Measurement& kept);
-  [[nodiscard]] double sampling_share_at(Moment moment, bool is_loading) const;
   [[nodiscard]] bool lets_deep_copies_sleep(Moment moment, double footprint) const;
   void follow_explanation(Moment moment);
   void wake_in_turn(bool deep_ones_sleep);

@@ -1,4 +1,4 @@
-// When censuses are taken. Nobody knows how long a run will be, so the gaps grow with it.
+// How hard --explain looks, and when. Nobody knows how long a run will be, so the gaps grow with it.
 #pragma once
 
 #include <array>
@@ -19,6 +19,8 @@ class CensusSchedule {
   bool is_due(const Situation& now);
   [[nodiscard]] bool has_outgrown_deep(Moment now) const;  // the run is much longer than at the last one
   [[nodiscard]] bool is_deep_due(Moment now) const;
+  [[nodiscard]] bool may_defer_deep(Moment now) const;
+  [[nodiscard]] double sampling_share(const Situation& now, bool is_explained) const;
   void note_round(const Situation& now, bool deep);
   void begin_again(Moment now);
 

@@ -76,7 +76,7 @@ void count_released_rise(Course& course, PointSpan points, const Terms& terms) {
   const std::size_t top = before_greatest_fall(points);
   if (top + 1 < fewest_samples) return;
   const PointSpan before = points.first(top + 1);
-  const double fall = points[top].y - lowest_of(points.subspan(top));
+  const double fall = greatest_fall(points);
   Course until_then = lasting_trend(before, terms);
   count_closing_rise(until_then, before, {terms.least_rise, terms.least_height});
   if (until_then.trend != Trend::growing) return;
@@ -121,8 +121,7 @@ void discount_beats(Course& course, PointSpan points) {
     return;
   const PointSpan late = part_of(points, late_window.from, late_window.to, fewest_samples);
   const double quarters_rise = course.slope->value * length_of(points) / 4;
-  const std::size_t top = before_greatest_fall(late);
-  if (late[top].y - lowest_of(late.subspan(top)) < 2 * quarters_rise) return;
+  if (greatest_fall(late) < 2 * quarters_rise) return;
   // A trough is missed by as much as a tooth climbs between two samples.
   const double usual_climb = median_point(changes_in(late)).y;
   const auto trough = [&](double from) { return lowest_of(part_of(points, from, from + 0.24, 1)); };

@@ -78,11 +78,6 @@ std::vector<PointSpan> climbs_in(PointSpan points, double turn) {
   return climbs;
 }
 
-double greatest_fall(PointSpan points) {
-  const PointSpan from_top = points.subspan(before_greatest_fall(points));
-  return from_top.front().y - lowest_of(from_top);
-}
-
 // The climbs between falls that are like the greatest.
 std::vector<PointSpan> teeth_of(PointSpan points) {
   const double fall = greatest_fall(points);
@@ -223,6 +218,11 @@ std::size_t before_greatest_fall(PointSpan points) {
   std::size_t top = bottom;
   while (points[top].y < points[bottom].y + (1 - top_share) * fall) --top;
   return top;
+}
+
+double greatest_fall(PointSpan points) {
+  const PointSpan from_top = points.subspan(before_greatest_fall(points));
+  return from_top.front().y - lowest_of(from_top);
 }
 
 bool recurs(const Rise& rise, PointSpan points) {

@@ -42,6 +42,7 @@ double length_of_climb(PointSpan climb);
 
 // The last point before the greatest fall.
 std::size_t before_greatest_fall(PointSpan points);
+double greatest_fall(PointSpan points);
 
 // Whether it is one tooth of a sawtooth: another like it was given back from about as high, or follows it.
 bool recurs(const Rise& rise, PointSpan points);
