@@ -11,7 +11,10 @@ class Pace {
  public:
   [[nodiscard]] double distance(double time) const {
     const double by_cost = std::max(paid_at_ - time, 0.0) / seconds_per_doubling;
-    return least_distance * std::exp2(std::max(by_cost, live_samples / live_samples_per_doubling));
+    const double doublings = std::min(std::max(by_cost, live_samples / live_samples_per_doubling), 48.0);
+    // Near enough to exp2, whose code and tables are seldom in the cache.
+    const auto whole = static_cast<unsigned>(doublings);
+    return least_distance * static_cast<double>(1ULL << whole) * (1 + doublings - whole);
   }
 
   void charge(double time, double seconds, double share_of_time) {

@@ -162,15 +162,14 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   const KeptErrno kept;
   const double time = now();
   const double distance = sampler.paces[kind].distance(time);
-  const double first_chance = countdown.mean > 0 ? chance_of(size, countdown.mean) : 1;
-  const double chance = std::min(first_chance, chance_of(size, distance));
-  countdown.mean = std::min(distance, most_countdown);
+  const double picked_at = std::exchange(countdown.mean, std::min(distance, most_countdown));
   countdown.bytes = static_cast<std::int64_t>(-countdown.mean * std::log(random_fraction()));
-  if (block == nullptr || random_fraction() * first_chance >= chance) return block;
+  const double kept_share = std::min((static_cast<double>(size) + picked_at) / distance, 1.0);
+  if (block == nullptr || random_fraction() > kept_share) return block;
 
   const BlockedSignals blocked;
   if (sampler.is_taken.exchange(true)) return block;
-  take_sample(block, size, chance, memory);
+  take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
   if (board->sampling.takes_censuses) follow_python_objects();
   sampler.paces[kind].charge(time, now() - time, board->sampling.share_of_time);
   sampler.is_taken = false;
