@@ -11,6 +11,7 @@ constexpr double least_explained = 0.4;
 constexpr double most_visible_if_native = 0.2;
 constexpr double least_covered = 0.1;  // of the growth, between the first census and the last
 constexpr double least_garbage = 16 * mebibyte;
+constexpr std::array layers_with_garbage{Layer::tensors, Layer::heap, Layer::device_tensors};
 
 // Those of the work: start-up and teardown hold other things.
 std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>& taken, const Growth& growth,
@@ -129,6 +130,10 @@ Evidence evidence_at_depth(const Growth& growth, bool deep, bool is_sampled, con
   return ledger.evidence(covered, deep && is_counted && is_private && is_sampled);
 }
 
+bool has_room_for_garbage(PointSpan points) {
+  return !points.empty() && highest_of(points) - lowest_of(points) >= least_garbage;
+}
+
 }  // namespace
 
 Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& observed,
@@ -150,10 +155,9 @@ bool is_held_by_user(const Growth& growth, const Observation& observed, const Me
 std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Measurement& measurement) {
   std::optional<WaitingGarbage> most;
   for (const auto& [pid, taken] : measurement.censuses) {
-    for (const Layer layer : {Layer::tensors, Layer::heap, Layer::device_tensors}) {
+    for (const Layer layer : layers_with_garbage) {
       const Series* series = observed.find(layer);
-      if (series == nullptr || highest_of(series->samples) - lowest_of(series->samples) < least_garbage)
-        continue;
+      if (series == nullptr || !has_room_for_garbage(series->samples)) continue;
       Growth growth{layer, 0, {0, series->samples.back().x}, observed.axis};
       for (const TakenCensus* census : censuses_of_work(taken, growth, *series, true)) {
         const Place top = parse_census(*census->json);
@@ -177,6 +181,13 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
     }
   }
   return most;
+}
+
+bool may_still_make_garbage(const Observation& observed) {
+  return std::ranges::any_of(layers_with_garbage, [&](Layer layer) {
+    const Series* series = observed.find(layer);
+    return series != nullptr && has_room_for_garbage(inside(series->samples, last_half_of(series->samples)));
+  });
 }
 
 }  // namespace memslope

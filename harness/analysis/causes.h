@@ -25,4 +25,7 @@ struct WaitingGarbage {
 };
 std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Measurement& measurement);
 
+// Whether memory moves enough in the last half of the run for that.
+bool may_still_make_garbage(const Observation& observed);
+
 }  // namespace memslope

@@ -115,6 +115,33 @@ void put_leak_before_its_holes(std::vector<Finding>& findings) {
   if (leak != findings.end()) std::rotate(findings.begin(), leak, std::next(leak));
 }
 
+// The first finding has its lines, and the user's variables hold all that Python could.
+bool is_explained(const std::vector<Finding>& findings, const Observation& observed,
+                  const Measurement& measurement) {
+  const auto needs_no_more = [&](const Finding& finding) {
+    return finding.negligible || measures_of(finding.layer).empty() ||
+           is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, measurement);
+  };
+  return sampled_share(findings.front().sites) > 0.5 && std::ranges::all_of(findings, needs_no_more);
+}
+
+bool is_level(const Observation& observed) {
+  constexpr double least_work_seconds = 1;
+  const auto is_work = [](const Phase& phase) {
+    return phase.kind == Phase::Kind::work && phase.seconds.length() > least_work_seconds;
+  };
+  const auto is_in_doubt = [&](Layer layer) {
+    const Series* series = observed.find(layer);
+    return series != nullptr && series->trend != Trend::flat && series->trend != Trend::levels_off;
+  };
+  // After a wait or an import, other work may come.
+  return observed.timeline && !observed.timeline->phases.empty() &&
+         is_work(observed.timeline->phases.back()) &&
+         std::ranges::none_of(
+             std::array{Layer::footprint, Layer::tensors, Layer::heap, Layer::device_tensors}, is_in_doubt) &&
+         !may_still_make_garbage(observed);
+}
+
 }  // namespace
 
 std::vector<Finding> explained_findings(const Observation& observed, const Measurement& measurement,
@@ -129,14 +156,10 @@ std::vector<Finding> explained_findings(const Observation& observed, const Measu
   return findings;
 }
 
-bool is_explained(const std::vector<Finding>& findings, const Observation& observed,
-                  const Measurement& measurement) {
-  const auto needs_no_more = [&](const Finding& finding) {
-    return finding.negligible || measures_of(finding.layer).empty() ||
-           is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, measurement);
-  };
-  return !findings.empty() && sampled_share(findings.front().sites) > 0.5 &&
-         std::ranges::all_of(findings, needs_no_more);
+Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed,
+                   const Measurement& measurement) {
+  if (findings.empty()) return is_level(observed) ? Outlook::level : Outlook::open;
+  return is_explained(findings, observed, measurement) ? Outlook::explained : Outlook::open;
 }
 
 }  // namespace memslope

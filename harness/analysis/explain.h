@@ -8,8 +8,7 @@ namespace memslope {
 std::vector<Finding> explained_findings(const Observation& observed, const Measurement& measurement,
                                         const FrameNamer& name);
 
-// Whether the first finding has its lines, and the user's variables hold all that Python could.
-bool is_explained(const std::vector<Finding>& findings, const Observation& observed,
-                  const Measurement& measurement);
+Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed,
+                   const Measurement& measurement);
 
 }  // namespace memslope

@@ -43,6 +43,27 @@ TEST(Findings, ALeakComesBeforeTheLargerFragmentationThatItBrings) {
   EXPECT_EQ(first_with(Layer::heap, 1e6), Layer::allocator);     // perhaps a cache
 }
 
+TEST(Findings, ARunIsLevelOnlyAtWorkAndWithNothingInDoubt) {
+  Observation level = run_with({{Layer::heap, 0}});
+  level.timeline = Timeline{{{Phase::Kind::work, {0, 10}}}};
+  const auto outlook = [](const Observation& observed) {
+    return outlook_of(findings_in(observed), observed, {});
+  };
+  EXPECT_EQ(outlook(level), Outlook::level);
+
+  Observation waiting = level;
+  waiting.timeline->phases.push_back({Phase::Kind::idle, {10, 20}});
+  Observation doubtful = level;
+  doubtful.series[Layer::heap].trend = Trend::inconclusive;
+  Observation collecting = level;
+  for (Point& point : collecting.series[Layer::heap].samples)
+    point.y += std::fmod(point.x, 10) * 4 * mebibyte;
+  Observation slow = level;
+  slow.series[Layer::heap] = line_series(32);
+  for (const Observation& observed : {waiting, doubtful, collecting, slow})
+    EXPECT_EQ(outlook(observed), Outlook::open);
+}
+
 TEST(Findings, SlowGrowthIsNegligibleButStillGrowth) {
   const Observation slow = run_with({{Layer::heap, 32}});
   EXPECT_THAT(findings_in(slow), ElementsAre(Field(&Finding::negligible, true)));

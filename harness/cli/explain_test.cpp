@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "measure/measure.h"
+#include "analysis/explain.h"
+#include "measure/observe.h"
 #include "record/json.h"
+#include "sites/symbols.h"
 #include "testing/sandbox.h"
 
 namespace memslope {
@@ -119,19 +121,42 @@ TEST_F(PythonObjects, NativeMemoryAfterACacheHasFilled) {
   expect_cause("native_after_cache", Cause::native, "nothing");
 }
 
+TEST_F(PythonObjects, NativeMemoryAfterALevelStart) {
+  expect_cause("native_after_level", Cause::native, "nothing");
+}
+
+TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
+  for (const auto& [program, outlook] :
+       {std::pair("attribute", Outlook::explained), std::pair("healthy", Outlook::level),
+        std::pair("native", Outlook::open)}) {
+    Symbols symbols;
+    const Plan plan{.command = {python_with_torch(), programs, program},
+                    .allocator = find_allocator("glibc"),
+                    .foreground = true,
+                    .takes_censuses = true};
+    Measurement measurement = measure(plan);
+    measurement.ending.kind = Ending::Kind::running;  // as a bulletin sees it
+    const Observation observed = observe(measurement, plan);
+    const auto name = [&](const RawFrame& frame) { return symbols.frames_at(frame); };
+    EXPECT_EQ(outlook_of(explained_findings(observed, measurement, name), observed, measurement), outlook)
+        << program;
+  }
+}
+
 TEST_F(PythonObjects, DeepCensusesAreForGrowthThatIsNotExplained) {
   constexpr double last_explained_step = 120;
   double steps = 0;
-  const Measurement measurement = measure({.command = {python_with_torch(), programs, "slow"},
-                                           .allocator = find_allocator("glibc"),
-                                           .foreground = true,
-                                           .takes_censuses = true,
-                                           .on_progress =
-                                               [&](const Measurement& so_far) {
-                                                 steps = static_cast<double>(so_far.steps_marked);
-                                                 return 0.1;
-                                               },
-                                           .is_explained = [&] { return steps <= last_explained_step; }});
+  const Measurement measurement =
+      measure({.command = {python_with_torch(), programs, "slow"},
+               .allocator = find_allocator("glibc"),
+               .foreground = true,
+               .takes_censuses = true,
+               .on_progress =
+                   [&](const Measurement& so_far) {
+                     steps = static_cast<double>(so_far.steps_marked);
+                     return 0.1;
+                   },
+               .outlook = [&] { return steps <= last_explained_step ? Outlook::explained : Outlook::open; }});
   int deep = 0;
   for (const TakenCensus& census : measurement.censuses.at(measurement.root)) {
     EXPECT_TRUE(!census.deep || census.moment.steps > last_explained_step) << census.moment.steps;

@@ -130,12 +130,12 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     add_result(record, run, repeat, {}, {.obstacle = unusable}, symbols);
     return true;
   }
-  std::atomic<bool> is_explained_so_far = false;
-  plan.is_explained = [&] { return is_explained_so_far.load(); };
+  std::atomic<Outlook> outlook = Outlook::open;
+  plan.outlook = [&] { return outlook.load(); };
   const auto judge_so_far = [&](const Measurement& so_far) {
     Record draft = record;
     Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
-    is_explained_so_far = plan.takes_censuses && is_explained(result.findings, result.observed, so_far);
+    outlook = outlook_of(result.findings, result.observed, so_far);
     if (needs_leads(result)) corpus.load();
     save(std::move(draft), folder);
     return result;

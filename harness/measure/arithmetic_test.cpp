@@ -135,6 +135,17 @@ TEST(Schedule, ARunOfFastStepsGetsDeepCensusesToo) {
   EXPECT_GE(deep_rounds, 3);
 }
 
+TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
+  const CensusSchedule schedule;
+  const auto share = [&](double seconds, Outlook outlook) {
+    return schedule.sampling_share({{seconds, 100}}, outlook);
+  };
+  EXPECT_EQ(share(1, Outlook::level), share(1, Outlook::open));
+  EXPECT_GT(share(1, Outlook::open), share(60, Outlook::open));
+  EXPECT_GT(share(60, Outlook::open), share(60, Outlook::explained));
+  EXPECT_GT(share(60, Outlook::explained), share(60, Outlook::level));
+}
+
 TEST(Machine, TheLimitIsTheTightestOfMachineAndCgroups) {
   const Sandbox root;
   root.write("proc/meminfo", "MemTotal: 1000 kB\n");

@@ -41,9 +41,9 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   if (const double last = std::exchange(last_tended_, moment.seconds);
       has_forked_processes_ && living_copies() > 0)
     busy_seconds_ += moment.seconds - last;
-  follow_explanation(moment);
+  follow_outlook(moment);
   const CensusSchedule::Situation situation{moment, glance.most_footprint, glance.code_loaded, is_loading};
-  board_.sampling().share_of_time = schedule_.sampling_share(situation, is_explained_);
+  board_.sampling().share_of_time = schedule_.sampling_share(situation, outlook_);
   collect(kept);
   const bool deep_ones_sleep = lets_deep_copies_sleep(moment, glance.most_footprint);
   wake_in_turn(deep_ones_sleep);
@@ -52,8 +52,8 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   if (!schedule_.is_due(situation) || !has_time_for(false, moment)) return;
 
   if (schedule_.has_outgrown_deep(moment) && !has_forked_processes_) drop_early_deep_copy();
-  const bool deep =
-      (deep_ones_sleep || !is_explained_) && schedule_.is_deep_due(moment) && has_time_for(true, moment);
+  const bool deep = (deep_ones_sleep || outlook_ == Outlook::open) && schedule_.is_deep_due(moment) &&
+                    has_time_for(true, moment);
   schedule_.note_round(situation, deep);
   bool is_first = true;
   for (const pid_t process : fastest_growers(glance.living)) {
@@ -116,11 +116,14 @@ void CensusOffice::collect(Measurement& kept) {
   });
 }
 
-// A cache may have filled, and left another growth that no deep census has seen. With forked processes, the
-// time that a census must wait for would begin again too.
-void CensusOffice::follow_explanation(Moment moment) {
-  const bool was_explained = std::exchange(is_explained_, plan_.is_explained());
-  if (was_explained && !is_explained_ && !has_forked_processes_) schedule_.begin_again(moment);
+// A growth that no deep census has seen may have begun, or been left by a cache that has filled. With forked
+// processes, the time that a census must wait for would begin again too.
+void CensusOffice::follow_outlook(Moment moment) {
+  const Outlook before = std::exchange(outlook_, plan_.outlook());
+  // A leak may take some seconds to show.
+  if (outlook_ == Outlook::level && schedule_.may_defer_deep(moment)) outlook_ = Outlook::open;
+  if (before != Outlook::open && outlook_ == Outlook::open && !has_forked_processes_)
+    schedule_.begin_again(moment);
 }
 
 // A run that is ended at a limit gets no time for them afterwards, and among forked processes a copy holds up
@@ -134,9 +137,13 @@ bool CensusOffice::lets_deep_copies_sleep(Moment moment, double footprint) const
 void CensusOffice::wake_in_turn(bool deep_ones_sleep) {
   static const unsigned deep_at_once = std::max(std::thread::hardware_concurrency() / 2, 1U);
   unsigned deep = 0;
+  std::size_t later_deep = deep_copies();
   for (CensusRequest& request : requests_) {
     if (request.is_deep() && deep_ones_sleep) continue;
-    if (request.is_deep() && request.is_asleep() && is_explained_) {
+    // In a level run the last may still find garbage from the first seconds.
+    const bool is_needless =
+        request.is_deep() && (--later_deep > 0 ? outlook_ != Outlook::open : outlook_ == Outlook::explained);
+    if (is_needless && request.is_asleep()) {
       request.end_as(CensusOutcome::unanswered);
     } else if (!request.is_deep() || ++deep <= deep_at_once) {
       request.wake();

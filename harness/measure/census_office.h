@@ -26,7 +26,7 @@ class CensusOffice {
  private:
   void collect(Measurement& kept);
   [[nodiscard]] bool lets_deep_copies_sleep(Moment moment, double footprint) const;
-  void follow_explanation(Moment moment);
+  void follow_outlook(Moment moment);
   void wake_in_turn(bool deep_ones_sleep);
   void drop_early_deep_copy();
   std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
@@ -43,7 +43,7 @@ class CensusOffice {
   std::list<CensusRequest> requests_;
   std::map<pid_t, double> first_sizes_;
   bool has_forked_processes_ = false;
-  bool is_explained_ = false;
+  Outlook outlook_ = Outlook::open;
   double last_tended_ = 0;
   double busy_seconds_ = 0;
 };

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "measure/measure.h"
-
 namespace memslope {
 namespace {
 
@@ -68,10 +66,11 @@ bool CensusSchedule::is_deep_due(Moment now) const {
 // A long run needs few of its first deep censuses, or none.
 bool CensusSchedule::may_defer_deep(Moment now) const { return work_seconds(now) < deferring_seconds; }
 
-double CensusSchedule::sampling_share(const Situation& now, bool is_explained) const {
+double CensusSchedule::sampling_share(const Situation& now, Outlook outlook) const {
   if ((!now.is_loading || now.moment.steps > 0) && work_seconds(now.moment) < first_sampling_seconds)
     return first_sampling_share;
-  return is_explained ? plain_sampling_share : later_sampling_share;
+  if (outlook == Outlook::level) return idle_sampling_share;
+  return outlook == Outlook::explained ? plain_sampling_share : later_sampling_share;
 }
 
 void CensusSchedule::note_round(const Situation& now, bool deep) {

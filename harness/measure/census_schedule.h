@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "measure/outlook.h"
 #include "measure/site_history.h"
 
 namespace memslope {
@@ -20,7 +21,7 @@ class CensusSchedule {
   [[nodiscard]] bool has_outgrown_deep(Moment now) const;  // the run is much longer than at the last one
   [[nodiscard]] bool is_deep_due(Moment now) const;
   [[nodiscard]] bool may_defer_deep(Moment now) const;
-  [[nodiscard]] double sampling_share(const Situation& now, bool is_explained) const;
+  [[nodiscard]] double sampling_share(const Situation& now, Outlook outlook) const;
   void note_round(const Situation& now, bool deep);
   void begin_again(Moment now);
 

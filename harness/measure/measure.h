@@ -6,14 +6,12 @@
 #include <memory>
 
 #include "measure/allocator.h"
+#include "measure/outlook.h"
 #include "measure/procfs.h"
 #include "measure/site_history.h"
 #include "measure/track.h"
 
 namespace memslope {
-
-// Of the program's time, for the samples of each kind of memory.
-inline constexpr double plain_sampling_share = 0.003;
 
 struct Measurement;
 
@@ -36,8 +34,7 @@ struct Plan {
 
   // Called now and then with what there is so far, between readings. Returns the seconds until its next call.
   std::function<double(const Measurement&)> on_progress;
-  // Whether the growth so far has its line and its holder, so that looking harder would only cost time.
-  std::function<bool()> is_explained = [] { return false; };
+  std::function<Outlook()> outlook = [] { return Outlook::open; };
 };
 
 struct ProcessName {

@@ -16,6 +16,7 @@ constexpr double time_per_reading_time = 100;  // counts, and readings that are 
 constexpr double time_per_poll_time = 50;      // polls guard the limits
 constexpr double time_per_urgent_reading = 4;
 constexpr double quiet_seconds = 0.2;  // without new code or a marked step
+constexpr double brief_seconds = 0.5;
 constexpr double new_height = 1.03;
 // How long the helpers that a program leaves may take to end. PyTorch's for shared memory waits 2 s.
 constexpr double lingering_seconds = 3;
@@ -62,14 +63,22 @@ class Supervisor {
     if (polls) poll();
     if (!plan_.foreground) return polls;
     if (now() >= next_count_) count();
+    if (polls && !plan_.takes_censuses) board_.sampling().share_of_time = sampling_share();
     tend_censuses();
     read_if_due();
     return polls;
   }
 
+  [[nodiscard]] bool is_loading() const { return now() < last_loading_ + quiet_seconds; }
+
+  // Start-up is not judged, but a brief run has no samples to spare.
+  [[nodiscard]] double sampling_share() const {
+    const bool is_starting = is_loading() && board_.gate().marks() == 0 && elapsed() > brief_seconds;
+    return is_starting || plan_.outlook() == Outlook::level ? idle_sampling_share : plain_sampling_share;
+  }
+
   void tend_censuses() {
-    if (plan_.takes_censuses)
-      censuses_.tend(glance_, now() < last_loading_ + quiet_seconds, recorder_.kept());
+    if (plan_.takes_censuses) censuses_.tend(glance_, is_loading(), recorder_.kept());
   }
 
   bool others_go_on() {
@@ -154,8 +163,8 @@ class Supervisor {
 
     // A run of seconds needs more readings than are spare, and so does a sudden rise. Their number grows only
     // with the logarithm of either. They would be wasted on start-up, and slow it.
-    const bool is_urgent = now() >= last_loading_ + quiet_seconds &&
-                           (waited >= elapsed() / 60 || glance_.most_footprint > new_height * highest_read_);
+    const bool is_urgent =
+        !is_loading() && (waited >= elapsed() / 60 || glance_.most_footprint > new_height * highest_read_);
     const bool is_at_line = by_lines && steps > next_line_;
     if (is_at_line) next_line_ = next_reading(steps - 1, 0);
     if (is_spare || is_urgent || is_at_line) read_by_time();

@@ -137,6 +137,14 @@ def native_after_cache() -> None:
         ctypes.memset(libc.calloc(SIZE, 1), 1, SIZE)  # native_after_cache
 
 
+def native_after_level() -> None:
+    libc.calloc.restype = ctypes.c_void_p
+    for _ in steps(0.1):
+        bytearray(SIZE)
+    for _ in steps(0.08):
+        ctypes.memset(libc.calloc(SIZE, 1), 1, SIZE)  # native_after_level
+
+
 def slow() -> None:
     for _ in steps(0.1):
         trainer.state["history"].append(bytearray(SIZE))
