@@ -56,8 +56,7 @@ TEST(Findings, ARunIsLevelOnlyAtWorkAndWithNothingInDoubt) {
   Observation doubtful = level;
   doubtful.series[Layer::heap].trend = Trend::inconclusive;
   Observation collecting = level;
-  for (Point& point : collecting.series[Layer::heap].samples)
-    point.y += std::fmod(point.x, 10) * 4 * mebibyte;
+  collecting.series[Layer::heap].samples = {{0, 0}, {70, 40 * mebibyte}, {71, 0}, {99, 0}};
   Observation slow = level;
   slow.series[Layer::heap] = line_series(32);
   for (const Observation& observed : {waiting, doubtful, collecting, slow})

@@ -11,6 +11,6 @@ enum class Outlook {
 
 // Of the program's time, for the samples of each kind of memory.
 inline constexpr double plain_sampling_share = 0.003;
-inline constexpr double idle_sampling_share = 0.001;
+inline constexpr double idle_sampling_share = 0.0005;
 
 }  // namespace memslope

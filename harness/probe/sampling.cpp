@@ -16,7 +16,8 @@
 namespace memslope::probe {
 namespace {
 
-constexpr double most_countdown = 65536;  // so that a thread soon learns of a shorter distance
+// So that a thread soon learns of a shorter distance. Tensors are so large that most would end a short one.
+constexpr double most_countdown(Memory memory) { return memory == Memory::tensors ? 262144 : 65536; }
 
 struct Sample {
   std::uint64_t site : 15;
@@ -156,13 +157,13 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   const auto kind = static_cast<std::size_t>(memory);
   Countdown& countdown = this_thread.countdowns[kind];
   if (!is_sampling || this_thread.off_heap) {
-    countdown = {static_cast<std::int64_t>(most_countdown)};
+    countdown = {static_cast<std::int64_t>(most_countdown(memory))};
     return block;
   }
   const KeptErrno kept;
   const double time = now();
   const double distance = sampler.paces[kind].distance(time);
-  const double picked_at = std::exchange(countdown.mean, std::min(distance, most_countdown));
+  const double picked_at = std::exchange(countdown.mean, std::min(distance, most_countdown(memory)));
   countdown.bytes = static_cast<std::int64_t>(-countdown.mean * std::log(random_fraction()));
   const double kept_share = std::min((static_cast<double>(size) + picked_at) / distance, 1.0);
   if (block == nullptr || random_fraction() > kept_share) return block;

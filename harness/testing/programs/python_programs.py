@@ -57,6 +57,13 @@ def kept_batches() -> None:
         train(batches[-1])
 
 
+def lost_blocks() -> None:
+    libc = ctypes.CDLL(None)
+    for _ in steps(int(sys.argv[3])):
+        libc.strdup(b"x" * 8192)
+        train(torch.randn(32, 64))
+
+
 def timed_steps() -> None:
     """Keeps its batches beside 2 GiB of other tensors, and notes its longest step."""
     batches = [torch.ones(16384) for _ in range(32768)]
