@@ -18,7 +18,7 @@ std::uint64_t next_reading(std::uint64_t step, std::uint64_t planned_steps) {
 }
 
 bool may_pass(double seconds_held, double seconds_run, double seconds_away) {
-  return seconds_held > std::max(0.01, seconds_run / 400) && seconds_away > 0.002;
+  return seconds_held > std::max(0.01, seconds_run / 1000) && seconds_away > 0.002;
 }
 
 }  // namespace memslope

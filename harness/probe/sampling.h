@@ -11,8 +11,9 @@ namespace memslope::probe {
 using SampleFilter = std::array<std::atomic<std::uint8_t>, 1U << 19U>;
 extern constinit SampleFilter sample_filter;
 
+// Neighbours share an entry, so that the filter takes less of the program's cache.
 inline std::atomic<std::uint8_t>& filter_for(const void* block) {
-  return sample_filter[(address_of(block) >> 4U ^ address_of(block) >> 23U) % sample_filter.size()];
+  return sample_filter[(address_of(block) >> 6U ^ address_of(block) >> 25U) % sample_filter.size()];
 }
 
 inline bool may_be_sampled(const void* block) {
