@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
@@ -15,23 +16,27 @@ EXPLAIN = [MEMSLOPE, "watch", "--explain", "--out", "out", "--"]
 PROGRAMS = Path(__file__).resolve().parent.parent / "harness/testing/programs/python_programs.py"
 
 
-def check_holder(program: Command) -> None:
-    """A run that found no holder did not pay the whole price."""
+def check_cause(program: Command, cause: str | None) -> None:
+    """A run that did not find the cause did not pay the whole price."""
     (cell,) = json.loads(Path("out/results.json").read_text())["cells"]
-    if not cell["findings"][0]["holders"]:
-        raise SystemExit(f"no holder was found in {program}")
+    found = next((finding["cause"] for finding in cell.get("findings", [])), None)
+    if found != cause:
+        raise SystemExit(f"the cause in {program} was {found}, and not {cause}")
 
 
-def slowdown() -> None:
+def slowdown(what: str, name: str, cause: str | None, count: int) -> None:
     """The turns are long, since a process that is being copied does not stop at once."""
-    program = [sys.executable, str(PROGRAMS), "kept_batches", "steps", "90000"]
-    both = [(program, 0), (EXPLAIN + program, 1)]
+    program = [sys.executable, str(PROGRAMS), name, "steps", "90000"]
+    both = [(program, 0), (EXPLAIN + program, 1 if cause else 0)]
     pairs = []
-    for order in (1, -1, 1, -1, 1):
+    for order in islice(cycle((1, -1)), count):
         pairs.append(seconds_in_turns(*both[::order], turn=1)[::order])
-        check_holder(program)
-    what = f"Python loop that keeps every batch ({median(alone for alone, _ in pairs):.0f} s alone)"
-    ratio_row(what, [watched / alone for alone, watched in pairs], 1.15)
+        check_cause(program, cause)
+    ratio_row(
+        f"{what} ({median(alone for alone, _ in pairs):.0f} s alone)",
+        [watched / alone for alone, watched in pairs],
+        1.15,
+    )
 
 
 def pause() -> None:
@@ -41,10 +46,10 @@ def pause() -> None:
         run(program)
         alone.append(1000 * float(Path("longest_step").read_text()))
         run(EXPLAIN + program, (1,))
-        check_holder(program)
+        check_cause(program, "container")
         watched.append(1000 * float(Path("longest_step").read_text()))
     row(
-        "The longest step of that loop beside 2 GiB of tensors, in 3 runs",
+        "The longest step of the last, beside 2 GiB of tensors, in 3 runs",
         f"{max(alone):.0f} ms alone, {max(watched):.0f} ms watched",
         "under 250 ms",
         max(watched) < 250,
@@ -55,6 +60,8 @@ with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ["OMP_NUM_THREADS"] = "1"
     print(HEADER)
-    slowdown()
+    slowdown("Healthy Python training loop", "healthy", None, 3)
+    slowdown("That loop with a native leak", "lost_blocks", "native", 3)
+    slowdown("That loop when it keeps every batch", "kept_batches", "container", 5)
     pause()
 sys.exit(1 if missed else 0)

@@ -115,14 +115,14 @@ void put_leak_before_its_holes(std::vector<Finding>& findings) {
   if (leak != findings.end()) std::rotate(findings.begin(), leak, std::next(leak));
 }
 
-// The first finding has its lines, and the user's variables hold all that Python could.
-bool is_explained(const std::vector<Finding>& findings, const Observation& observed,
-                  const Measurement& measurement) {
+// The user's variables hold all that Python could.
+bool has_holders(const std::vector<Finding>& findings, const Observation& observed,
+                 const Measurement& measurement) {
   const auto needs_no_more = [&](const Finding& finding) {
     return finding.negligible || measures_of(finding.layer).empty() ||
            is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, measurement);
   };
-  return sampled_share(findings.front().sites) > 0.5 && std::ranges::all_of(findings, needs_no_more);
+  return std::ranges::all_of(findings, needs_no_more);
 }
 
 bool is_level(const Observation& observed) {
@@ -159,7 +159,8 @@ std::vector<Finding> explained_findings(const Observation& observed, const Measu
 Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed,
                    const Measurement& measurement) {
   if (findings.empty()) return is_level(observed) ? Outlook::level : Outlook::open;
-  return is_explained(findings, observed, measurement) ? Outlook::explained : Outlook::open;
+  if (sampled_share(findings.front().sites) <= 0.5) return Outlook::open;
+  return has_holders(findings, observed, measurement) ? Outlook::explained : Outlook::placed;
 }
 
 }  // namespace memslope

@@ -128,7 +128,7 @@ TEST_F(PythonObjects, NativeMemoryAfterALevelStart) {
 TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
   for (const auto& [program, outlook] :
        {std::pair("attribute", Outlook::explained), std::pair("healthy", Outlook::level),
-        std::pair("native", Outlook::open)}) {
+        std::pair("native", Outlook::placed)}) {
     Symbols symbols;
     const Plan plan{.command = {python_with_torch(), programs, program},
                     .allocator = find_allocator("glibc"),

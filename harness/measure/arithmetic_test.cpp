@@ -142,7 +142,7 @@ TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
   };
   EXPECT_EQ(share(1, Outlook::level), share(1, Outlook::open));
   EXPECT_GT(share(1, Outlook::open), share(60, Outlook::open));
-  EXPECT_GT(share(60, Outlook::open), share(60, Outlook::explained));
+  EXPECT_GT(share(60, Outlook::open), share(60, Outlook::placed));
   EXPECT_GT(share(60, Outlook::explained), share(60, Outlook::level));
 }
 

@@ -52,7 +52,7 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   if (!schedule_.is_due(situation) || !has_time_for(false, moment)) return;
 
   if (schedule_.has_outgrown_deep(moment) && !has_forked_processes_) drop_early_deep_copy();
-  const bool deep = (deep_ones_sleep || outlook_ == Outlook::open) && schedule_.is_deep_due(moment) &&
+  const bool deep = (deep_ones_sleep || lacks_holders(outlook_)) && schedule_.is_deep_due(moment) &&
                     has_time_for(true, moment);
   schedule_.note_round(situation, deep);
   bool is_first = true;
@@ -122,7 +122,7 @@ void CensusOffice::follow_outlook(Moment moment) {
   const Outlook before = std::exchange(outlook_, plan_.outlook());
   // A leak may take some seconds to show.
   if (outlook_ == Outlook::level && schedule_.may_defer_deep(moment)) outlook_ = Outlook::open;
-  if (before != Outlook::open && outlook_ == Outlook::open && !has_forked_processes_)
+  if (!lacks_holders(before) && lacks_holders(outlook_) && !has_forked_processes_)
     schedule_.begin_again(moment);
 }
 
@@ -142,7 +142,7 @@ void CensusOffice::wake_in_turn(bool deep_ones_sleep) {
     if (request.is_deep() && deep_ones_sleep) continue;
     // In a level run the last may still find garbage from the first seconds.
     const bool is_needless =
-        request.is_deep() && (--later_deep > 0 ? outlook_ != Outlook::open : outlook_ == Outlook::explained);
+        request.is_deep() && (--later_deep > 0 ? !lacks_holders(outlook_) : outlook_ == Outlook::explained);
     if (is_needless && request.is_asleep()) {
       request.end_as(CensusOutcome::unanswered);
     } else if (!request.is_deep() || ++deep <= deep_at_once) {

@@ -70,7 +70,7 @@ double CensusSchedule::sampling_share(const Situation& now, Outlook outlook) con
   if ((!now.is_loading || now.moment.steps > 0) && work_seconds(now.moment) < first_sampling_seconds)
     return first_sampling_share;
   if (outlook == Outlook::level) return idle_sampling_share;
-  return outlook == Outlook::explained ? plain_sampling_share : later_sampling_share;
+  return outlook == Outlook::open ? later_sampling_share : plain_sampling_share;
 }
 
 void CensusSchedule::note_round(const Situation& now, bool deep) {

@@ -5,9 +5,14 @@ namespace memslope {
 
 enum class Outlook {
   open,
-  level,      // nothing grows, so there is no line or holder to find
-  explained,  // the growth has its line and its holder
+  placed,     // the growth has its lines
+  explained,  // and its holders
+  level,      // nothing grows, so there is neither to find
 };
+
+constexpr bool lacks_holders(Outlook outlook) {
+  return outlook == Outlook::open || outlook == Outlook::placed;
+}
 
 // Of the program's time, for the samples of each kind of memory.
 inline constexpr double plain_sampling_share = 0.003;
