@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from itertools import cycle, islice
@@ -21,6 +22,7 @@ def check_cause(program: Command, cause: str | None) -> None:
     (cell,) = json.loads(Path("out/results.json").read_text())["cells"]
     found = next((finding["cause"] for finding in cell.get("findings", [])), None)
     if found != cause:
+        subprocess.run([MEMSLOPE, "report", "out"], stdout=sys.stderr, check=False)
         raise SystemExit(f"the cause in {program} was {found}, and not {cause}")
 
 

@@ -26,13 +26,25 @@ std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>&
   return chosen;
 }
 
+// They come close together when something new begins to grow, and would then see little of an older growth.
+std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCensus*>& censuses,
+                                                 const Growth& growth) {
+  const double least_gap = 0.6 * least_covered * growth.stretch.length();
+  std::vector<const TakenCensus*> chosen;
+  for (std::size_t index = censuses.size(); index-- > 0 && chosen.size() < 3;) {
+    if (chosen.empty() ||
+        growth.place_of(chosen.front()->moment) - growth.place_of(censuses[index]->moment) >= least_gap)
+      chosen.insert(chosen.begin(), censuses[index]);
+  }
+  return chosen;
+}
+
 // The last three, or none if they did not see enough of the growth. A warm-up may rise faster than it does.
 std::vector<CensusPoint> points_for(const std::vector<TakenCensus>& taken, const Growth& growth,
                                     const Series& series, bool deep) {
-  const auto chosen = censuses_of_work(taken, growth, series, deep);
   std::vector<CensusPoint> points;
   double covered = 0;
-  for (const TakenCensus* census : std::span(chosen).last(std::min<std::size_t>(chosen.size(), 3))) {
+  for (const TakenCensus* census : last_three_apart(censuses_of_work(taken, growth, series, deep), growth)) {
     const double x = growth.place_of(census->moment);
     const Stretch since{points.empty() ? x : points.back().x, x};
     const double by_slope = growth.slope * since.length();

@@ -67,6 +67,13 @@ double slope_beside(const Series& total, const Finding& finding, const Observati
   return std::max(finding.slope.value, gain_over(series->samples, *total.judged) / total.judged->length());
 }
 
+// The holes that a leak pins can come in one rush, which is then the stretch that the total is judged by.
+double late_holes(const Series& total, const Observation& observed) {
+  const Series* holes = observed.find(Layer::allocator);
+  if (holes == nullptr || grows(holes) || !total.judged) return 0;
+  return std::max(gain_over(holes->samples, *total.judged) / total.judged->length(), 0.0);
+}
+
 // The total is a finding where the layers that were found explain less than half of it.
 void add_unexplained(std::vector<Finding>& findings, const Observation& observed, Layer total) {
   const Series* series = observed.find(total);
@@ -82,6 +89,7 @@ void add_unexplained(std::vector<Finding>& findings, const Observation& observed
                                : has(host_layers, finding.layer) || finding.layer == Layer::pinned)
       explained += slope_beside(*series, finding, observed);
   }
+  if (total == Layer::footprint && explained > slope.value / 10) explained += late_holes(*series, observed);
   if (explained > 0 && explained >= slope.low / 2) return;
   // A derived layer is noisier than the total, and may rise with it and yet miss the test.
   for (const Layer layer : {Layer::copy_on_write, Layer::allocator}) {

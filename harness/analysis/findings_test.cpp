@@ -43,6 +43,14 @@ TEST(Findings, ALeakComesBeforeTheLargerFragmentationThatItBrings) {
   EXPECT_EQ(first_with(Layer::heap, 1e6), Layer::allocator);     // perhaps a cache
 }
 
+TEST(Findings, ALateRiseOfTheAllocatorDoesNotPutTheTotalBeforeALeak) {
+  Observation observed = run_with({{Layer::tensors, 1e5}, {Layer::footprint, 3e5}, {Layer::allocator, 0}});
+  observed.series[Layer::footprint].judged = Stretch{92, 99};
+  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::footprint);
+  observed.series[Layer::allocator].samples = {{0, 0}, {92, 0}, {99, 7 * 2e5}};
+  EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::layer, Layer::tensors)));
+}
+
 TEST(Findings, ARunIsLevelOnlyAtWorkAndWithNothingInDoubt) {
   Observation level = run_with({{Layer::heap, 0}});
   level.timeline = Timeline{{{Phase::Kind::work, {0, 10}}}};

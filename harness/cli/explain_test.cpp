@@ -143,6 +143,20 @@ TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
   }
 }
 
+TEST_F(PythonObjects, CensusesThatCrowdAtTheEndHideNoHolder) {
+  const Plan plan{.command = {python_with_torch(), programs, "attribute"},
+                  .allocator = find_allocator("glibc"),
+                  .foreground = true,
+                  .takes_censuses = true};
+  Measurement measurement = measure(plan);
+  std::vector<TakenCensus>& taken = measurement.censuses.at(measurement.root);
+  for (TakenCensus& census : taken) census.deep = false;
+  std::erase_if(taken, [](const TakenCensus& census) { return census.moment.steps > 140; });
+  for (int more = 0; more < 3; ++more) taken.emplace_back(taken.back()).moment.steps += 0.1;
+  const auto name = [](const RawFrame&) { return std::vector<Frame>(1); };
+  EXPECT_EQ(explained_findings(observe(measurement, plan), measurement, name).at(0).cause, Cause::container);
+}
+
 TEST_F(PythonObjects, DeepCensusesAreForGrowthThatIsNotExplained) {
   constexpr double last_explained_step = 120;
   double steps = 0;

@@ -146,6 +146,11 @@ TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
   EXPECT_GT(share(60, Outlook::explained), share(60, Outlook::level));
 }
 
+TEST(Schedule, ACrowdOfLateCensusesDoesNotPushOutTheOlderOnes) {
+  EXPECT_EQ(least_needed({1, 2, 4, 8, 16}), 1);
+  EXPECT_EQ(least_needed({1000, 2000, 3000.25, 3000.5, 3001, 3002, 3004}), 3000.25);
+}
+
 TEST(Machine, TheLimitIsTheTightestOfMachineAndCgroups) {
   const Sandbox root;
   root.write("proc/meminfo", "MemTotal: 1000 kB\n");

@@ -30,8 +30,11 @@ void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
   const auto seconds_of = [](const TakenCensus& each) { return each.moment.seconds; };
   const auto place = std::ranges::upper_bound(taken, census.moment.seconds, {}, seconds_of);
   taken.insert(place, std::move(census));
-  if (std::cmp_greater(std::ranges::count(taken, deep, &TakenCensus::deep), censuses_kept))
-    taken.erase(std::ranges::find(taken, deep, &TakenCensus::deep));
+  std::vector<double> times;
+  for (const TakenCensus& each : taken) {
+    if (each.deep == deep) times.push_back(each.moment.seconds);
+  }
+  if (times.size() > censuses_kept) taken.erase(std::ranges::find(taken, least_needed(times), seconds_of));
 }
 
 }  // namespace

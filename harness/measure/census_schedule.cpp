@@ -84,4 +84,15 @@ void CensusSchedule::begin_again(Moment now) {
   if (now.seconds > 2 * work_began_) work_began_ = now.seconds;
 }
 
+double least_needed(const std::vector<double>& times) {
+  const auto worth = [&](std::size_t index) {
+    return (times[index + 1] - times[index]) / (times.back() - times[index]);
+  };
+  std::size_t least = 0;
+  for (std::size_t index = 1; index + 1 < times.size(); ++index) {
+    if (worth(index) < worth(least)) least = index;
+  }
+  return times[least];
+}
+
 }  // namespace memslope

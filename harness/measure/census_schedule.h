@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "measure/outlook.h"
 #include "measure/site_history.h"
@@ -38,5 +39,8 @@ class CensusSchedule {
   Moment last_deep_;
   std::array<double, 2> earlier_paces_{};
 };
+
+// Of the times of two censuses or more, in order: the one that lies closest to the next, for its age.
+double least_needed(const std::vector<double>& times);
 
 }  // namespace memslope
