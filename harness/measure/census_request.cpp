@@ -17,6 +17,7 @@ using DeskState = probe::CensusDesk::State;
 constexpr double main_thread_seconds = 0.05;  // after which any thread may answer
 constexpr double answer_seconds = 2;
 constexpr double longest_census_seconds = 60;
+constexpr int most_idle_looks = 20;
 
 bool change(probe::CensusDesk& desk, DeskState from, DeskState to) {
   return desk.state.compare_exchange_strong(from, to);
@@ -102,12 +103,21 @@ CensusRequest::Outcome CensusRequest::await_answer() {
   return is_gone || (waited > answer_seconds && withdraw(*desk_)) ? Outcome::unanswered : Outcome::pending;
 }
 
+// It may wait for a lock that a thread held which did not come along. A slow file system lets it move now and
+// then.
+bool CensusRequest::is_stuck() {
+  const Amount before = std::exchange(cpu_seconds_, cpu_seconds_of(copy_));
+  idle_looks_ = cpu_seconds_ == before && is_sleeping(copy_) ? idle_looks_ + 1 : 0;
+  return idle_looks_ > most_idle_looks;
+}
+
 CensusRequest::Outcome CensusRequest::await_copy() {
   if (now() < next_look_) return Outcome::pending;
   next_look_ = now() + 0.01;
   if (const auto figures = read_kernel_figures(proc_folder(copy_), false)) {
     if (figures->rss_anon > most_bytes_) end_as(Outcome::lacked_memory);
     if (woken_ && now() > *woken_ + longest_census_seconds) end_as(Outcome::timed_out);
+    if (woken_ && is_stuck()) end_as(Outcome::failed);
     if (ending_) signal_copy(SIGKILL);
     return Outcome::pending;
   }

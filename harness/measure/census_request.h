@@ -36,6 +36,7 @@ class CensusRequest {
  private:
   Outcome await_answer();
   Outcome await_copy();
+  bool is_stuck();
 
   pid_t process_;
   probe::CensusDesk* desk_;  // until it has answered
@@ -43,7 +44,9 @@ class CensusRequest {
   double asked_;
   std::optional<double> woken_;
   double next_look_ = 0;
-  Descriptor file_;  // holds the script, which writes its result over itself
+  Amount cpu_seconds_;
+  int idle_looks_ = 0;  // in a row
+  Descriptor file_;     // holds the script, which writes its result over itself
   pid_t copy_ = 0;
   std::optional<Outcome> ending_;
   TakenCensus census_;

@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from types import SimpleNamespace
 
 SIZE = 100_000
 libc = ctypes.CDLL(None)
@@ -178,6 +179,14 @@ def healthy() -> None:
 
 def without_census() -> None:
     sys.modules["memslope_census"] = None  # type: ignore[assignment]
+    attribute()
+
+
+def stuck_census() -> None:
+    held = threading.Lock()
+    held.acquire()
+    census = SimpleNamespace(take=lambda result, deep: held.acquire())
+    sys.modules["memslope_census"] = census  # type: ignore[assignment]
     attribute()
 
 
