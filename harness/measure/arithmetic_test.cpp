@@ -5,6 +5,7 @@
 #include "measure/attribution.h"
 #include "measure/census_schedule.h"
 #include "measure/cgroup.h"
+#include "measure/sampling_share.h"
 #include "measure/schedule.h"
 #include "testing/sandbox.h"
 
@@ -136,14 +137,26 @@ TEST(Schedule, ARunOfFastStepsGetsDeepCensusesToo) {
 }
 
 TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
-  const CensusSchedule schedule;
-  const auto share = [&](double seconds, Outlook outlook) {
-    return schedule.sampling_share({{seconds, 100}}, outlook);
+  const auto share = [](double seconds, Outlook outlook) {
+    return share_for_explain(false, seconds, seconds, outlook);
   };
   EXPECT_EQ(share(1, Outlook::level), share(1, Outlook::open));
   EXPECT_GT(share(1, Outlook::open), share(60, Outlook::open));
   EXPECT_GT(share(60, Outlook::open), share(60, Outlook::placed));
   EXPECT_GT(share(60, Outlook::explained), share(60, Outlook::level));
+}
+
+TEST(Schedule, WaitingDoesNotUseUpTheFirstSecondsOfSampling) {
+  const double first = share_for_explain(false, 1, 1, Outlook::open);
+  EXPECT_EQ(share_for_explain(false, 600, 1, Outlook::open), first);
+  EXPECT_EQ(share_for_explain(false, 1, 16, Outlook::open), first) << "nor do many threads";
+}
+
+TEST(Schedule, PlainWatchSamplesMostAsTheWorkBeginsAndLeastWhenNothingIsToBeFound) {
+  const double steady = share_for_watch(false, 60, Outlook::open);
+  EXPECT_GT(share_for_watch(false, 0.5, Outlook::open), steady);
+  EXPECT_LT(share_for_watch(true, 0.5, Outlook::open), steady);
+  EXPECT_LT(share_for_watch(false, 60, Outlook::level), steady);
 }
 
 TEST(Schedule, ACrowdOfLateCensusesDoesNotPushOutTheOlderOnes) {

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "measure/cgroup.h"
+#include "measure/sampling_share.h"
 #include "measure/signals.h"
 
 namespace memslope {
@@ -37,6 +38,11 @@ void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
   if (times.size() > censuses_kept) taken.erase(std::ranges::find(taken, least_needed(times), seconds_of));
 }
 
+// In a level run the last may still find garbage from the first seconds.
+bool needs_deep_census(Outlook outlook, bool is_last) {
+  return lacks_holders(outlook) || (is_last && outlook == Outlook::level);
+}
+
 }  // namespace
 
 void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept) {
@@ -46,7 +52,10 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
     busy_seconds_ += moment.seconds - last;
   follow_outlook(moment);
   const CensusSchedule::Situation situation{moment, glance.most_footprint, glance.code_loaded, is_loading};
-  board_.sampling().share_of_time = schedule_.sampling_share(situation, outlook_);
+  const double work = schedule_.work_seconds(moment);
+  const double cpu_seconds = kept.effort.cpu_seconds.gain_over({moment.seconds - work, moment.seconds});
+  board_.sampling().share_of_time =
+      share_for_explain(is_loading && moment.steps == 0, work, cpu_seconds, outlook_);
   collect(kept);
   const bool deep_ones_sleep = lets_deep_copies_sleep(moment, glance.most_footprint);
   wake_in_turn(deep_ones_sleep);
@@ -143,10 +152,8 @@ void CensusOffice::wake_in_turn(bool deep_ones_sleep) {
   std::size_t later_deep = deep_copies();
   for (CensusRequest& request : requests_) {
     if (request.is_deep() && deep_ones_sleep) continue;
-    // In a level run the last may still find garbage from the first seconds.
-    const bool is_needless =
-        request.is_deep() && (--later_deep > 0 ? !lacks_holders(outlook_) : outlook_ == Outlook::explained);
-    if (is_needless && request.is_asleep()) {
+    if (request.is_deep()) --later_deep;
+    if (request.is_deep() && request.is_asleep() && !needs_deep_census(outlook_, later_deep == 0)) {
       request.end_as(CensusOutcome::unanswered);
     } else if (!request.is_deep() || ++deep <= deep_at_once) {
       request.wake();

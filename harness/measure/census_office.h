@@ -4,6 +4,7 @@
 
 #include "measure/census_request.h"
 #include "measure/census_schedule.h"
+#include "measure/outlook.h"
 #include "measure/tree_reader.h"
 
 namespace memslope {

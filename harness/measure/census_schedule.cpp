@@ -18,11 +18,6 @@ constexpr double least_deep_gap_seconds = 10;
 
 constexpr double deferring_seconds = 10;  // of the work
 
-// Of the program's time, for the samples of each kind of memory. Work may be over in seconds.
-constexpr double first_sampling_share = 0.05;
-constexpr double first_sampling_seconds = 5;
-constexpr double later_sampling_share = 0.01;
-
 // The first rounds are closer, so that the briefest runs get three.
 double round_ratio(double steps, double work_seconds) { return steps < 32 && work_seconds < 10 ? 1.6 : 2; }
 
@@ -65,13 +60,6 @@ bool CensusSchedule::is_deep_due(Moment now) const {
 
 // A long run needs few of its first deep censuses, or none.
 bool CensusSchedule::may_defer_deep(Moment now) const { return work_seconds(now) < deferring_seconds; }
-
-double CensusSchedule::sampling_share(const Situation& now, Outlook outlook) const {
-  if ((!now.is_loading || now.moment.steps > 0) && work_seconds(now.moment) < first_sampling_seconds)
-    return first_sampling_share;
-  if (outlook == Outlook::level) return idle_sampling_share;
-  return outlook == Outlook::open ? later_sampling_share : plain_sampling_share;
-}
 
 void CensusSchedule::note_round(const Situation& now, bool deep) {
   earlier_paces_ = {earlier_paces_.back(), pace_since_last(now)};

@@ -1,10 +1,9 @@
-// How hard --explain looks, and when. Nobody knows how long a run will be, so the gaps grow with it.
+// When --explain takes a census. Nobody knows how long a run will be, so the gaps grow with it.
 #pragma once
 
 #include <array>
 #include <vector>
 
-#include "measure/outlook.h"
 #include "measure/site_history.h"
 
 namespace memslope {
@@ -22,7 +21,6 @@ class CensusSchedule {
   [[nodiscard]] bool has_outgrown_deep(Moment now) const;  // the run is much longer than at the last one
   [[nodiscard]] bool is_deep_due(Moment now) const;
   [[nodiscard]] bool may_defer_deep(Moment now) const;
-  [[nodiscard]] double sampling_share(const Situation& now, Outlook outlook) const;
   void note_round(const Situation& now, bool deep);
   void begin_again(Moment now);
 

@@ -4,6 +4,7 @@
 
 #include "measure/launch.h"
 #include "measure/relayed_output.h"
+#include "measure/sampling_share.h"
 #include "measure/signals.h"
 #include "measure/supervisor.h"
 

@@ -14,8 +14,4 @@ constexpr bool lacks_holders(Outlook outlook) {
   return outlook == Outlook::open || outlook == Outlook::placed;
 }
 
-// Of the program's time, for the samples of each kind of memory.
-inline constexpr double plain_sampling_share = 0.003;
-inline constexpr double idle_sampling_share = 0.0005;
-
 }  // namespace memslope

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "measure/census_office.h"
 #include "measure/recorder.h"
+#include "measure/sampling_share.h"
 #include "measure/schedule.h"
 #include "measure/signals.h"
 #include "measure/tree_reader.h"
@@ -71,10 +72,9 @@ class Supervisor {
 
   [[nodiscard]] bool is_loading() const { return now() < last_loading_ + quiet_seconds; }
 
-  // Start-up is not judged, but a brief run has no samples to spare.
   [[nodiscard]] double sampling_share() const {
     const bool is_starting = is_loading() && board_.gate().marks() == 0 && elapsed() > brief_seconds;
-    return is_starting || plan_.outlook() == Outlook::level ? idle_sampling_share : plain_sampling_share;
+    return share_for_watch(is_starting, now() - std::max(last_loading_, start_), plan_.outlook());
   }
 
   void tend_censuses() {

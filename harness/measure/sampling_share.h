@@ -1,0 +1,26 @@
+// How much of the program's time the samples of each kind of memory may take. docs/explain.md has the table.
+#pragma once
+
+#include "measure/outlook.h"
+
+namespace memslope {
+
+inline constexpr double plain_sampling_share = 0.003;
+inline constexpr double idle_sampling_share = 0.0005;
+
+// Start-up is not judged. A brief run has no samples to spare, and a longer one gathers enough at half the
+// rate.
+constexpr double share_for_watch(bool is_starting, double work_seconds, Outlook outlook) {
+  if (is_starting || outlook == Outlook::level) return idle_sampling_share;
+  return work_seconds < 1 ? plain_sampling_share : plain_sampling_share / 2;
+}
+
+// The work may be over in seconds, or come in bursts with waits between them.
+constexpr double share_for_explain(bool is_starting, double work_seconds, double cpu_seconds,
+                                   Outlook outlook) {
+  if (!is_starting && (work_seconds < 5 || cpu_seconds < 5)) return 0.05;
+  if (outlook == Outlook::level) return idle_sampling_share;
+  return outlook == Outlook::open ? 0.01 : plain_sampling_share;
+}
+
+}  // namespace memslope
