@@ -31,9 +31,13 @@ std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCe
                                                  const Growth& growth) {
   const double least_gap = 0.6 * least_covered * growth.stretch.length();
   std::vector<const TakenCensus*> chosen;
+  const auto gap = [&](const TakenCensus* earlier, const TakenCensus* later) {
+    return growth.place_of(later->moment) - growth.place_of(earlier->moment);
+  };
   for (std::size_t index = censuses.size(); index-- > 0 && chosen.size() < 3;) {
-    if (chosen.empty() ||
-        growth.place_of(chosen.front()->moment) - growth.place_of(censuses[index]->moment) >= least_gap)
+    // Once two see enough, an older one might only bring in an earlier growth.
+    if (chosen.empty() || gap(censuses[index], chosen.front()) >= least_gap ||
+        gap(chosen.front(), chosen.back()) >= 2 * least_gap)
       chosen.insert(chosen.begin(), censuses[index]);
   }
   return chosen;

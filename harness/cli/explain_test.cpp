@@ -83,6 +83,13 @@ class PythonObjects : public Explain {
     return watch({"--explain"}, {python_with_torch(), programs, program});
   }
 
+  [[nodiscard]] Plan plan_to_explain(const std::string& program) const {
+    return {.command = {python_with_torch(), programs, program},
+            .allocator = find_allocator("glibc"),
+            .foreground = true,
+            .takes_censuses = true};
+  }
+
   void expect_cause(const std::string& program, Cause cause, const std::string& holder) {
     const Finding finding = explain(program);
     EXPECT_EQ(finding.cause, cause) << outcome.output;
@@ -130,10 +137,7 @@ TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
        {std::pair("attribute", Outlook::explained), std::pair("healthy", Outlook::level),
         std::pair("native", Outlook::placed)}) {
     Symbols symbols;
-    const Plan plan{.command = {python_with_torch(), programs, program},
-                    .allocator = find_allocator("glibc"),
-                    .foreground = true,
-                    .takes_censuses = true};
+    const Plan plan = plan_to_explain(program);
     Measurement measurement = measure(plan);
     measurement.ending.kind = Ending::Kind::running;  // as a bulletin sees it
     const Observation observed = observe(measurement, plan);
@@ -144,10 +148,7 @@ TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
 }
 
 TEST_F(PythonObjects, CensusesThatCrowdAtTheEndHideNoHolder) {
-  const Plan plan{.command = {python_with_torch(), programs, "attribute"},
-                  .allocator = find_allocator("glibc"),
-                  .foreground = true,
-                  .takes_censuses = true};
+  const Plan plan = plan_to_explain("attribute");
   Measurement measurement = measure(plan);
   std::vector<TakenCensus>& taken = measurement.censuses.at(measurement.root);
   for (TakenCensus& census : taken) census.deep = false;
@@ -160,17 +161,13 @@ TEST_F(PythonObjects, CensusesThatCrowdAtTheEndHideNoHolder) {
 TEST_F(PythonObjects, DeepCensusesAreForGrowthThatIsNotExplained) {
   constexpr double last_explained_step = 120;
   double steps = 0;
-  const Measurement measurement =
-      measure({.command = {python_with_torch(), programs, "slow"},
-               .allocator = find_allocator("glibc"),
-               .foreground = true,
-               .takes_censuses = true,
-               .on_progress =
-                   [&](const Measurement& so_far) {
-                     steps = static_cast<double>(so_far.steps_marked);
-                     return 0.1;
-                   },
-               .outlook = [&] { return steps <= last_explained_step ? Outlook::explained : Outlook::open; }});
+  Plan plan = plan_to_explain("slow");
+  plan.on_progress = [&](const Measurement& so_far) {
+    steps = static_cast<double>(so_far.steps_marked);
+    return 0.1;
+  };
+  plan.outlook = [&] { return steps <= last_explained_step ? Outlook::explained : Outlook::open; };
+  const Measurement measurement = measure(plan);
   int deep = 0;
   for (const TakenCensus& census : measurement.censuses.at(measurement.root)) {
     EXPECT_TRUE(!census.deep || census.moment.steps > last_explained_step) << census.moment.steps;
@@ -210,6 +207,13 @@ TEST_F(PythonObjects, AFailedCensusIsSaidAndIsNoEvidence) {
   EXPECT_EQ(explain("without_census").cause, Cause::unknown);
   EXPECT_EQ(record.cells.at(0).observed.exit_status, 0);
   EXPECT_THAT(outcome.output, HasSubstr(" failed. The program went on"));
+}
+
+TEST_F(PythonObjects, ACensusThatWaitsForALockFailsWithoutHoldingUpTheRest) {
+  explain("stuck_census");
+  const CensusTally tally = record.cells.at(0).observed.censuses.value_or(CensusTally());
+  EXPECT_GT(tally.failed, 1) << outcome.output;
+  EXPECT_EQ(tally.timed_out, 0) << outcome.output;
 }
 
 TEST_F(PythonObjects, TheProgramNoticesNothing) {
