@@ -13,6 +13,8 @@ constexpr double least_covered = 0.1;  // of the growth, between the first censu
 constexpr double least_garbage = 16 * mebibyte;
 constexpr std::array layers_with_garbage{Layer::tensors, Layer::heap, Layer::device_tensors};
 
+enum class Choice { any, without_loans, deep };  // of censuses
+
 // Those of the work: start-up and teardown hold other things.
 std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>& taken, const Growth& growth,
                                                  const Series& series, bool deep) {
@@ -22,6 +24,18 @@ std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>&
     const bool is_later = chosen.empty() || x > growth.place_of(chosen.back()->moment);
     if ((census.deep || !deep) && is_later && x > series.samples.front().x && x < growth.stretch.to)
       chosen.push_back(&census);
+  }
+  return chosen;
+}
+
+std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
+  std::vector<const TakenCensus*> chosen;
+  Place before;
+  for (const TakenCensus* census : censuses) {
+    Place top = parse_census(*census->json);
+    if (shows_a_loan(before, top, layer)) continue;
+    chosen.push_back(census);
+    before = std::move(top);
   }
   return chosen;
 }
@@ -45,10 +59,12 @@ std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCe
 
 // The last three, or none if they did not see enough of the growth. A warm-up may rise faster than it does.
 std::vector<CensusPoint> points_for(const std::vector<TakenCensus>& taken, const Growth& growth,
-                                    const Series& series, bool deep) {
+                                    const Series& series, Choice choice) {
+  auto censuses = censuses_of_work(taken, growth, series, choice == Choice::deep);
+  if (choice == Choice::without_loans) censuses = without_loans(censuses, growth.layer);
   std::vector<CensusPoint> points;
   double covered = 0;
-  for (const TakenCensus* census : last_three_apart(censuses_of_work(taken, growth, series, deep), growth)) {
+  for (const TakenCensus* census : last_three_apart(censuses, growth)) {
     const double x = growth.place_of(census->moment);
     const Stretch since{points.empty() ? x : points.back().x, x};
     const double by_slope = growth.slope * since.length();
@@ -120,8 +136,9 @@ std::string label_of(pid_t pid, const Observation& observed, const Measurement& 
                                                                           : "";
 }
 
-Evidence evidence_at_depth(const Growth& growth, bool deep, bool is_sampled, const Observation& observed,
-                           const Measurement& measurement) {
+Evidence evidence_from(Choice choice, const Growth& growth, bool is_sampled, const Observation& observed,
+                       const Measurement& measurement) {
+  const bool deep = choice == Choice::deep;
   // Counted layers have a series for each process, so a few of many workers can stand for all.
   const bool by_process =
       observed.processes.size() > 1 && (growth.layer == Layer::tensors || growth.layer == Layer::heap);
@@ -133,8 +150,9 @@ Evidence evidence_at_depth(const Growth& growth, bool deep, bool is_sampled, con
     if (series == nullptr || (by_process && !grows(series))) continue;
     Growth own = growth;
     if (by_process) own.slope = slope_of(series);
-    const std::vector<CensusPoint> points = points_for(taken, own, *series, deep);
-    if (points.size() < 2) continue;
+    const std::vector<CensusPoint> points = points_for(taken, own, *series, choice);
+    // Between two that were picked from more, a temporary could pass for the holder.
+    if (points.size() < (choice == Choice::without_loans ? 3 : 2)) continue;
     ledger.add(account_for(growth.layer, points, deep), own.slope, label_of(pid, observed, measurement));
     covered = by_process ? covered + own.slope : growth.slope;
   }
@@ -155,9 +173,11 @@ bool has_room_for_garbage(PointSpan points) {
 Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& observed,
                      const Measurement& measurement) {
   if (measures_of(growth.layer).empty()) return {};
-  Evidence recent = evidence_at_depth(growth, false, is_sampled, observed, measurement);
+  Evidence recent = evidence_from(Choice::any, growth, is_sampled, observed, measurement);
   if (recent.cause != Cause::unknown) return recent;
-  const Evidence deep = evidence_at_depth(growth, true, is_sampled, observed, measurement);
+  Evidence returned = evidence_from(Choice::without_loans, growth, is_sampled, observed, measurement);
+  if (returned.cause != Cause::unknown) return returned;
+  const Evidence deep = evidence_from(Choice::deep, growth, is_sampled, observed, measurement);
   const bool contradicts = deep.cause == Cause::native && !recent.holders.empty() &&
                            recent.holders.front().share > most_visible_if_native;
   return contradicts || (deep.cause == Cause::unknown && deep.holders.empty()) ? recent : deep;
@@ -165,7 +185,7 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
 
 bool is_held_by_user(const Growth& growth, const Observation& observed, const Measurement& measurement) {
   return has(std::array{Cause::container, Cause::graph, Cause::view},
-             evidence_at_depth(growth, false, false, observed, measurement).cause);
+             evidence_from(Choice::any, growth, false, observed, measurement).cause);
 }
 
 std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Measurement& measurement) {

@@ -33,6 +33,8 @@ bool has_a_name(const Place& place) {
   return place.role != Place::Role::graph && place.role != Place::Role::unused;
 }
 
+bool is_function(const Place& root) { return root.name.ends_with("()"); }
+
 // C code that keeps those was most likely asked to.
 bool is_callback(const Place& place) {
   return has(Words{"function", "method", "functools.partial"}, place.name);
@@ -57,8 +59,7 @@ class Accountant {
     for (const Place& root : top.last().children) {
       const Trail trail = top.to(root);
       // A function that only the last census met may merely have been running.
-      const bool is_passing =
-          root.name.ends_with("()") && trail.places[trail.places.size() - 2]->name.empty();
+      const bool is_passing = is_function(root) && trail.places[trail.places.size() - 2]->name.empty();
       if ((deep_ || root.role == Place::Role::named) && !is_passing) look_into(trail);
     }
     return account_;
@@ -185,6 +186,18 @@ Measures measures_of(Layer layer) {
 
 Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep) {
   return Accountant(layer, censuses, deep).account();
+}
+
+bool shows_a_loan(const Place& before, const Place& now, Layer layer) {
+  const Measures measures = measures_of(layer);
+  double lent = 0;
+  double borrowed = 0;
+  for (const Place& root : now.children) {
+    const double gain = root.weight(measures) - before.child(root.name).weight(measures);
+    lent = std::max(lent, -gain);
+    if (is_function(root)) borrowed = std::max(borrowed, gain);
+  }
+  return lent > 0 && borrowed > lent;
 }
 
 std::vector<HeldTensors> tensors_in(const Place& place) {

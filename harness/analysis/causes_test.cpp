@@ -1,0 +1,78 @@
+#include "analysis/causes.h"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "testing/sandbox.h"
+
+namespace memslope {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr double bytes_a_step = 1e5;
+
+Json place_json(const std::string& name, double items, const std::vector<Json>& children = {}) {
+  return {{"name", name},
+          {"role", "named"},
+          {"kind", ""},
+          {"file", ""},
+          {"count", 0},
+          {"length", items},
+          {"weights", {{"tensors", items * bytes_a_step}}},
+          {"tensors", Json::array()},
+          {"children", children}};
+}
+
+// How many steps' tensors a global variable holds, and a local one.
+struct Sighting {
+  double step = 0;
+  double kept = 0;
+  double in_forward = 0;
+};
+
+// Of 100 steps, of which the last half is judged.
+Evidence evidence_of(const std::vector<Sighting>& sightings) {
+  Observation observed{.length = 99};
+  observed.series[Layer::tensors] = line_series(bytes_a_step);
+  Measurement measurement;
+  for (const auto& [step, kept, in_forward] : sightings) {
+    std::vector<Json> roots = {place_json("__main__", 0, {place_json(".kept", kept)})};
+    if (in_forward > 0) roots.push_back(place_json("forward()", 0, {place_json(".state", in_forward)}));
+    measurement.censuses[1].push_back(
+        {{step / 10, step}, false, std::make_shared<const std::string>(place_json("", 0, roots).dump())});
+  }
+  return evidence_on({Layer::tensors, bytes_a_step, {50, 99}}, true, observed, measurement);
+}
+
+TEST(Evidence, AVariableThatLendsItsItemsToAFunctionStillHoldsThem) {
+  for (const Evidence& evidence : {evidence_of({{10, 10}, {20, 20}, {40, 40}, {80, 0, 80}}),
+                                   evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 80}}),
+                                   evidence_of({{5, 5}, {10, 10}, {20, 0, 20}, {40, 40}, {80, 0, 80}})}) {
+    EXPECT_EQ(evidence.cause, Cause::container);
+    EXPECT_THAT(evidence.holders, testing::ElementsAre(testing::Field(&Holder::path, "__main__.kept")));
+  }
+}
+
+TEST(Evidence, AFunctionThatTakesThemOverAndGoesOnHoldsThem) {
+  EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 0, 80}}).holders.at(0).path,
+            "forward().state");
+}
+
+TEST(Evidence, AVariableThatWasEmptiedHoldsNothing) {
+  EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 40}, {80, 0}}).cause, Cause::unknown);
+  EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 40}, {80, 0, 5}}).cause, Cause::unknown);
+}
+
+TEST(Evidence, TwoCensusesBesideALoanSettleNothing) {
+  EXPECT_EQ(evidence_of({{20, 0}, {40, 20}, {80, 0, 30}}).cause, Cause::unknown);
+}
+
+TEST(Evidence, TwoCloseCensusesCountOnceTheLaterOnesSpanEnough) {
+  // The variable began to fill at step 60. Step 68 lies too close to step 70 to be worth an interval alone.
+  EXPECT_EQ(evidence_of({{30, 0}, {68, 8}, {70, 10}, {95, 35}}).holders.at(0).share, 1);
+}
+
+}  // namespace
+}  // namespace memslope
