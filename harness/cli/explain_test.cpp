@@ -118,6 +118,11 @@ TEST_F(PythonObjects, AQueue) { expect_cause("backlog", Cause::container, "backl
 TEST_F(PythonObjects, ExitHandlers) { expect_cause("exit_handlers", Cause::container, "atexit.register()"); }
 TEST_F(PythonObjects, Garbage) { expect_cause("garbage", Cause::garbage, "(garbage)"); }
 
+TEST_F(PythonObjects, AComprehension) {
+  expect_cause("comprehension", Cause::container, "(unnamed list)");
+  EXPECT_THAT(outcome.output, HasSubstr("Fix       A comprehension"));
+}
+
 TEST_F(PythonObjects, NativeMemory) {
   expect_cause("native", Cause::native, "nothing");
   EXPECT_THAT(outcome.output, HasSubstr("upstream"));

@@ -3,6 +3,15 @@
 namespace memslope {
 namespace {
 
+bool is_unnamed(const Holder& holder) {
+  return holder.path.starts_with("(unnamed") && holder.items_slope > 0;
+}
+
+// A comprehension's result has no name until it is whole.
+bool is_being_built(const Holder& holder) {
+  return is_unnamed(holder) && has(Words{"list", "dict", "set", "tuple"}, holder.type);
+}
+
 std::string fix_for_container(const Holder& holder) {
   const auto mentions = [](const std::string& text, const char* part) {
     return text.find(part) != std::string::npos;
@@ -11,7 +20,10 @@ std::string fix_for_container(const Holder& holder) {
     return "Register each hook once, or keep its handle and call handle.remove().";
   if (holder.path.starts_with("atexit."))
     return "Call atexit.unregister() when the object has served, or use weakref.finalize().";
-  if (holder.path.starts_with("(unnamed") && holder.items_slope > 0)
+  if (is_being_built(holder))
+    return "A comprehension, or a call such as list(), is collecting it. Use the items one by one, or keep "
+           "less of each.";
+  if (is_unnamed(holder))
     return "C or C++ code keeps these callbacks. Register each once, or unregister it when it has served.";
   if (mentions(holder.type, "Queue"))
     return "Items come faster than they are taken. Give the queue a limit, or wait for earlier work.";
@@ -25,7 +37,7 @@ std::string fix_for_container(const Holder& holder) {
 }
 
 std::string fix_for_graph(const Holder& holder, Layer layer) {
-  if (holder.path.starts_with("(unnamed") && holder.items_slope > 0)
+  if (is_unnamed(holder) && !is_being_built(holder))
     return "A tensor and its graph own each other. After backward(create_graph=True), set .grad to None, or "
            "use torch.autograd.grad. From a pack hook, return tensor.detach().";
   if (holder.items_slope > 0)

@@ -116,6 +116,10 @@ def exit_handlers() -> None:
         atexit.register(functools.partial(len, bytearray(SIZE)))  # exit_handlers
 
 
+def comprehension() -> None:
+    print(len([bytearray(SIZE) for _ in steps()]))  # comprehension
+
+
 def garbage() -> None:
     gc.disable()
     for _ in steps():
