@@ -163,4 +163,12 @@ Outlook outlook_of(const std::vector<Finding>& findings, const Observation& obse
   return has_holders(findings, observed, measurement) ? Outlook::explained : Outlook::placed;
 }
 
+Outlook MainLines::reconsider(Outlook outlook, const std::vector<Finding>& findings) {
+  if (findings.empty() || findings.front().sites.empty()) return outlook;
+  const Frame& line = findings.front().sites.front().own;
+  if (has(lines_, line)) return outlook;
+  lines_.push_back(line);
+  return outlook == Outlook::explained && lines_.size() > 1 ? Outlook::placed : outlook;
+}
+
 }  // namespace memslope

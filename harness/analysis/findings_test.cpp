@@ -71,6 +71,17 @@ TEST(Findings, ARunIsLevelOnlyAtWorkAndWithNothingInDoubt) {
     EXPECT_EQ(outlook(observed), Outlook::open);
 }
 
+TEST(Findings, GrowthThatANewLineHasJustTakenOverIsNotExplained) {
+  MainLines lines;
+  const auto outlook_with = [&](int line) {
+    return lines.reconsider(Outlook::explained, {{.sites = {{.own = {"train.py", line}}}}});
+  };
+  EXPECT_EQ(outlook_with(1), Outlook::explained);
+  EXPECT_EQ(outlook_with(2), Outlook::placed);
+  EXPECT_EQ(outlook_with(2), Outlook::explained);
+  EXPECT_EQ(outlook_with(1), Outlook::explained);
+}
+
 TEST(Findings, SlowGrowthIsNegligibleButStillGrowth) {
   const Observation slow = run_with({{Layer::heap, 32}});
   EXPECT_THAT(findings_in(slow), ElementsAre(Field(&Finding::negligible, true)));

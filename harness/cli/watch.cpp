@@ -21,15 +21,6 @@
 namespace memslope {
 namespace {
 
-// Whether another line has taken over the growth. The censuses so far may have seen only the old one's.
-bool note_main_line(const std::vector<Finding>& findings, std::vector<Frame>& earlier) {
-  if (findings.empty() || findings.front().sites.empty()) return false;
-  const Frame& line = findings.front().sites.front().own;
-  if (has(earlier, line)) return false;
-  earlier.push_back(line);
-  return earlier.size() > 1;
-}
-
 void check_usage(const WatchOptions& options) {
   if (options.command.empty() == (options.pid == 0))
     throw InputError("watch needs either `-- COMMAND...` or `--pid PID`");
@@ -140,14 +131,12 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     return true;
   }
   std::atomic<Outlook> outlook = Outlook::open;
-  std::vector<Frame> main_lines;
+  MainLines main_lines;
   plan.outlook = [&] { return outlook.load(); };
   const auto judge_so_far = [&](const Measurement& so_far) {
     Record draft = record;
     Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
-    const Outlook judged = outlook_of(result.findings, result.observed, so_far);
-    outlook = note_main_line(result.findings, main_lines) && judged == Outlook::explained ? Outlook::placed
-                                                                                          : judged;
+    outlook = main_lines.reconsider(outlook_of(result.findings, result.observed, so_far), result.findings);
     if (needs_leads(result)) corpus.load();
     save(std::move(draft), folder);
     return result;

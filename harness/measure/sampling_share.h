@@ -8,8 +8,7 @@ namespace memslope {
 inline constexpr double plain_sampling_share = 0.003;
 inline constexpr double idle_sampling_share = 0.0005;
 
-// Start-up is not judged. A brief run has no samples to spare, and a longer one gathers enough at half the
-// rate.
+// Start-up is not judged. A brief run has no samples to spare, and a longer one has time to gather them.
 constexpr double share_for_watch(bool is_starting, double work_seconds, Outlook outlook) {
   if (is_starting || outlook == Outlook::level) return idle_sampling_share;
   return work_seconds < 1 ? plain_sampling_share : plain_sampling_share / 2;
