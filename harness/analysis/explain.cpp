@@ -66,6 +66,7 @@ void explain(Finding& finding, const Observation& observed, const Measurement& m
   Evidence evidence = evidence_on(growth, sampled_share(finding.sites) > 0.3, observed, measurement);
   finding.holders = std::move(evidence.holders);
   if (finding.cause == Cause::unknown) finding.cause = evidence.cause;
+  finding.negligible = is_flight_recorder(finding) && is_negligible(finding, observed);
 }
 
 // As the cause of growth that has none, or as a finding of its own.
@@ -150,6 +151,7 @@ std::vector<Finding> explained_findings(const Observation& observed, const Measu
   for (Finding& finding : findings) {
     if (!finding.negligible) explain(finding, observed, measurement, name);
   }
+  std::ranges::stable_partition(findings, std::not_fn(&Finding::negligible));
   add_garbage(findings, observed, measurement, name);
   put_shared_files_first(findings);
   put_leak_before_its_holes(findings);

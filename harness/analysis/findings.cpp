@@ -119,6 +119,16 @@ Cause cause_of(const Finding& finding, const Observation& observed) {
   return Cause::unknown;
 }
 
+}  // namespace
+
+bool is_flight_recorder(const Finding& finding) {
+  constexpr double least_share = 0.8;
+  const auto records = [](const Frame& frame) { return frame.function.starts_with("c10d::FlightRecorder"); };
+  double share = 0;
+  for (const Site& site : finding.sites) share += std::ranges::any_of(site.stack, records) ? site.share : 0;
+  return share >= least_share;
+}
+
 bool is_negligible(const Finding& finding, const Observation& observed) {
   constexpr double little = 4 * mebibyte;
   constexpr double little_share = 0.05;
@@ -132,8 +142,6 @@ bool is_negligible(const Finding& finding, const Observation& observed) {
   return (is_slow || is_bounded(finding)) &&
          slope * observed.length < std::max(little, little_share * observed.peak_footprint);
 }
-
-}  // namespace
 
 std::vector<Finding> findings_in(const Observation& observed) {
   std::vector<Finding> findings;

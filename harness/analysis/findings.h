@@ -11,8 +11,16 @@ inline constexpr double seconds_per_day = 86400;
 // Largest first, and bytes before counts. They have only such causes as the layers show.
 std::vector<Finding> findings_in(const Observation& observed);
 
-// Whether it ends by itself: at the size of what was inherited.
-inline bool is_bounded(const Finding& finding) { return finding.cause == Cause::copy_on_write; }
+// Whether its sites are in torch.distributed's ring of recent collectives, which fills as any such job
+// begins.
+bool is_flight_recorder(const Finding& finding);
+
+// Whether it ends by itself: at the size of what was inherited, or of that ring.
+inline bool is_bounded(const Finding& finding) {
+  return finding.cause == Cause::copy_on_write || is_flight_recorder(finding);
+}
+
+bool is_negligible(const Finding& finding, const Observation& observed);
 
 // Whether nearly all that is gained has never been written to, and so takes no memory.
 bool is_untouched(const Finding& finding, const Observation& observed);

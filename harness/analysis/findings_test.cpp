@@ -99,6 +99,28 @@ TEST(Findings, WhatIsBoundedGetsNoForecast) {
   EXPECT_FALSE(forecast_of(copying));
 }
 
+TEST(Findings, AFlightRecorderThatFillsIsNegligibleAndGetsNoForecast) {
+  const auto result_with = [](const std::string& function, double slope, double share) {
+    const Observation observed = run_with({{Layer::heap, slope}});
+    Measurement measurement{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
+    measurement.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
+    for (int step = 0; step < 100; ++step) {
+      const Moment moment{0, static_cast<double>(step)};
+      measurement.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
+    }
+    const auto findings = explained_findings(observed, measurement, [&](const RawFrame& raw) {
+      return std::vector{raw.is_native() ? Frame{raw.file, 0, function, raw.file} : Frame{raw.file, 1}};
+    });
+    return std::pair(findings.at(0).negligible,
+                     judge({.memory_limit = gibibyte}, observed, findings).forecast.has_value());
+  };
+  const std::string recorder = "c10d::FlightRecorder::record";
+  EXPECT_EQ(result_with(recorder, 1e4, 1), std::pair(true, false));
+  EXPECT_EQ(result_with("c10d::Reducer::autograd_hook", 1e4, 1), std::pair(false, true));
+  EXPECT_EQ(result_with(recorder, 1e4, 0.5), std::pair(false, true));
+  EXPECT_EQ(result_with(recorder, 1e6, 1), std::pair(false, true));
+}
+
 TEST(Findings, UntouchedMemoryBringsNoLimitNearer) {
   EXPECT_FALSE(forecast_of(run_with({{Layer::tensors, 1e6}, {Layer::untouched, 0.99e6}})));
   const auto left = [](const std::map<Layer, double>& slopes) {

@@ -67,11 +67,13 @@ Status status_for(const Judgement& judged, const Ending& ending) {
 
 }  // namespace
 
-Judgement judge(const WatchedRun& run, const Observation& observed) {
+Judgement judge(const WatchedRun& run, const Observation& observed, const std::vector<Finding>& explained) {
   if (observed.obstacle || observed.ending.kind == Ending::Kind::not_started) return {};
   Judgement judged = judge_growth(observed);
-  const std::vector<Finding> findings = findings_in(observed);
-  for (const Finding& finding : findings) {
+  std::vector<Finding> findings = findings_in(observed);
+  for (Finding& finding : findings) {
+    const auto known = std::ranges::find(explained, finding.layer, &Finding::layer);
+    finding.negligible |= known != explained.end() && known->negligible;
     judged.trend = Trend::growing;
     if (traits_of(finding.layer).kind == LayerKind::live) add_once(judged.growing_layers, finding.layer);
   }

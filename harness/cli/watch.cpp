@@ -100,9 +100,10 @@ const Result& add_result(Record& record, WatchedRun run, int repeat, const Measu
   Facts environment = machine_facts();
   if (measurement.identity) add_loaded(environment, *measurement.identity);
   if (measurement.cuda == Cuda::stand_in) environment["gpu"] = stand_in_gpu;
-  Result& result = record.cells.emplace_back(
-      Result{"watch/" + run.allocator, run, record.add_environment(environment), repeat, observed,
-             judge(run, observed), explained_findings(observed, measurement, name)});
+  const std::vector<Finding> findings = explained_findings(observed, measurement, name);
+  Result& result =
+      record.cells.emplace_back(Result{"watch/" + run.allocator, run, record.add_environment(environment),
+                                       repeat, observed, judge(run, observed, findings), findings});
   result.prose = prose_of_watched_run(result);
   return result;
 }

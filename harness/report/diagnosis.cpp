@@ -81,6 +81,11 @@ std::string summary_of(const Result& result) {
 std::string remark_on(const Finding& finding, const Observation& observed) {
   constexpr double many_steps = 1e6;
   const double slope = finding.slope.value;
+  if (is_flight_recorder(finding)) {
+    return " Most of that is the flight recorder of torch.distributed, which is full after 2,000 "
+           "collectives, or "
+           "TORCH_FR_BUFFER_SIZE. A longer run would show whether anything else grows.";
+  }
   if (is_bounded(finding)) return " That ends when each worker has its own copy of what it reads.";
   if (finding.negligible && observed.axis == Axis::step && slope < negligible_per_step)
     return fmt::format(" That is negligible: {} in a million steps.", format_amount(slope * many_steps));
