@@ -28,6 +28,7 @@ std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>&
   return chosen;
 }
 
+// None if there was no loan, or if the last two show one: what does not come back was handed over.
 std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
   std::vector<const TakenCensus*> chosen;
   Place before;
@@ -37,6 +38,7 @@ std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensu
     chosen.push_back(census);
     before = std::move(top);
   }
+  if (chosen.size() == censuses.size() || chosen.back() < censuses[censuses.size() - 2]) return {};
   return chosen;
 }
 

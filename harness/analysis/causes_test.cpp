@@ -65,6 +65,11 @@ TEST(Evidence, AVariableThatWasEmptiedHoldsNothing) {
   EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 40}, {80, 0, 5}}).cause, Cause::unknown);
 }
 
+TEST(Evidence, AVariableThatNeverGetsItsItemsBackHoldsNothing) {
+  EXPECT_THAT(evidence_of({{10, 10}, {20, 20}, {40, 40}, {60, 0, 45}, {80, 0, 45}}).holders,
+              testing::Not(testing::Contains(testing::Field(&Holder::path, "__main__.kept"))));
+}
+
 TEST(Evidence, TwoCensusesBesideALoanSettleNothing) {
   EXPECT_EQ(evidence_of({{20, 0}, {40, 20}, {80, 0, 30}}).cause, Cause::unknown);
 }
