@@ -2,6 +2,7 @@
 
 #include "analysis/explain.h"
 #include "analysis/watched.h"
+#include "report/prose.h"
 #include "testing/job_shapes.h"
 #include "testing/sandbox.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Field;
+using testing::HasSubstr;
 
 // 100 steps of a tenth of a second.
 Observation run_with(const std::map<Layer, double>& slopes) {
@@ -99,26 +101,39 @@ TEST(Findings, WhatIsBoundedGetsNoForecast) {
   EXPECT_FALSE(forecast_of(copying));
 }
 
+// Of a heap that grows by `slope`, a share of it in one native function.
+Result result_of_growth_in(const std::string& function, double slope, double share) {
+  const Observation observed = run_with({{Layer::heap, slope}});
+  Measurement measurement{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
+  measurement.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
+  for (int step = 0; step < 100; ++step) {
+    const Moment moment{0, static_cast<double>(step)};
+    measurement.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
+  }
+  const auto findings = explained_findings(observed, measurement, [&](const RawFrame& raw) {
+    return std::vector{raw.is_native() ? Frame{raw.file, 0, function, raw.file} : Frame{raw.file, 1}};
+  });
+  const WatchedRun run{.memory_limit = gibibyte};
+  return {"watch/glibc", run, {}, 0, observed, judge(run, observed, findings), findings};
+}
+
+constexpr auto flight_recorder = "c10d::FlightRecorder::record";
+
 TEST(Findings, AFlightRecorderThatFillsIsNegligibleAndGetsNoForecast) {
-  const auto result_with = [](const std::string& function, double slope, double share) {
-    const Observation observed = run_with({{Layer::heap, slope}});
-    Measurement measurement{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
-    measurement.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
-    for (int step = 0; step < 100; ++step) {
-      const Moment moment{0, static_cast<double>(step)};
-      measurement.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
-    }
-    const auto findings = explained_findings(observed, measurement, [&](const RawFrame& raw) {
-      return std::vector{raw.is_native() ? Frame{raw.file, 0, function, raw.file} : Frame{raw.file, 1}};
-    });
-    return std::pair(findings.at(0).negligible,
-                     judge({.memory_limit = gibibyte}, observed, findings).forecast.has_value());
-  };
-  const std::string recorder = "c10d::FlightRecorder::record";
-  EXPECT_EQ(result_with(recorder, 1e4, 1), std::pair(true, false));
-  EXPECT_EQ(result_with("c10d::Reducer::autograd_hook", 1e4, 1), std::pair(false, true));
-  EXPECT_EQ(result_with(recorder, 1e4, 0.5), std::pair(false, true));
-  EXPECT_EQ(result_with(recorder, 1e6, 1), std::pair(false, true));
+  const Result result = result_of_growth_in(flight_recorder, 1e4, 1);
+  EXPECT_TRUE(result.findings.at(0).negligible);
+  EXPECT_FALSE(result.judged.forecast);
+  EXPECT_THAT(prose_of_watched_run(result).notes,
+              testing::IsSupersetOf({HasSubstr("ends by itself"), HasSubstr("flight recorder")}));
+}
+
+TEST(Findings, AFlightRecorderExcusesNoOtherGrowth) {
+  for (const Result& result :
+       {result_of_growth_in("c10d::Reducer::autograd_hook", 1e4, 1),
+        result_of_growth_in(flight_recorder, 1e4, 0.5), result_of_growth_in(flight_recorder, 1e6, 1)}) {
+    EXPECT_FALSE(result.findings.at(0).negligible);
+    EXPECT_TRUE(result.judged.forecast);
+  }
 }
 
 TEST(Findings, UntouchedMemoryBringsNoLimitNearer) {

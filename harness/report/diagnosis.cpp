@@ -34,7 +34,10 @@ std::string summary_of_growth(const Result& result, const std::string& peak) {
   if (!result.findings.empty() && result.findings.front().negligible) {
     const Series* footprint = observed.main_series();
     return fmt::format(
-        "Memory grows, but too slowly to matter; the peak footprint was {}.{}", peak,
+        "Memory grows{}; the peak footprint was {}.{}",
+        is_bounded(result.findings.front()) ? " a little, mostly in a way that ends by itself"
+                                            : ", but too slowly to matter",
+        peak,
         footprint != nullptr && footprint->slope && !grows(footprint) ? " " + what_would_show(observed) : "");
   }
   if (!result.findings.empty() && traits_of(result.findings.front().layer).unit == Unit::count)
@@ -83,8 +86,7 @@ std::string remark_on(const Finding& finding, const Observation& observed) {
   const double slope = finding.slope.value;
   if (is_flight_recorder(finding)) {
     return " Most of that is the flight recorder of torch.distributed, which is full after 2,000 "
-           "collectives, or "
-           "TORCH_FR_BUFFER_SIZE. A longer run would show whether anything else grows.";
+           "collectives, or TORCH_FR_BUFFER_SIZE. A longer run would show whether anything else grows.";
   }
   if (is_bounded(finding)) return " That ends when each worker has its own copy of what it reads.";
   if (finding.negligible && observed.axis == Axis::step && slope < negligible_per_step)
