@@ -77,6 +77,13 @@ TEST(Course, AnEarlierFallDoesNotHideALeak) {
   EXPECT_EQ(course_of([](double x) { return std::fmod(x, 100); }).trend, Trend::inconclusive) << "a restart?";
 }
 
+TEST(Course, AnEarlierFallMakesNoLeakOfARiseThatHasLevelledOff) {
+  for (const double fall : {2, 3, 30}) {
+    const auto height = [=](double x) { return x < fall ? 400 : std::min(x, 145.0); };
+    EXPECT_EQ(course_of(height).trend, Trend::levels_off) << fall;
+  }
+}
+
 TEST(Course, AFewTeethGrowByTheirTroughsOrByALastOneThatGoesFurther) {
   EXPECT_THAT(course_of([](double x) { return 10 * std::fmod(x, 50) + 100 * std::floor(x / 50); }),
               grows_by(2));

@@ -102,7 +102,10 @@ std::optional<Rise> rise_after_fall(PointSpan points, double least_height) {
   const bool is_new =
       teeth.size() < 3 ||
       points.back().y > highest_of(inside(points, {points.front().x, from})) + rise.height / 3;
-  return is_clear && is_new ? std::optional(rise) : std::nullopt;
+  // Its first part alone can make it look steady.
+  const PointSpan end = part_of(points, 0.75, 1, fewest_samples);
+  const bool has_stopped = from < end.front().x && t_interval(fit_line(end)).high < rise.slope.value / 3;
+  return is_clear && is_new && !has_stopped ? std::optional(rise) : std::nullopt;
 }
 
 }  // namespace
