@@ -2,85 +2,15 @@
 
 #include <ranges>
 
-#include "sites/holders.h"
+#include "analysis/census_choice.h"
 
 namespace memslope {
 namespace {
 
 constexpr double least_explained = 0.4;
 constexpr double most_visible_if_native = 0.2;
-constexpr double least_covered = 0.1;  // of the growth, between the first census and the last
 constexpr double least_garbage = 16 * mebibyte;
 constexpr std::array layers_with_garbage{Layer::tensors, Layer::heap, Layer::device_tensors};
-
-enum class Choice { any, without_loans, deep };  // of censuses
-
-// Those of the work: start-up and teardown hold other things.
-std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>& taken, const Growth& growth,
-                                                 const Series& series, bool deep) {
-  std::vector<const TakenCensus*> chosen;
-  for (const TakenCensus& census : taken) {
-    const double x = growth.place_of(census.moment);
-    const bool is_later = chosen.empty() || x > growth.place_of(chosen.back()->moment);
-    if ((census.deep || !deep) && is_later && x > series.samples.front().x && x < growth.stretch.to)
-      chosen.push_back(&census);
-  }
-  return chosen;
-}
-
-// None if there was no loan, or if the last two show one: what does not come back was handed over.
-std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
-  std::vector<const TakenCensus*> chosen;
-  Place before;
-  for (const TakenCensus* census : censuses) {
-    Place top = parse_census(*census->json);
-    if (shows_a_loan(before, top, layer)) continue;
-    chosen.push_back(census);
-    before = std::move(top);
-  }
-  if (chosen.size() == censuses.size() || chosen.back() < censuses[censuses.size() - 2]) return {};
-  return chosen;
-}
-
-// They come close together when something new begins to grow, and would then see little of an older growth.
-std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCensus*>& censuses,
-                                                 const Growth& growth) {
-  const double least_gap = 0.6 * least_covered * growth.stretch.length();
-  std::vector<const TakenCensus*> chosen;
-  const auto gap = [&](const TakenCensus* earlier, const TakenCensus* later) {
-    return growth.place_of(later->moment) - growth.place_of(earlier->moment);
-  };
-  for (std::size_t index = censuses.size(); index-- > 0 && chosen.size() < 3;) {
-    // Once two see enough, an older one might only bring in an earlier growth.
-    if (chosen.empty() || gap(censuses[index], chosen.front()) >= least_gap ||
-        gap(chosen.front(), chosen.back()) >= 2 * least_gap)
-      chosen.insert(chosen.begin(), censuses[index]);
-  }
-  return chosen;
-}
-
-// The last three, or none if they did not see enough of the growth. A warm-up may rise faster than it does.
-std::vector<CensusPoint> points_for(const std::vector<TakenCensus>& taken, const Growth& growth,
-                                    const Series& series, Choice choice) {
-  auto censuses = censuses_of_work(taken, growth, series, choice == Choice::deep);
-  if (choice == Choice::without_loans) censuses = without_loans(censuses, growth.layer);
-  std::vector<CensusPoint> points;
-  double covered = 0;
-  for (const TakenCensus* census : last_three_apart(censuses, growth)) {
-    const double x = growth.place_of(census->moment);
-    const Stretch since{points.empty() ? x : points.back().x, x};
-    const double by_slope = growth.slope * since.length();
-    const double risen =
-        grows(&series) ? std::clamp(gain_over(series.samples, since), 0.0, by_slope) : by_slope;
-    points.push_back({x, parse_census(*census->json), risen});
-    covered += risen;
-  }
-  const bool are_whole =
-      std::ranges::none_of(points, [](const CensusPoint& point) { return point.top.children.empty(); });
-  return are_whole && covered > least_covered * growth.slope * growth.stretch.length()
-             ? points
-             : std::vector<CensusPoint>();
-}
 
 // The accounts of several processes, each weighed by its part of the growth.
 class Ledger {
@@ -138,9 +68,9 @@ std::string label_of(pid_t pid, const Observation& observed, const Measurement& 
                                                                           : "";
 }
 
-Evidence evidence_from(Choice choice, const Growth& growth, bool is_sampled, const Observation& observed,
-                       const Measurement& measurement) {
-  const bool deep = choice == Choice::deep;
+Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sampled,
+                       const Observation& observed, const Measurement& measurement) {
+  const bool deep = choice == CensusChoice::deep;
   // Counted layers have a series for each process, so a few of many workers can stand for all.
   const bool by_process =
       observed.processes.size() > 1 && (growth.layer == Layer::tensors || growth.layer == Layer::heap);
@@ -152,9 +82,10 @@ Evidence evidence_from(Choice choice, const Growth& growth, bool is_sampled, con
     if (series == nullptr || (by_process && !grows(series))) continue;
     Growth own = growth;
     if (by_process) own.slope = slope_of(series);
-    const std::vector<CensusPoint> points = points_for(taken, own, *series, choice);
+    const std::vector<CensusPoint> points =
+        points_for(censuses_for(choice, taken, own, *series, observed), own, *series);
     // Between two that were picked from more, a temporary could pass for the holder.
-    if (points.size() < (choice == Choice::without_loans ? 3 : 2)) continue;
+    if (points.size() < (choice == CensusChoice::without_loans ? 3 : 2)) continue;
     ledger.add(account_for(growth.layer, points, deep), own.slope, label_of(pid, observed, measurement));
     covered = by_process ? covered + own.slope : growth.slope;
   }
@@ -175,11 +106,13 @@ bool has_room_for_garbage(PointSpan points) {
 Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& observed,
                      const Measurement& measurement) {
   if (measures_of(growth.layer).empty()) return {};
-  Evidence recent = evidence_from(Choice::any, growth, is_sampled, observed, measurement);
+  Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, measurement);
   if (recent.cause != Cause::unknown) return recent;
-  Evidence returned = evidence_from(Choice::without_loans, growth, is_sampled, observed, measurement);
-  if (returned.cause != Cause::unknown) return returned;
-  const Evidence deep = evidence_from(Choice::deep, growth, is_sampled, observed, measurement);
+  for (const CensusChoice choice : {CensusChoice::without_loans, CensusChoice::with_wait}) {
+    Evidence other = evidence_from(choice, growth, is_sampled, observed, measurement);
+    if (other.cause != Cause::unknown) return other;
+  }
+  const Evidence deep = evidence_from(CensusChoice::deep, growth, is_sampled, observed, measurement);
   const bool contradicts = deep.cause == Cause::native && !recent.holders.empty() &&
                            recent.holders.front().share > most_visible_if_native;
   return contradicts || (deep.cause == Cause::unknown && deep.holders.empty()) ? recent : deep;
@@ -187,7 +120,7 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
 
 bool is_held_by_user(const Growth& growth, const Observation& observed, const Measurement& measurement) {
   return has(std::array{Cause::container, Cause::graph, Cause::view},
-             evidence_from(Choice::any, growth, false, observed, measurement).cause);
+             evidence_from(CensusChoice::any, growth, false, observed, measurement).cause);
 }
 
 std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Measurement& measurement) {
@@ -197,7 +130,7 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
       const Series* series = observed.find(layer);
       if (series == nullptr || !has_room_for_garbage(series->samples)) continue;
       Growth growth{layer, 0, {0, series->samples.back().x}, observed.axis};
-      for (const TakenCensus* census : censuses_of_work(taken, growth, *series, true)) {
+      for (const TakenCensus* census : censuses_for(CensusChoice::deep, taken, growth, *series, observed)) {
         const Place top = parse_census(*census->json);
         const Place& garbage = top.child("(garbage)");
         const double bytes = garbage.weight(measures_of(layer));

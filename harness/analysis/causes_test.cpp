@@ -32,18 +32,19 @@ struct Sighting {
   double in_forward = 0;
 };
 
-// Of 100 steps, of which the last half is judged.
-Evidence evidence_of(const std::vector<Sighting>& sightings) {
-  Observation observed{.length = 99};
+// Of 100 steps of a second, of which the last half is judged. With a phase to follow, they are not marked.
+Evidence evidence_of(const std::vector<Sighting>& sightings, std::optional<Phase::Kind> afterwards = {}) {
+  Observation observed{.axis = afterwards ? Axis::second : Axis::step, .length = 99};
+  if (afterwards) observed.timeline = {{{Phase::Kind::work, {0, 99}}, {*afterwards, {99, 300}}}};
   observed.series[Layer::tensors] = line_series(bytes_a_step);
   Measurement measurement;
   for (const auto& [step, kept, in_forward] : sightings) {
     std::vector<Json> roots = {place_json("__main__", 0, {place_json(".kept", kept)})};
     if (in_forward > 0) roots.push_back(place_json("forward()", 0, {place_json(".state", in_forward)}));
     measurement.censuses[1].push_back(
-        {{step / 10, step}, false, std::make_shared<const std::string>(place_json("", 0, roots).dump())});
+        {{step, step}, false, std::make_shared<const std::string>(place_json("", 0, roots).dump())});
   }
-  return evidence_on({Layer::tensors, bytes_a_step, {50, 99}}, true, observed, measurement);
+  return evidence_on({Layer::tensors, bytes_a_step, {50, 99}, observed.axis}, true, observed, measurement);
 }
 
 TEST(Evidence, AVariableThatLendsItsItemsToAFunctionStillHoldsThem) {
@@ -72,6 +73,17 @@ TEST(Evidence, AVariableThatNeverGetsItsItemsBackHoldsNothing) {
 
 TEST(Evidence, TwoCensusesBesideALoanSettleNothing) {
   EXPECT_EQ(evidence_of({{20, 0}, {40, 20}, {80, 0, 30}}).cause, Cause::unknown);
+}
+
+TEST(Evidence, ACensusInTheWaitAfterTheWorkStandsForItsEnd) {
+  const Evidence evidence = evidence_of({{60, 60}, {130, 99}, {260, 99}}, Phase::Kind::idle);
+  EXPECT_EQ(evidence.cause, Cause::container);
+  EXPECT_EQ(evidence.holders.at(0).share, 1);
+  EXPECT_EQ(evidence_of({{60, 60}, {130, 99}}, Phase::Kind::teardown).cause, Cause::unknown);
+}
+
+TEST(Evidence, WhatIsFreedBeforeTheWaitWasStillHeldDuringTheWork) {
+  EXPECT_EQ(evidence_of({{30, 30}, {60, 60}, {130, 0}}, Phase::Kind::idle).cause, Cause::container);
 }
 
 TEST(Evidence, TwoCloseCensusesCountOnceTheLaterOnesSpanEnough) {
