@@ -58,17 +58,27 @@ Summit last_summit(PointSpan by_work, double least_tolerance, double end) {
   return {std::ranges::find_if(last.rbegin(), last.rend(), at_least(median_point(last).y))->x};
 }
 
+// More than a step's temporaries, and more than the footprint gained meanwhile.
+bool frees_its_data(PointSpan counted, PointSpan footprint, Stretch work) {
+  const PointSpan before = inside(counted, {work.from - longest_teardown(work.from), work.from});
+  return !before.empty() &&
+         lowest_of(before) - value_at(counted, work.to) > std::max(resident_rise, gain_over(footprint, work));
+}
+
 // A level in the last moments is no sign that growth has stopped, so teardown begins where memory is highest.
 double start_of_teardown(const WorkClock& clock, const LayerTracks& tracks) {
+  const Points counted = clock.spliced(counted_memory(tracks));
+  const Points footprint = clock.spliced(footprint_in(tracks));
   std::vector<Summit> summits;
-  for (const auto& [points, tolerance] : {std::pair(clock.spliced(counted_memory(tracks)), kibibyte),
-                                          std::pair(clock.spliced(footprint_in(tracks)), resident_rise)}) {
-    if (!points.empty()) summits.push_back(last_summit(points, tolerance, points.back().x));
-  }
+  if (!counted.empty()) summits.push_back(last_summit(counted, kibibyte, counted.back().x));
+  if (!footprint.empty()) summits.push_back(last_summit(footprint, resident_rise, footprint.back().x));
   if (summits.empty()) return clock.span().to;
   const auto lateness = [](Summit summit) { return summit.reached ? summit.work : 0; };
+  double work = std::ranges::max(summits, {}, lateness).work;
+  // malloc keeps what is freed, so the footprint can creep up to its summit well into the teardown.
+  if (frees_its_data(counted, footprint, {summits.front().work, work})) work = summits.front().work;
   constexpr double rounding = 1e-6;
-  return clock.seconds_at(std::ranges::max(summits, {}, lateness).work) + rounding;
+  return clock.seconds_at(work) + rounding;
 }
 
 // After an evaluation, a program allocates as it did before. In its teardown it does not.
