@@ -100,6 +100,19 @@ void add_unexplained(std::vector<Finding>& findings, const Observation& observed
   findings.push_back({total, slope});
 }
 
+// What a program frees moves to the allocator, and the footprint stays where it was.
+bool comes_from_freeing(const Finding& holes, const Observation& observed) {
+  const Series* series = observed.find(holes.layer);
+  if (series == nullptr || !series->judged) return false;
+  const Stretch stretch = *series->judged;
+  const auto pace_of = [&](Layer layer) {
+    const Series* other = observed.find(layer);
+    return other == nullptr ? 0 : gain_over(other->samples, stretch) / stretch.length();
+  };
+  return pace_of(Layer::tensors) + pace_of(Layer::heap) < -holes.slope.value / 2 &&
+         pace_of(Layer::footprint) < holes.slope.value / 4;
+}
+
 Cause cause_of(const Finding& finding, const Observation& observed) {
   const auto outgrows = [&](std::initializer_list<Layer> live) {
     double slope = 0;
@@ -113,7 +126,8 @@ Cause cause_of(const Finding& finding, const Observation& observed) {
   if (layer == Layer::shared_files) return Cause::shared_files;
   if (layer == Layer::copy_on_write && outgrows({Layer::tensors, Layer::heap, Layer::mapped}))
     return Cause::copy_on_write;
-  if (layer == Layer::allocator && outgrows({Layer::tensors, Layer::heap, Layer::mapped}))
+  if (layer == Layer::allocator && outgrows({Layer::tensors, Layer::heap, Layer::mapped}) &&
+      !comes_from_freeing(finding, observed))
     return Cause::fragmentation;
   if (layer == Layer::device_cache && outgrows({Layer::device_tensors})) return Cause::fragmentation;
   return Cause::unknown;

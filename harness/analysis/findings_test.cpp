@@ -45,6 +45,16 @@ TEST(Findings, ALeakComesBeforeTheLargerFragmentationThatItBrings) {
   EXPECT_EQ(first_with(Layer::heap, 1e6), Layer::allocator);     // perhaps a cache
 }
 
+TEST(Findings, FreeingALeakIsNotFragmentation) {
+  Observation observed = run_with({{Layer::heap, 1e6}, {Layer::footprint, 1e6}, {Layer::allocator, 1e7}});
+  observed.series[Layer::allocator].judged = Stretch{90, 99};
+  observed.series[Layer::footprint].samples = {{0, 0}, {90, 9e7}, {99, 9e7}};
+  EXPECT_EQ(findings_in(observed).at(0).cause, Cause::fragmentation);
+  observed.series[Layer::heap].samples = {{0, 0}, {90, 9e7}, {99, 0}};
+  EXPECT_THAT(findings_in(observed),
+              ElementsAre(Field(&Finding::layer, Layer::heap), Field(&Finding::cause, Cause::unknown)));
+}
+
 TEST(Findings, ALateRiseOfTheAllocatorDoesNotPutTheTotalBeforeALeak) {
   Observation observed = run_with({{Layer::tensors, 1e5}, {Layer::footprint, 3e5}, {Layer::allocator, 0}});
   observed.series[Layer::footprint].judged = Stretch{92, 99};
