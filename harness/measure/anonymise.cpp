@@ -57,6 +57,9 @@ Result anonymised(Result result) {
   }
   Observation& observed = result.observed;
   if (observed.obstacle) clean(observed.obstacle->detail);
+  if (observed.timeline) {
+    for (NamedPhase& phase : observed.timeline->named_phases) clean(phase.name);
+  }
   observed.variables = anonymised(observed.variables);
   for (std::string* text : {&observed.output, &observed.ending.program, &result.prose.reason}) clean(*text);
   std::ranges::for_each(result.prose.notes, clean);

@@ -59,6 +59,7 @@ struct Measurement {
   Tracks by_step;
   Tracks by_time;  // of a foreground program only, as is the effort
   Effort effort;
+  std::vector<NamedPhase> named_phases;
   std::vector<RawFrame> frames;
   std::map<pid_t, SiteHistory> sites;
   std::map<pid_t, std::vector<TakenCensus>> censuses;

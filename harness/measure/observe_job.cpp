@@ -71,6 +71,13 @@ Peak peak_of(const Measurement& measurement, const Phases& phases) {
   return peak;
 }
 
+std::vector<NamedPhase> named_phases_of(const Measurement& measurement, const Observation& observed) {
+  const auto is_unseen = [&](const auto& entry) { return observed.find(entry.first) == nullptr; };
+  std::vector<NamedPhase> phases = measurement.named_phases;
+  for (NamedPhase& phase : phases) std::erase_if(phase.change, is_unseen);
+  return phases;
+}
+
 // Steps may come faster than resident memory can be read. They still serve for growth that was counted.
 bool steps_serve(const Measurement& measurement, const Phases& phases, const SeriesByLayer& by_step) {
   if (has(measurement.caveats, Caveat::pattern_given_up) || measurement.steps_marked < fewest_samples)
@@ -111,7 +118,8 @@ void observe_job(const Measurement& measurement, const Plan& plan, Observation& 
   observed.processes = processes_of(measurement, fitter, observed.find(Layer::heap) != nullptr);
   observed.gpus = gpus_of(measurement, fitter);
   observed.timeline = {phases.all, thin(footprint_in(timed), timeline_samples),
-                       thin(measurement.effort.steps.points(), recorded_samples)};
+                       thin(measurement.effort.steps.points(), recorded_samples),
+                       named_phases_of(measurement, observed)};
 }
 
 }  // namespace memslope

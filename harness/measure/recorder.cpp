@@ -59,7 +59,9 @@ void Recorder::add_counts(double seconds) {
     add_counted(kept_.by_step, static_cast<double>(lines), tree);
   if (plan_.step_pattern.empty()) add_noted_steps(tree);
   add_effort(seconds, tree);
-  if (board_.has_whole_slots()) add_sites(seconds, tree);
+  if (!board_.has_whole_slots()) return;
+  add_sites(seconds, tree);
+  phase_reader_.read(board_, living_);
 }
 
 Measurement& Recorder::measurement(double seconds) {
@@ -67,6 +69,7 @@ Measurement& Recorder::measurement(double seconds) {
   kept_.steps_marked = board_.gate().marks();
   kept_.redraws = board_.steps().redraws;
   kept_.step_seconds = board_.step_seconds();
+  kept_.named_phases = phase_reader_.phases();
   if (board_.steps().pattern_given_up) add_once(kept_.caveats, Caveat::pattern_given_up);
   return kept_;
 }

@@ -3,6 +3,7 @@
 
 #include "measure/labels.h"
 #include "measure/measure.h"
+#include "measure/phase_reader.h"
 #include "measure/reading.h"
 #include "measure/relayed_output.h"
 #include "measure/shared_files.h"
@@ -55,6 +56,7 @@ class Recorder {
   Labels labels_;
   SharedFiles shared_files_{board_};
   SiteReader site_reader_;
+  PhaseReader phase_reader_;
   std::vector<pid_t> living_;
   std::map<pid_t, Done> done_;
   std::map<std::pair<std::uint64_t, int>, int> gpu_numbers_;

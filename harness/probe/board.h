@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "probe/block_set.h"
+#include "probe/phase_table.h"
 #include "probe/site_log.h"
 #include "probe/step_gate.h"
 
@@ -124,6 +125,7 @@ struct Slot {
   BlockSet large_blocks;                    // live blocks, whose untouched pages are not resident
   alignas(64) CensusDesk census;
   SiteLog sites;
+  PhaseTable named_phases;
 
   [[nodiscard]] Counters counters() const {
     Counters total{};
@@ -145,6 +147,12 @@ struct Slot {
     }
     total.pinned = reports_pinned ? pinned : pinned_counted;
     return total;
+  }
+
+  [[nodiscard]] PhaseFigures phase_figures(double seconds) const {
+    const Counters now = counters();
+    return {static_cast<std::int64_t>(seconds * 1e9), now.tensors, now.heap,
+            static_cast<std::int64_t>(now.device_allocated)};
   }
 };
 

@@ -2,9 +2,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "probe/state.h"
+#include "probe/unseen.h"
 
 using namespace memslope::probe;
 
@@ -33,15 +32,31 @@ void mark_step(Steps& steps) {
   this_thread.last_step_end = now();  // a pause for a reading is no part of any step
 }
 
+PhaseTotals& phase_named(const char* name) {
+  notice_fork();
+  return slot->named_phases.named(name);
+}
+
 }  // namespace
 
 extern "C" {
 
 MEMSLOPE_EXPORT void memslope_step() {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   notice_fork();
   if (board != nullptr && board->steps.gate.belongs_to(this_process)) mark_step(board->steps);
-  errno = saved_errno;
+}
+
+MEMSLOPE_EXPORT std::uint64_t memslope_steps_marked() {
+  return board != nullptr ? board->steps.gate.marks() : 0;
+}
+
+MEMSLOPE_EXPORT void memslope_enter_phase(const char* name) {
+  phase_named(name).enter(slot->phase_figures(now()));
+}
+
+MEMSLOPE_EXPORT void memslope_leave_phase(const char* name) {
+  phase_named(name).leave(slot->phase_figures(now()));
 }
 
 MEMSLOPE_EXPORT void memslope_device(std::uint64_t allocated, std::uint64_t reserved) {

@@ -63,10 +63,18 @@ void fields(Phase& value, auto& field) {
   field.always("trend", value.trend);
 }
 
+void fields(NamedPhase& value, auto& field) {
+  field.required("name", value.name);
+  field.required("times", value.times);
+  field.required("seconds", value.seconds);
+  field.required("change", value.change);
+}
+
 void fields(Timeline& value, auto& field) {
   field("phases", value.phases);
   field("footprint", value.footprint);
   field("steps", value.steps);
+  field("named_phases", value.named_phases);
 }
 
 void fields(Peak& value, auto& field) {

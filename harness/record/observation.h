@@ -59,11 +59,20 @@ struct Phase {
   Trend trend = Trend::inconclusive;
 };
 
+// A part that the program named itself, over all the times that any process entered it.
+struct NamedPhase {
+  std::string name;
+  double times = 0;
+  double seconds = 0;
+  Amounts change;
+};
+
 // A whole run by time, whatever its series go by.
 struct Timeline {
   std::vector<Phase> phases;
   Points footprint;
   Points steps;
+  std::vector<NamedPhase> named_phases;
 };
 
 // The moment of the most memory.

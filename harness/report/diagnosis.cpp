@@ -221,7 +221,7 @@ std::string sentence_on_steps(const WatchedRun& run, const Observation& observed
                                 : "";
   return fmt::format("A step is {}; there were {} steps.{}{}",
                      run.steps_by_output ? "a line of output that matches '" + run.step_pattern + "'"
-                                         : "a call of memslope_step()",
+                                         : "a call of memslope.step() or memslope_step()",
                      steps, redraws, whose);
 }
 

@@ -61,6 +61,7 @@ void add_run(Document& document, const Result& result) {
   add_peak(document, result.observed);
   add_timeline_plot(document, result.observed);
   add_phases(document, result.observed);
+  add_named_phases(document, result.observed);
   document.table(series_table(result.observed));
   add_checks(document, result);
 }

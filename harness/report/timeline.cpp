@@ -67,6 +67,21 @@ void add_phases(Document& document, const Observation& observed) {
   document.table(rows);
 }
 
+void add_named_phases(Document& document, const Observation& observed) {
+  if (!observed.timeline || observed.timeline->named_phases.empty()) return;
+  const std::vector<NamedPhase>& phases = observed.timeline->named_phases;
+  std::vector<Words> rows = {{"your phase", "times", "time in all"}};
+  for (const auto& [layer, change] : phases.front().change)
+    rows.front().push_back(name_of(layer) + " gained");
+  for (const NamedPhase& phase : phases) {
+    Words& row =
+        rows.emplace_back(Words{phase.name, format_number(phase.times), format_duration(phase.seconds)});
+    for (const auto& [layer, change] : phases.front().change)
+      row.push_back(phase.change.contains(layer) ? signed_amount(phase.change.at(layer)) : "");
+  }
+  document.table(rows);
+}
+
 void add_peak(Document& document, const Observation& observed) {
   if (!observed.peak) return;
   std::vector<Words> rows = {{"layer", "held at the peak, after " + format_duration(observed.peak->seconds),

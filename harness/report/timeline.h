@@ -10,6 +10,7 @@ namespace memslope {
 void add_timeline_plot(Document& document, const Observation& observed);
 
 void add_phases(Document& document, const Observation& observed);
+void add_named_phases(Document& document, const Observation& observed);
 
 // What each layer held at the peak of a program that died.
 void add_peak(Document& document, const Observation& observed);

@@ -13,6 +13,8 @@ extern "C" {
 void memslope_step(void) __attribute__((weak));
 void memslope_device(uint64_t allocated, uint64_t reserved) __attribute__((weak));
 void memslope_pinned(uint64_t in_use) __attribute__((weak));
+void memslope_enter_phase(const char* name) __attribute__((weak));
+void memslope_leave_phase(const char* name) __attribute__((weak));
 
 #ifdef __cplusplus
 }
@@ -22,5 +24,7 @@ void memslope_pinned(uint64_t in_use) __attribute__((weak));
 #define memslope_device(allocated, reserved) \
   (memslope_device ? memslope_device(allocated, reserved) : (void)0)
 #define memslope_pinned(in_use) (memslope_pinned ? memslope_pinned(in_use) : (void)0)
+#define memslope_enter_phase(name) (memslope_enter_phase ? memslope_enter_phase(name) : (void)0)
+#define memslope_leave_phase(name) (memslope_leave_phase ? memslope_leave_phase(name) : (void)0)
 
 #endif

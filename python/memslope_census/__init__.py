@@ -14,6 +14,7 @@ from .walk import Walk
 def take(result: str, *, deep: bool) -> None:
     """Only a deep census goes beyond what the user's variables and the running functions reach."""
     with open(result, "w", encoding="ascii") as file:  # later that name may be another file's
+        gc.unfreeze()  # get_objects leaves frozen ones out
         everything = gc.get_objects() if deep else []
         walk = Walk()
         add_users_variables(walk, sys._getframe(1))
