@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(cmake/wheel_toolchain.cmake)
+endif()
 project(memslope VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MEMSLOPE_CASES "Build the corpus, which needs libtorch" ON)
@@ -45,4 +48,7 @@ add_subdirectory(${cases_folder} cases)
 
 if(NOT MEMSLOPE_HARNESS)
   add_subdirectory(harness)
+endif()
+if(SKBUILD)
+  include(cmake/wheel.cmake)
 endif()

@@ -16,10 +16,12 @@ foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* s
   endforeach()
 endforeach()
 
-# The harness's commit still holds, but not its pinned libtorch.
+# The harness's commit still holds, but not its pinned libtorch. The wheel has none.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${MEMSLOPE_HARNESS}/share/memslope/revision)
 file(READ ${MEMSLOPE_HARNESS}/share/memslope/revision revision)
-string(REGEX REPLACE "pinned=[^\n]*" "pinned=no" revision "${revision}")
+if(NOT revision MATCHES "pinned=wheel")
+  string(REGEX REPLACE "pinned=[^\n]*" "pinned=no" revision "${revision}")
+endif()
 file(WRITE ${PROJECT_BINARY_DIR}/share/memslope/revision "${revision}")
 
 if(EXISTS ${MEMSLOPE_HARNESS}/tests/corpus_tests)

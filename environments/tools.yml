@@ -1,4 +1,4 @@
-# What the Python reproducers, the linters and the benchmarks need.
+# What the Python reproducers, the linters, the wheel and the benchmarks need.
 dependencies:
   - pytorch=2.14.1=cpu_mkl*
   - pillow=12
@@ -9,3 +9,9 @@ dependencies:
   - clang-tools=22.1.0
   - shellcheck=0.11.0
   - actionlint=1.7.12
+  - pip=26
+  - scikit-build-core=1.1.1
+  - auditwheel=6.6.0
+  - pytest=9.1.1
+  - pytest-xdist=3.8.0
+  - py-lief=0.17.6

@@ -16,10 +16,13 @@ void add_repeat_commands(Document& document, const Record& record, const Tallies
   for (const auto& [setting, alike] : grouped(tallies, &Tally::setting))
     add_once(commands, repeat_command(record, runs_in(alike)));
   const Facts& environment = record.environment_of(*tallies.front().typical);
-  document.paragraph(
-      fmt::format("To repeat this, {} memslope{} at commit {}:",
-                  lookup(environment, "pinned") == "no" ? "with the bundle (ci/bundle) of" : "in a clone of",
-                  repository.empty() ? "" : " (" + repository + ")", lookup(environment, "commit")));
+  const std::string pinned = lookup(environment, "pinned");
+  const char* const where = pinned == "no"      ? "with the bundle (ci/bundle) of"
+                            : pinned == "wheel" ? "after pip install of"
+                                                : "in a clone of";
+  document.paragraph(fmt::format("To repeat this, {} memslope{} at commit {}:", where,
+                                 repository.empty() ? "" : " (" + repository + ")",
+                                 lookup(environment, "commit")));
   document.add(Block::Kind::code, join(commands, "\n"));
 }
 

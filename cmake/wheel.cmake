@@ -1,0 +1,13 @@
+# What makes an installation a wheel: it holds all that it needs, but for the system's C and C++ runtimes.
+
+# RE2 and cpptrace need a newer C++ runtime than manylinux promises, so their programs bring it, whole.
+foreach(helper relay symbols)
+  target_link_libraries(${helper} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,libstdc++.a> m dl Threads::Threads)
+  target_link_options(${helper} PRIVATE -nostdlib++ LINKER:--export-dynamic)
+endforeach()
+
+memslope_borrow(${pinned_prefix}/include/turbojpeg.h turbojpeg.h)
+memslope_borrow(${pinned_prefix}/lib/libturbojpeg.so.0 libturbojpeg.so.0)
+
+install(CODE "execute_process(COMMAND \"${pinned_prefix}/bin/python\" -I \"${PROJECT_SOURCE_DIR}/ci/finish_wheel.py\"
+  \"\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT harness)

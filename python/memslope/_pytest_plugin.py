@@ -1,0 +1,31 @@
+"""The pytest plugin. A marked test runs in a process of its own, which `memslope watch` judges."""
+
+from __future__ import annotations  # it loads with every pytest, also one that lacks these names
+
+import pytest
+
+from ._watched_test import MARKER, WatchedTest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("memslope").addoption(
+        "--memslope", action="store_true", help="Treat every test as marked with memslope"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        f"{MARKER}(max_slope='1KiB', *, repeat, max_peak, max_memory, allocator): "
+        "fail the test if its memory grows by more than max_slope a step",
+    )
+
+
+@pytest.hookimpl(trylast=True)  # after other plugins have chosen and marked the tests
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.pluginmanager.has_plugin("memslope_runner"):
+        return
+    for index, item in enumerate(items):
+        is_marked = item.get_closest_marker(MARKER) or config.getoption("--memslope")
+        if is_marked and isinstance(item, pytest.Function):
+            items[index] = WatchedTest.in_place_of(item)
