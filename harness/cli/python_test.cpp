@@ -62,6 +62,15 @@ TEST_F(Python, KeptScalarsAreTheAllocatorsAndJemallocIsTheCure) {
   EXPECT_THAT(record.advice, testing::ElementsAre(HasSubstr("jemalloc did best"), HasSubstr("LD_PRELOAD=")));
 }
 
+TEST_F(Python, TorchRunsUnderEachAllocator) {
+  watched("kept_graphs", "steps", {"--allocator", "jemalloc,mimalloc,tcmalloc"});
+  ASSERT_EQ(record.cells.size(), 3);
+  for (const Result& cell : record.cells) {
+    EXPECT_EQ(cell.observed.exit_status, 0) << report;
+    EXPECT_THAT(cell.judged.growing_layers, Contains(Layer::tensors)) << report;
+  }
+}
+
 TEST_F(Python, PersistentWorkersCopyOnWrite) {
   EXPECT_EQ(watched("persistent_workers").judged.growing_layers.at(0), Layer::copy_on_write) << report;
 }

@@ -32,8 +32,8 @@ endforeach()
 find_package(mimalloc QUIET)
 if(TARGET mimalloc)
   # Named unlike mimalloc's own library, which it loads.
-  memslope_add_preload(mimalloc_forwarder mimalloc-forwarder mimalloc_forwarder.cpp)
-  target_link_libraries(mimalloc_forwarder PRIVATE mimalloc)
+  memslope_add_preload(mimalloc_forwarder mimalloc-forwarder mimalloc_forwarder.cpp mimalloc_tls.cpp)
+  target_link_libraries(mimalloc_forwarder PRIVATE mimalloc ${CMAKE_DL_LIBS})
   # A bundle has mimalloc beside it.
   set_target_properties(mimalloc_forwarder PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(probe mimalloc_forwarder)
