@@ -25,8 +25,8 @@ def steps(count: int) -> Iterator[int]:
     """Prints the memory between steps, and tells memslope if it is watching."""
     mark = getattr(ctypes.CDLL(None), "memslope_step", lambda: None)
     for step in range(count + 1):
-        total = pss("self") + sum(pss(child.pid) for child in multiprocessing.active_children())
-        print(f"step {step}: PSS of all processes {total:.1f} MiB", flush=True)
+        with open("/proc/self/statm") as statm:
+            print(f"step {step}: RSS {int(statm.read().split()[1]) / 256:.1f} MiB", flush=True)
         mark()
         if step < count:
             yield step
@@ -61,6 +61,8 @@ with tempfile.TemporaryDirectory() as folder:
     )
     batches = (batch for _ in range(4) for batch in loader)
     for _ in steps(120):
+        total = pss("self") + sum(pss(child.pid) for child in multiprocessing.active_children())
+        print(f"PSS of all processes {total:.1f} MiB", flush=True)
         anchor, far, close = model(next(batches).flatten(0, 1)).view(24, 3, -1).unbind(1)
         optimizer.zero_grad()
         torch.autograd.backward(nn.functional.triplet_margin_loss(anchor, close, far))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The committed tables, reports and plots are what their records render, and stay small.
+# The committed tables, reports and plots are what their records render, and stay small. Reproducers have one helper.
 # shellcheck source=ci/tests/common
 source "$(dirname "$0")/common"
 
