@@ -77,6 +77,19 @@ jobs:
       - uses: actions/checkout@v7
       - run: ci/pythons
 
+  wheel:
+    # It is kept here, and published to no registry.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v7
+      - run: ci/installs
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel
+          path: build/dist/*.whl
+          if-no-files-found: error
+
   sanitizers:
     runs-on: ubuntu-24.04
     timeout-minutes: 60

@@ -83,6 +83,28 @@ TEST_F(Jobs, GrowthAfterTheLastStepIsJudgedByTime) {
   expect_leak(R"(watch -- "$jobs" marked_train leak mark)", per_second);
 }
 
+TEST_F(Jobs, NamedPhasesGetWhatEachAddedInAnyProcess) {
+  expect_leak(R"(watch -- sh -c '"$0" named_phases pause; "$0" named_phases pause' "$jobs")", block,
+              Axis::step);
+  const std::vector<NamedPhase> phases = cell.observed.timeline.value_or(Timeline()).named_phases;
+  ASSERT_EQ(phases.size(), 3) << outcome.output;
+  EXPECT_THAT(phases, testing::Each(Field(&NamedPhase::times, 400)));
+  EXPECT_NEAR(phases[0].change.at(Layer::heap), 400 * block, block);
+  EXPECT_NEAR(phases[1].change.at(Layer::heap), 0, block);
+  EXPECT_NEAR(phases[2].change.at(Layer::heap), 400 * block, block);
+  EXPECT_THAT(phases[2].change, Not(Contains(Key(Layer::tensors)))) << "no tensor was seen";
+  EXPECT_THAT(outcome.output, HasSubstr("<b>validation|  400"));
+  EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""), HasSubstr("&lt;b&gt;validation|"));
+}
+
+TEST_F(Jobs, APhaseCountsUpToADeathInIt) {
+  run(R"(watch -- "$jobs" marked_leak enter pause marked_leak die)");
+  const NamedPhase phase = cell.observed.timeline.value_or(Timeline()).named_phases.at(0);
+  EXPECT_NEAR(phase.change.at(Layer::heap), 200 * block, block);
+  EXPECT_GE(phase.seconds, 1.5);
+  EXPECT_LE(phase.seconds, cell.observed.seconds);
+}
+
 TEST_F(Jobs, StepsPassToTheNextProcess) {
   expect_leak(R"(watch -- sh -c '"$0" marked_train; "$0" marked_leak' "$jobs")", block, Axis::step);
   EXPECT_THAT(notes, HasSubstr("memslope_step(); there were 400 steps"));

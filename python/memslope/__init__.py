@@ -4,12 +4,12 @@ When memslope is not watching, all of this does nothing.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from typing import Generic, TypeVar
 
 from . import _probe
 
-__all__ = ["Steps", "phase", "report_device", "step", "steps"]
+__all__ = ["Phase", "Steps", "phase", "report_device", "step", "steps"]
 
 Item = TypeVar("Item")
 
@@ -43,20 +43,27 @@ def steps(items: Iterable[Item]) -> Steps[Item]:
     return Steps(items)
 
 
-@contextmanager
-def phase(name: str) -> Iterator[None]:
+class Phase(ContextDecorator):
+    """What `phase` returns."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name.encode(errors="backslashreplace")
+
+    def __enter__(self) -> None:
+        _probe.enter_phase(self._name)
+
+    def __exit__(self, *_: object) -> None:
+        _probe.leave_phase(self._name)
+
+
+def phase(name: str) -> Phase:
     """Names a part of the program, as a `with` block or a decorator.
 
     The report says how much memory each such part added.
     """
     if not isinstance(name, str):
         raise TypeError(f'a phase needs a name, as in memslope.phase("validation"), not {name!r}')
-    encoded = name.encode(errors="backslashreplace")
-    _probe.enter_phase(encoded)
-    try:
-        yield
-    finally:
-        _probe.leave_phase(encoded)
+    return Phase(name)
 
 
 def report_device(allocated: int, reserved: int) -> None:

@@ -59,6 +59,8 @@ def pytest_keeping_nothing(test: pytest.Function) -> Iterator[Callable[[], None]
     def forget() -> None:
         for fixture in asked:
             fixture.clear()
+        with warnings.catch_warnings():  # and Python forgets which warnings it has given
+            pass
 
     with warnings.catch_warnings():
         if "recwarn" not in test.funcargs:

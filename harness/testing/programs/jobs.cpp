@@ -145,6 +145,21 @@ void drain_a_queue() {
   });
 }
 
+void in_phase(const char* name, const std::function<void()>& part) {
+  memslope_enter_phase(name);
+  part();
+  memslope_leave_phase(name);
+}
+
+void leak_in_validation() {
+  marked([] {
+    in_phase("epoch", [] {
+      in_phase("training", work);
+      in_phase("<b>validation|", [] { keep(); });
+    });
+  });
+}
+
 const std::map<std::string, void (*)()>& parts() {
   static const std::map<std::string, void (*)()> all = {
       {"train", [] { repeat(300, work); }},
@@ -160,6 +175,8 @@ const std::map<std::string, void (*)()>& parts() {
       {"marked_floats", [] { marked([] { keep(24); }); }},
       {"marked_unseen_frees", [] { marked([] { __libc_free(filled(block)); }); }},
       {"marked_unseen_leak", [] { marked([] { used = std::memset(__libc_malloc(block), 1, block); }); }},
+      {"named_phases", leak_in_validation},
+      {"enter", [] { memslope_enter_phase("last"); }},
       {"epochs", print_epochs},
       {"late_last_line", free_before_the_last_line_is_read},
       {"kill_relay", [] { signal_relay(SIGKILL); }},

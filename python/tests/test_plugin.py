@@ -1,0 +1,167 @@
+"""The installed pytest plugin, on tests of its users."""
+
+import xml.etree.ElementTree as xml
+
+import pytest
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def run(pytester):
+    """Returns each test's outcome, and what was said of it, by the test's name."""
+
+    def run(source, *arguments):
+        pytester.makepyfile(test_users="import os, pytest, memslope\nkept = []\n" + source)
+        pytester.runpytest_subprocess("--junitxml=all.xml", "--strict-markers", *arguments)
+        outcomes = {}
+        for case in xml.parse(pytester.path / "all.xml").iter("testcase"):
+            verdict = next((each for each in case if each.tag != "properties"), None)
+            said = "" if verdict is None else f"{verdict.attrib} {verdict.text}"
+            outcomes[case.get("name")] = ("passed" if verdict is None else verdict.tag, said)
+        return outcomes
+
+    return run
+
+
+def expect(outcome, kind, *words):
+    assert outcome[0] == kind, outcome[1]
+    for each in words:
+        assert each in outcome[1]
+
+
+LEAK_AND_TWIN = """
+import torch
+def loop(keeps):
+    for _ in memslope.steps(range(200)):
+        batch = torch.ones(16384)
+        if keeps: kept.append(batch)
+def test_leaks(): loop(True)
+def test_healthy(): loop(False)
+"""
+
+
+def test_the_option_follows_steps_and_names_the_line(run):
+    outcomes = run(LEAK_AND_TWIN, "--memslope")
+    expect(
+        outcomes["test_leaks"], "failure", "tensors +64 KiB/step", "test_users.py:7", "test_users.kept"
+    )
+    expect(outcomes["test_healthy"], "passed")
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_the_marker_repeats_a_body_and_leaves_other_tests_alone(run, workers):
+    source = """
+@pytest.mark.parametrize("size", [100_000, 0], ids=["a leak::[x]", "none"])
+@pytest.mark.memslope
+def test_body(size): kept.extend([bytearray(size)] if size else [])
+class TestBounds:
+    @pytest.mark.memslope("1MiB")
+    def test_within(self): kept.append(bytearray(100_000))
+def test_unmarked():
+    kept.append(1)
+    assert kept == [1] and "MEMSLOPE_BOARD" not in os.environ
+"""
+    outcomes = run(source, "-n", workers)
+    expect(outcomes["test_body[a leak::[x]]"], "failure", "heap +97.7 KiB/step", "100 steps")
+    for name in ("test_body[none]", "test_within", "test_unmarked"):
+        expect(outcomes[name], "passed")
+
+
+def test_fixtures_are_set_up_once_with_the_users_options(run, pytester):
+    pytester.makeconftest('def pytest_addoption(parser): parser.addoption("--word")')
+    source = """
+@pytest.fixture
+def log(request):
+    with open("log", "a") as log:
+        yield log
+        log.write(request.config.getoption("--word"))
+def test_before(tmp_path): kept.append(tmp_path)
+@pytest.mark.memslope(repeat=30)
+def test_marked(log, tmp_path): print(end=".", file=log, flush=True)
+def test_after(): assert kept[0].exists()
+"""
+    outcomes = run(source, "--word", "done", "--", "test_users.py")
+    assert set(outcomes.values()) == {("passed", "")}
+    assert (pytester.path / "log").read_text() == 30 * "." + "done"
+
+
+def test_what_pytest_keeps_and_what_the_collector_frees_is_no_leak(run):
+    source = """
+import gc, logging, warnings
+class Old(bytearray):
+    def __init__(self): super().__init__(10_000)
+    def __str__(self): return "old"
+def test_talks():
+    logging.warning("%d", 1, extra={"batch": bytearray(10_000)})
+    warnings.warn(DeprecationWarning(Old()))
+    print("done")
+def test_listens(caplog, recwarn):
+    test_talks()
+    assert len(caplog.records) == len(recwarn) == 1
+def test_cycle():
+    gc.disable()
+    cycle = [bytearray(100_000)]
+    cycle.append(cycle)
+"""
+    assert list(run(source, "--memslope").values()) == 3 * [("passed", "")]
+
+
+def test_a_test_ends_as_it_would_unmarked(run):
+    source = """
+def test_fails(): assert 1 + 1 == 3
+def test_skips(): pytest.skip("no GPU")
+@pytest.mark.skipif("not kept", reason="by a string")
+def test_is_skipped(): pass
+@pytest.mark.xfail(raises=KeyError, reason="known")
+def test_known_error(): raise KeyError
+@pytest.mark.xfail(strict=True, reason="known leak")
+def test_known_leak(): kept.append(bytearray(100_000))
+@pytest.mark.xfail(strict=True)
+def test_mended_leak(): pass
+def test_no_fixture(nope): pass
+def test_crashes(): os.abort()
+"""
+    outcomes = run(source, "--memslope")
+    expect(outcomes["test_fails"], "failure", "assert (1 + 1) == 3")
+    expect(outcomes["test_skips"], "skipped", "no GPU")
+    expect(outcomes["test_is_skipped"], "skipped", "by a string")
+    expect(outcomes["test_known_error"], "skipped", "pytest.xfail")
+    expect(outcomes["test_known_leak"], "skipped", "pytest.xfail")
+    expect(outcomes["test_mended_leak"], "failure", "XPASS(strict)")
+    expect(outcomes["test_no_fixture"], "failure", "fixture 'nope' not found")
+    expect(outcomes["test_crashes"], "failure", "did not finish", "signal 6")
+
+
+def test_no_answer_and_bad_input_fail_with_the_cause(run):
+    source = """
+@pytest.mark.memslope
+def test_few_steps(): memslope.step()
+@pytest.mark.memslope("1 parsec")
+def test_size(): pass
+@pytest.mark.memslope(max_slop="1KiB")
+def test_name(): pass
+@pytest.mark.memslope(repeat=0)
+def test_repeat(): pass
+@pytest.mark.memslope
+@pytest.mark.parametrize("number", [os.getpid()])
+def test_unsteady_id(number): pass
+"""
+    few_steps, size, name, repeat, unsteady_id = run(source).values()
+    expect(few_steps, "failure", "could not be judged", "too short")
+    expect(size, "failure", "1 parsec")
+    expect(name, "failure", "max_slop")
+    expect(repeat, "failure", "repeat=0")
+    expect(unsteady_id, "failure", "must be the same")
+
+
+def test_the_peak_and_the_memory_can_be_bounded(run):
+    source = """
+@pytest.mark.memslope(max_peak="1MiB")
+def test_peak(): pass
+@pytest.mark.memslope(max_memory="300MiB", repeat=2000)
+def test_limit(): kept.append(b"x" * 1_000_000 + os.urandom(1))
+"""
+    outcomes = run(source)
+    expect(outcomes["test_peak"], "failure", "a peak of at most 1 MiB")
+    expect(outcomes["test_limit"], "failure", "300 MiB")
