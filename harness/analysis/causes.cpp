@@ -142,7 +142,7 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
                                         [&](Point point) { return point.x < x && point.y <= level; });
         if (lower == series->samples.rend() || lower->x <= series->samples.front().x) continue;
         const Stretch rise{lower->x, x};
-        most = {{layer, gain_over(series->samples, rise) / rise.length(), rise, observed.axis},
+        most = {{layer, pace_over(series->samples, rise), rise, observed.axis},
                 {.path = garbage.name,
                  .share = 1,
                  .process = label_of(pid, observed, measurement),

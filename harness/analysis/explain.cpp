@@ -30,7 +30,7 @@ std::vector<Site> sites_of(const Growth& growth, const Observation& observed, co
     whole.stretch = {std::min(whole.stretch.from, phase.seconds.from),
                      std::max(whole.stretch.to, phase.seconds.to)};
   }
-  whole.slope = gain_over(series->samples, whole.stretch) / whole.stretch.length();
+  whole.slope = pace_over(series->samples, whole.stretch);
   return whole.slope > 0 ? growing_sites(whole, measurement, name) : sites;
 }
 

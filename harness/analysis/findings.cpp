@@ -64,14 +64,14 @@ void add_hidden_growth(std::vector<Finding>& findings, const Observation& observ
 double slope_beside(const Series& total, const Finding& finding, const Observation& observed) {
   const Series* series = observed.find(finding.layer);
   if (series == nullptr || !total.judged) return finding.slope.value;
-  return std::max(finding.slope.value, gain_over(series->samples, *total.judged) / total.judged->length());
+  return std::max(finding.slope.value, pace_over(series->samples, *total.judged));
 }
 
 // The holes that a leak pins can come in one rush, which is then the stretch that the total is judged by.
 double late_holes(const Series& total, const Observation& observed) {
   const Series* holes = observed.find(Layer::allocator);
   if (holes == nullptr || grows(holes) || !total.judged) return 0;
-  return std::max(gain_over(holes->samples, *total.judged) / total.judged->length(), 0.0);
+  return std::max(pace_over(holes->samples, *total.judged), 0.0);
 }
 
 // The total is a finding where the layers that were found explain less than half of it.
@@ -107,7 +107,7 @@ bool comes_from_freeing(const Finding& holes, const Observation& observed) {
   const Stretch stretch = *series->judged;
   const auto pace_of = [&](Layer layer) {
     const Series* other = observed.find(layer);
-    return other == nullptr ? 0 : gain_over(other->samples, stretch) / stretch.length();
+    return other == nullptr ? 0 : pace_over(other->samples, stretch);
   };
   return pace_of(Layer::tensors) + pace_of(Layer::heap) < -holes.slope.value / 2 &&
          pace_of(Layer::footprint) < holes.slope.value / 4;

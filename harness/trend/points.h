@@ -30,6 +30,9 @@ PointSpan inside(PointSpan points, Stretch stretch);
 double value_at(PointSpan points, double x);
 
 double gain_over(PointSpan points, Stretch stretch);
+inline double pace_over(PointSpan points, Stretch stretch) {
+  return gain_over(points, stretch) / stretch.length();
+}
 
 // By how much each point but the first differs from the one before.
 Points changes_in(PointSpan points);

@@ -44,7 +44,11 @@ def test_healthy(): loop(False)
 def test_the_option_follows_steps_and_names_the_line(run):
     outcomes = run(LEAK_AND_TWIN, "--memslope")
     expect(
-        outcomes["test_leaks"], "failure", "tensors +64 KiB/step", "test_users.py:7", "test_users.kept"
+        outcomes["test_leaks"],
+        "failure",
+        "tensors +64 KiB/step",
+        "test_users.py:7",
+        "test_users.kept",
     )
     expect(outcomes["test_healthy"], "passed")
 
