@@ -8,8 +8,8 @@ set(cases_folder ${MEMSLOPE_HARNESS}/share/memslope/cases)
 configure_file(${MEMSLOPE_HARNESS}/bin/memslope bin/memslope COPYONLY)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* share/memslope/cases
-    share/memslope/measured.json share/memslope/python tests/lib*.so.*)
+foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* lib/memslope/signal-witness
+    share/memslope/cases share/memslope/measured.json share/memslope/python tests/lib*.so.*)
   file(GLOB files RELATIVE ${MEMSLOPE_HARNESS} ${MEMSLOPE_HARNESS}/${pattern})
   foreach(file IN LISTS files)
     file(CREATE_LINK ${MEMSLOPE_HARNESS}/${file} ${PROJECT_BINARY_DIR}/${file} SYMBOLIC)

@@ -11,6 +11,7 @@ find_path(BOOST_HEADERS boost/math/distributions/students_t.hpp REQUIRED)
 add_subdirectory(probe)
 add_subdirectory(relay)
 add_subdirectory(symbols)
+add_subdirectory(witness)
 
 # A library's files are compiled as one, since most of the time goes on the headers that they share.
 function(memslope_add_library target)

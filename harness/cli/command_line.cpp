@@ -91,6 +91,10 @@ Action declare_watch(CLI::App& app, const Words& after_dashes) {
   add_size(app, "--max-slope", options->max_slope, "Fail only above this growth a step, or a second");
   add_size(app, "--max-peak", options->max_peak, "Fail only above this peak footprint");
   app.add_flag("--explain", options->explain, "Also name the Python variable that holds the growth");
+  app.add_flag("--pass-status", options->passes_status,
+               "Exit with the program's status, whatever its memory did")
+      ->excludes("--max-slope")
+      ->excludes("--max-peak");
   app.add_flag("--quiet", options->quiet, "Print no status line or warning while the program runs");
   add_measuring(app, options->measuring);
   return [=] { return watch_command(*options); };

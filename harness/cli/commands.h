@@ -35,6 +35,7 @@ struct WatchOptions {
   std::optional<double> max_peak;
   bool quiet = false;
   bool explain = false;
+  bool passes_status = false;
 };
 
 // Takes the place of run_jobs, to time the cells instead.

@@ -1,4 +1,5 @@
 // Sites, holders and causes, from `memslope watch` on whole programs.
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -43,6 +44,26 @@ class Explain : public testing::Test {
   Outcome outcome;
   Record record;
 };
+
+TEST(Symbols, GivesItsMemoryBackWhileThereIsLittleRoom) {
+  Dl_info libc{};
+  void* const function = dlsym(RTLD_DEFAULT, "getloadavg");
+  ASSERT_NE(dladdr(function, &libc), 0);
+  const RawFrame first{libc.dli_fname, static_cast<std::uint64_t>(static_cast<char*>(function) -
+                                                                  static_cast<char*>(libc.dli_fbase))};
+  const RawFrame second{first.file, first.position + 1};
+  Symbols symbols;
+  const auto rss = [] { return read_activity(living_folder(descendants_of(getpid()).at(0))).resident_bytes; };
+  EXPECT_EQ(symbols.frames_at(first).at(0).function, "getloadavg");
+  const double with_tables = rss();
+  symbols.leave_free(unlimited);
+  EXPECT_EQ(symbols.frames_at(first).at(0).function, "getloadavg");
+  EXPECT_THAT(symbols.frames_at(second).at(0).function, testing::StartsWith("0x"));
+  for (int waits = 0; waits < 500 && rss() >= with_tables; ++waits) usleep(10'000);
+  EXPECT_LT(rss(), with_tables);
+  symbols.leave_free(0);
+  EXPECT_EQ(symbols.frames_at(second).at(0).function, "getloadavg");
+}
 
 TEST_F(Explain, NamesTheLineOfACppProgram) {
   for (const std::string kind : {"heap", "tensors", "mapped", "shared_memory"}) {
@@ -116,6 +137,8 @@ TEST_F(PythonObjects, AnotherThread) { expect_cause("thread", Cause::container, 
 TEST_F(PythonObjects, ABriefThread) { expect_cause("brief_thread", Cause::container, "['history']"); }
 TEST_F(PythonObjects, AQueue) { expect_cause("backlog", Cause::container, "backlog().pool._work_queue"); }
 TEST_F(PythonObjects, ExitHandlers) { expect_cause("exit_handlers", Cause::container, "atexit.register()"); }
+TEST_F(PythonObjects, CellResults) { expect_cause("cell_results", Cause::container, "__main__.Out"); }
+TEST_F(PythonObjects, Frozen) { expect_cause("frozen", Cause::container, "atexit.register()"); }
 TEST_F(PythonObjects, Garbage) { expect_cause("garbage", Cause::garbage, "(garbage)"); }
 
 TEST_F(PythonObjects, AComprehension) {

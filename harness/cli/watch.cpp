@@ -27,10 +27,10 @@ void check_usage(const WatchOptions& options) {
   if (options.pid == 0) return;
   const MeasuringOptions& measuring = options.measuring;
   if (!measuring.allocators.empty() || !measuring.variables.empty() || measuring.repeats > 1 ||
-      !options.step_pattern.empty() || options.explain) {
+      !options.step_pattern.empty() || options.explain || options.passes_status) {
     throw InputError(
-        "--allocator, --env, --explain, --repeat and --step need a command to start; they cannot change a "
-        "running process");
+        "--allocator, --env, --explain, --pass-status, --repeat and --step need a command to start; they "
+        "cannot change a running process");
   }
   const std::string pid = std::to_string(options.pid);
   if (!read_kernel_figures(living_folder(options.pid), false))
@@ -131,10 +131,13 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     add_result(record, run, repeat, {}, {.obstacle = unusable}, symbols);
     return true;
   }
+  constexpr double room_for_the_program = 2 * gibibyte;
+  symbols.leave_free(room_for_the_program);
   std::atomic<Outlook> outlook = Outlook::open;
   MainLines main_lines;
   plan.outlook = [&] { return outlook.load(); };
   const auto judge_so_far = [&](const Measurement& so_far) {
+    symbols.leave_free(room_for_the_program);
     Record draft = record;
     Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
     outlook = main_lines.reconsider(outlook_of(result.findings, result.observed, so_far), result.findings);
@@ -146,6 +149,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
   plan.on_progress = [&](const Measurement& so_far) { return bulletins->take(so_far); };
   const Measurement measurement = measure(plan);
   bulletins.reset();
+  symbols.leave_free(0);
   const Ending::Kind ending =
       add_result(record, run, repeat, measurement, observe(measurement, plan), symbols).observed.ending.kind;
   return ending != Ending::Kind::interrupted && ending != Ending::Kind::not_started;
@@ -162,6 +166,16 @@ void add_leads(Record& record, Corpus& corpus) {
   } catch (const std::exception& error) {
     std::cerr << "memslope: no leads from the corpus: " << error.what() << '\n';
   }
+}
+
+// Of the first run that failed.
+ExitStatus status_of_program(const Record& record) {
+  for (const Result& run : record.cells) {
+    if (run.observed.exit_status != 0)
+      return run.observed.exit_status ? static_cast<ExitStatus>(*run.observed.exit_status)
+                                      : ExitStatus::no_answer;
+  }
+  return ExitStatus::as_expected;
 }
 
 }  // namespace
@@ -195,7 +209,7 @@ ExitStatus watch_command(const WatchOptions& options) {
   if (!write_all(STDOUT_FILENO, report)) write_all(STDERR_FILENO, report);
 
   save(record, folder);
-  return exit_status_of(record);
+  return options.passes_status ? status_of_program(record) : exit_status_of(record);
 }
 
 }  // namespace memslope

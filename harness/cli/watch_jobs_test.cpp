@@ -1,4 +1,5 @@
 // `memslope watch` on jobs that are no steady loop.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -103,6 +104,30 @@ TEST_F(Jobs, APhaseCountsUpToADeathInIt) {
   EXPECT_NEAR(phase.change.at(Layer::heap), 200 * block, block);
   EXPECT_GE(phase.seconds, 1.5);
   EXPECT_LE(phase.seconds, cell.observed.seconds);
+}
+
+TEST_F(Jobs, ASignalReachesTheProgramOnceWhoeverItWasSentTo) {
+  for (const auto& [parts, target] : {std::pair("", "$!"), {"", "-$!"}, {"own_group", "-$!"}}) {
+    run(fmt::format(R"(set -m; rm -f ready; "$memslope" watch --out out -- "$jobs" {0} count_signals &
+                       until test -e ready; do sleep 0.05; done; kill -- {1}; sleep 0.5; kill -- {1}; wait $!)",
+                    parts, target));
+    EXPECT_EQ(cell.observed.exit_status, 2) << parts << ' ' << target;
+  }
+}
+
+TEST_F(Jobs, TheProbeTakesNoSignalFromTheMainThread) {
+  run(R"(watch -- "$jobs" interrupt_main_thread)");
+  // The kernel itself picks the sender now and then, if the main thread has not run since the last.
+  EXPECT_LT(cell.observed.exit_status.value_or(100), 25);
+}
+
+TEST_F(Jobs, TheProgramsStatusCanBePassedOn) {
+  EXPECT_EQ(run(R"(watch --pass-status -- "$jobs" marked_leak)"), 0);
+  EXPECT_EQ(cell.judged.trend, Trend::growing);
+  EXPECT_EQ(run(R"(watch --pass-status -- "$jobs" marked_leak die)"), 128 + SIGKILL);
+  EXPECT_EQ(run(R"(watch --pass-status -- sh -c 'exit 7')"), 7);
+  EXPECT_EQ(run(R"(watch --pass-status -- no-such-program)"), 3);
+  EXPECT_EQ(run(R"(watch --pass-status --max-slope 1KiB -- true)"), 2);
 }
 
 TEST_F(Jobs, StepsPassToTheNextProcess) {

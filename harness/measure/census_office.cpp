@@ -81,10 +81,9 @@ void CensusOffice::close(bool waits, Measurement& kept) {
   collect(kept);
   std::erase_if(requests_, is_unanswered);
   std::ranges::for_each(requests_, &CensusRequest::wake);
-  const bool was_interrupted = StopSignals::received();
-  for (const double deadline = now() + closing_seconds; waits && !requests_.empty() && now() < deadline;
+  for (const double began = now(); waits && !requests_.empty() && now() < began + closing_seconds;
        usleep(5000)) {
-    if (StopSignals::received() && !was_interrupted) break;
+    if (StopSignals::received_since(began)) break;
     collect(kept);
   }
   kept.census_tally->timed_out += static_cast<int>(requests_.size());

@@ -45,6 +45,8 @@ Measurement measure(const Plan& plan) {
   std::optional<RelayedOutput> relayed;  // before the tree, of which the relay is then no part
   if (!plan.foreground) captured.emplace();
   if (!plan.step_pattern.empty()) relayed.emplace(plan.step_pattern, board);
+  std::optional<HelperProcess> witness;
+  if (plan.foreground) witness.emplace("signal-witness");
   ProcessTree tree;
   try {
     tree.set_root(captured  ? launcher.start(captured->command_end(), captured->command_end())
@@ -56,7 +58,7 @@ Measurement measure(const Plan& plan) {
                        .program = plan.command.front()}};
   }
   StopSignals signals;  // only now, so that the command inherits what our caller ignores
-  if (plan.foreground) signals.forward_to(tree.root());
+  if (witness) signals.forward_to(tree.root(), *witness);
   if (captured) captured->start();
 
   Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},

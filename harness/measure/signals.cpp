@@ -1,10 +1,13 @@
 #include "measure/signals.h"
 
+#include <sys/socket.h>
+
 #include <atomic>
 #include <cerrno>
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "witness/notice.h"
 
 namespace memslope {
 namespace {
@@ -12,14 +15,23 @@ namespace {
 std::atomic<double> last_request;
 std::atomic<bool> interrupts_ignored;  // as by a shell's background job, and so by the program that it starts
 std::atomic<pid_t> recipient;
+std::atomic<int> to_witness = -1;
+
+// The witness hears of every signal, so that none stays pending there.
+void pass_on(int number, pid_t process) {
+  const witness::Notice notice{number, process};
+  if (send(to_witness, &notice, sizeof(notice), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 && process != 0)
+    kill(process, number);
+}
 
 void on_signal(int number, siginfo_t* origin, void* /*context*/) {
   const int saved_errno = errno;
   const bool from_keyboard = origin->si_code == SI_KERNEL && number != SIGHUP;
   const bool is_ignored = number == SIGINT && interrupts_ignored;
-  if (is_ignored && from_keyboard) return;
-  if (number != SIGUSR1 && number != SIGUSR2) last_request = now();
-  if (recipient != 0 && !from_keyboard) kill(recipient, is_ignored ? SIGTERM : number);
+  if (number != SIGUSR1 && number != SIGUSR2 && !(is_ignored && from_keyboard)) last_request = now();
+  const pid_t process = from_keyboard ? 0 : recipient.load();
+  pass_on(number, is_ignored ? 0 : process);
+  if (is_ignored && process != 0) kill(process, SIGTERM);
   errno = saved_errno;
 }
 
@@ -38,18 +50,22 @@ StopSignals::StopSignals() {
 
 StopSignals::~StopSignals() {
   recipient = 0;
+  to_witness = -1;
   for (const auto& [number, action] : previous_) sigaction(number, &action, nullptr);
 }
 
-void StopSignals::forward_to(pid_t process) {
+void StopSignals::forward_to(pid_t process, const HelperProcess& witness) {
+  to_witness = witness.socket();
   recipient = process;
   for (const int number : {SIGQUIT, SIGUSR1, SIGUSR2}) handle(number);
 }
 
 bool StopSignals::received() {
   constexpr double longest_shutdown = 120;
-  return now() - last_request < longest_shutdown;
+  return received_since(now() - longest_shutdown);
 }
+
+bool StopSignals::received_since(double time) { return last_request > time; }
 
 void StopSignals::handle(int number) {
   sigaction(number, nullptr, &previous_[number]);

@@ -5,6 +5,8 @@
 #include <csignal>
 #include <map>
 
+#include "measure/helper_process.h"
+
 namespace memslope {
 
 // While it lives, requests to stop are noted instead of ending this process. One at a time.
@@ -15,11 +17,12 @@ class StopSignals {
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
-  // Passes signals on, but for those that the terminal has sent to that process too.
-  void forward_to(pid_t process);
+  // Passes signals on, but for those that the process got too. The witness, which tells, must outlive this.
+  void forward_to(pid_t process, const HelperProcess& witness);
 
   // Lately: a program that carries on for long after a signal was not stopped by it.
   [[nodiscard]] static bool received();
+  [[nodiscard]] static bool received_since(double time);
 
  private:
   void handle(int number);

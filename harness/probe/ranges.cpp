@@ -42,6 +42,18 @@ bool acquire() {
 
 constexpr std::uint64_t bit_of(unsigned signal) { return std::uint64_t{1} << (signal - 1); }
 
+// A thread that unblocks takes what is pending for its process. The main thread, which the kernel has woken
+// for it, would then sleep on, and Python handles signals only there.
+void leave_to_main_thread(std::uint64_t signals) {
+  constexpr timespec nap{0, 100'000};
+  for (int naps = 0; naps < 200; ++naps) {
+    std::uint64_t pending = 0;
+    syscall(SYS_rt_sigpending, &pending, sizeof(pending));
+    if ((pending & signals) == 0 || syscall(SYS_gettid) == getpid()) return;
+    syscall(SYS_nanosleep, &nap, nullptr);
+  }
+}
+
 }  // namespace
 
 // By system call, to block cancellation too. The kernel would end a process whose own fault is blocked.
@@ -50,7 +62,10 @@ BlockedSignals::BlockedSignals() {
   syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals, &was_, sizeof(was_));
 }
 
-BlockedSignals::~BlockedSignals() { syscall(SYS_rt_sigprocmask, SIG_SETMASK, &was_, nullptr, sizeof(was_)); }
+BlockedSignals::~BlockedSignals() {
+  leave_to_main_thread((bit_of(SIGINT) | bit_of(SIGTERM)) & ~was_);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &was_, nullptr, sizeof(was_));
+}
 
 RangeLock::RangeLock() {
   notice_fork();

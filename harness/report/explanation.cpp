@@ -152,8 +152,7 @@ std::string sentence_on_censuses(const Result& result) {
   }
   std::string text;
   if (!troubles.empty())
-    text = fmt::format("Of the censuses, {} finished, {}. The program went on unharmed. ", tally->taken,
-                       join(troubles, ", "));
+    text = fmt::format("Of the censuses, {} finished, {}. ", tally->taken, join(troubles, ", "));
   if (lacks_cause)
     text += "The censuses do not settle what holds the growth, so no cause is named. A longer run may.";
   return std::string(trim(text));

@@ -1,64 +1,33 @@
 #include "sites/symbols.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
+#include "measure/cgroup.h"
 
 namespace memslope {
 
-Symbols::Symbols() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  socket_ = Descriptor(ends[0]);
-  const Descriptor its_end(ends[1]);
+// Page faults are most of the helper's time.
+Symbols::Symbols() : helper_("memslope-symbols", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1") {
   constexpr timeval patience{30, 0};
-  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO})
-    posix_spawn_file_actions_adddup2(&actions, its_end.get(), standard);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  // In a group of its own it outlives a Ctrl-C.
-  posix_spawnattr_t attributes{};
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::string program = installation() / "lib/memslope/memslope-symbols";
-  const std::array<char*, 2> arguments = {program.data()};
-  std::string huge_pages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";  // page faults are most of its time
-  const std::array<char*, 2> variables = {huge_pages.data()};
-  posix_spawn(&process_, program.c_str(), &actions, &attributes, arguments.data(), variables.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  setsockopt(helper_.socket(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 }
 
-// It takes a while to free its tables, which nobody need wait for.
-Symbols::~Symbols() {
-  if (process_ > 0 && waitpid(process_, nullptr, WNOHANG) == 0) kill(process_, SIGKILL);
+void Symbols::leave_free(double bytes) {
+  const std::scoped_lock lock(mutex_);
+  has_room_ = bytes == 0 || free_memory() >= bytes;
+  if (has_room_ || !std::exchange(has_tables_, false)) return;
+  send_question(0, "");
+  read_field();
 }
 
 std::vector<Frame> Symbols::frames_at(const RawFrame& raw) {
   if (!raw.is_native()) return {{raw.file, static_cast<int>(raw.position), raw.function}};
   const std::scoped_lock lock(mutex_);
-  std::vector<Frame>& frames = known_[{raw.file, raw.position}];
-  if (frames.empty()) frames = ask(raw);
-  return frames;
-}
-
-std::vector<Frame> Symbols::ask(const RawFrame& raw) {
-  const std::string question = fmt::format("{}{}{}{}", raw.position, '\0', raw.file, '\0');
-  send(socket_.get(), question.data(), question.size(), MSG_NOSIGNAL);
-  std::vector<Frame> frames;
-  for (std::string line; !(line = read_field()).empty();) {
-    Frame& frame = frames.emplace_back(read_field(), std::stoi(line));
-    frame.function = read_field();
-  }
-  if (frames.empty()) frames.emplace_back();
+  std::vector<Frame>& known = known_[{raw.file, raw.position}];
+  if (known.empty() && has_room_) known = ask(raw);
+  std::vector<Frame> frames = known.empty() ? std::vector<Frame>(1) : known;
   for (Frame& frame : frames) {
     frame.library = Path(raw.file).filename();
     if (frame.line == 0) frame.file = frame.library;
@@ -67,15 +36,31 @@ std::vector<Frame> Symbols::ask(const RawFrame& raw) {
   return frames;
 }
 
+void Symbols::send_question(std::uint64_t address, const std::string& library) {
+  const std::string question = fmt::format("{}{}{}{}", address, '\0', library, '\0');
+  if (!has_failed_) send(helper_.socket(), question.data(), question.size(), MSG_NOSIGNAL);
+}
+
+std::vector<Frame> Symbols::ask(const RawFrame& raw) {
+  has_tables_ = true;
+  send_question(raw.position, raw.file);
+  std::vector<Frame> frames;
+  for (std::string line; !(line = read_field()).empty();) {
+    Frame& frame = frames.emplace_back(read_field(), std::stoi(line));
+    frame.function = read_field();
+  }
+  return frames;
+}
+
 // Empty from the first failure on.
 std::string Symbols::read_field() {
-  while (socket_ && !has(unread_, '\0')) {
+  while (!has_failed_ && !has(unread_, '\0')) {
     std::array<char, 4096> bytes{};
-    const auto size = TEMP_FAILURE_RETRY(read(socket_.get(), bytes.data(), bytes.size()));
+    const auto size = TEMP_FAILURE_RETRY(read(helper_.socket(), bytes.data(), bytes.size()));
     if (size > 0) unread_.append(bytes.data(), static_cast<std::size_t>(size));
-    if (size <= 0) socket_ = Descriptor();
+    has_failed_ = size <= 0;
   }
-  if (!socket_) return "";
+  if (has_failed_) return "";
   std::string field = unread_.c_str();  // NOLINT(readability-redundant-string-cstr): up to the first zero
   unread_.erase(0, field.size() + 1);
   return field;

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "base/files.h"
+#include "measure/helper_process.h"
 #include "measure/site_history.h"
 #include "record/finding.h"
 
@@ -13,20 +13,24 @@ namespace memslope {
 class Symbols {
  public:
   Symbols();
-  Symbols(const Symbols&) = delete;
-  Symbols& operator=(const Symbols&) = delete;
-  ~Symbols();
+
+  // The helper's tables take hundreds of MiB, from the same limit as the watched program. While less than
+  // this is free, it drops them, and names no new frame.
+  void leave_free(double bytes);
 
   // Several where functions were inlined, innermost first.
   std::vector<Frame> frames_at(const RawFrame& raw);
 
  private:
   std::vector<Frame> ask(const RawFrame& raw);
+  void send_question(std::uint64_t address, const std::string& library);
   std::string read_field();
 
   std::mutex mutex_;
-  Descriptor socket_;
-  pid_t process_ = 0;
+  HelperProcess helper_;
+  bool has_failed_ = false;
+  bool has_room_ = true;
+  bool has_tables_ = false;
   std::string unread_;
   std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> known_;
 };

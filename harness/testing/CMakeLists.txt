@@ -15,7 +15,7 @@ target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SO
 file(GLOB tests CONFIGURE_DEPENDS ../*/*_test.cpp)
 memslope_add_tool(harness_tests ${tests})
 target_compile_options(harness_tests PRIVATE -O0) # they take longer to compile than to run
-target_link_libraries(harness_tests PRIVATE memslope_testing memslope_step_lines rapidcheck GTest::gmock_main)
+target_link_libraries(harness_tests PRIVATE memslope_testing memslope_step_lines rapidcheck GTest::gmock_main ${CMAKE_DL_LIBS})
 target_precompile_headers(harness_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
 add_dependencies(harness_tests memslope test_programs)
 gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER -Python*

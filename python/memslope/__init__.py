@@ -1,6 +1,8 @@
 """Tells `memslope watch` where a program's steps and phases are.
 
 When memslope is not watching, all of this does nothing.
+
+PYTEST_DONT_REWRITE, or pytest warns wherever this was imported before it.
 """
 
 from collections.abc import Iterable, Iterator

@@ -4,7 +4,7 @@ from __future__ import annotations  # it loads with every pytest, also one that 
 
 import pytest
 
-from ._watched_test import MARKER, WatchedTest
+from ._watched_test import MARKER, RUNNER, run_watched
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -21,11 +21,16 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
-@pytest.hookimpl(trylast=True)  # after other plugins have chosen and marked the tests
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if config.pluginmanager.has_plugin("memslope_runner"):
-        return
-    for index, item in enumerate(items):
-        is_marked = item.get_closest_marker(MARKER) or config.getoption("--memslope")
-        if is_marked and isinstance(item, pytest.Function):
-            items[index] = WatchedTest.in_place_of(item)
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    config = item.config
+    is_marked = item.get_closest_marker(MARKER) or config.getoption("--memslope")
+    if (
+        is_marked
+        and isinstance(item, pytest.Function)
+        and not config.pluginmanager.has_plugin(RUNNER)
+    ):
+        # Its fixtures are set up where it runs. It stays the same item, for other plugins' sake.
+        vars(item).update(
+            setup=lambda: None, runtest=lambda: run_watched(item), teardown=lambda: None
+        )

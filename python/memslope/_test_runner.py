@@ -3,24 +3,18 @@
 `_watched_test` leaves request.json in the folder, and reads outcome.json and pytest.log.
 """
 
-import gc
 import json
-import logging
 import os
 import sys
-import warnings
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from . import _probe
-from ._watched_test import name_in_file
-
-USUAL_REPEATS = 100
+from ._repeats import repeating
+from ._watched_test import RUNNER, name_in_file
 
 
 @dataclass
@@ -32,67 +26,8 @@ class Outcome:
     properties: list[tuple[str, object]] = field(default_factory=list)
 
 
-def print_warning(
-    message: Warning | str, category: type[Warning], file: str, line: int, *_: Any
-) -> None:
-    sys.stderr.write(warnings.formatwarning(message, category, file, line))
-
-
-@contextmanager
-def pytest_keeping_nothing(test: pytest.Function) -> Iterator[Callable[[], None]]:
-    """pytest keeps each log record and warning of a test, which would look like its leak.
-
-    They are printed instead, unless the test asks for them. Then what this yields forgets them.
-    """
-    asked: list[Any] = [
-        test.funcargs[name] for name in ("caplog", "recwarn") if name in test.funcargs
-    ]
-    caplog: Any = test.funcargs.get("caplog")
-    root, printer = logging.getLogger(), logging.StreamHandler()
-    for handler in list(root.handlers):
-        if type(handler).__name__ == "LogCaptureHandler" and not (
-            caplog and handler is caplog.handler
-        ):
-            root.removeHandler(handler)
-    root.addHandler(printer)
-
-    def forget() -> None:
-        for fixture in asked:
-            fixture.clear()
-        with warnings.catch_warnings():  # and Python forgets which warnings it has given
-            pass
-
-    with warnings.catch_warnings():
-        if "recwarn" not in test.funcargs:
-            warnings.showwarning = print_warning  # type: ignore[assignment]
-        try:
-            yield forget
-        finally:
-            root.removeHandler(printer)
-
-
-def run_in_steps(test: pytest.Function, body: Callable[[], None], repeat: int | None) -> None:
-    """Each run of the body is a step, unless it marks its own. Then by default it runs once."""
-    with pytest_keeping_nothing(test) as forget:
-        steps_before = _probe.steps_marked()
-        body()
-        marks_steps = _probe.steps_marked() > steps_before
-        gc.collect()
-        gc.freeze()  # a collection then takes microseconds, and not a tenth of a second
-        for _ in range((repeat or (1 if marks_steps else USUAL_REPEATS)) - 1):
-            forget()
-            gc.collect()
-            if not marks_steps:
-                _probe.step()
-            body()
-        if not marks_steps:
-            forget()
-            gc.collect()
-            _probe.step()
-
-
 class Runner:
-    __name__ = "memslope_runner"  # by which the plugin knows to leave the test as it is
+    __name__ = RUNNER  # by which the plugin knows to leave the test as it is
 
     def __init__(self, request: dict[str, Any]) -> None:
         self.request = request
@@ -116,10 +51,10 @@ class Runner:
             why = "memslope: a new process does not find this test. Its id must be the same in each"
             self.outcome = Outcome("failed", why)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_call(self, item: pytest.Function) -> None:
-        body = item.runtest
-        item.runtest = lambda: run_in_steps(item, body, self.request["repeat"])  # type: ignore[method-assign]
+    @pytest.hookimpl(hookwrapper=True, trylast=True)  # inside pytest's own capture of logs
+    def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, None, None]:
+        with repeating(item, self.request["repeat"]):
+            yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome = self.outcome = self.outcome or Outcome()
@@ -133,7 +68,10 @@ class Runner:
         ):
             return
         if report.failed:
-            outcome.kind, outcome.why = "failed", report.longreprtext
+            crash = getattr(report.longrepr, "reprcrash", None)
+            summary = f"In {report.when}: " if report.when != "call" else ""
+            summary += crash.message.partition("\n")[0] if crash else ""
+            outcome.kind, outcome.why = "failed", f"{summary}\n\n{report.longreprtext}".strip()
         elif hasattr(report, "wasxfail"):
             outcome.kind, outcome.why = "xfailed", report.wasxfail.removeprefix("reason: ")
         elif isinstance(report.longrepr, tuple):

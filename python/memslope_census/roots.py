@@ -29,6 +29,14 @@ def running_frames(own: types.FrameType) -> list[types.FrameType]:
 def add_namespace(walk: Walk, name: str, namespace: dict[str, object]) -> None:
     place = walk.top.child(name)
     place.file = file_of(namespace)
+    if (
+        "_oh" in namespace and "Out" in namespace
+    ):  # IPython has more names for Out and what it holds
+        namespace = {
+            key: value
+            for key, value in namespace.items()
+            if str(key).strip("_0123456789") not in ("", "oh")
+        }
     walk.add_variables(place, namespace.items())
 
 

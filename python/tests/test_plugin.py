@@ -1,5 +1,9 @@
 """The installed pytest plugin, on tests of its users."""
 
+import os
+import select
+import subprocess
+import sys
 import xml.etree.ElementTree as xml
 
 import pytest
@@ -111,6 +115,52 @@ def test_cycle():
     assert list(run(source, "--memslope").values()) == 3 * [("passed", "")]
 
 
+def test_patches_are_undone_between_repeats_but_a_fixtures_stay(run):
+    source = """
+@pytest.fixture
+def patched(monkeypatch): monkeypatch.setenv("BY_FIXTURE", "1")
+def test_patches(patched, monkeypatch):
+    assert os.environ["BY_FIXTURE"] and not hasattr(os, "batch")
+    monkeypatch.setattr(os, "batch", bytearray(100_000), raising=False)
+"""
+    expect(run(source, "--memslope", "-W", "error")["test_patches"], "passed")
+
+
+def test_a_leak_into_what_was_set_up_is_found(run):
+    source = """
+import unittest
+@pytest.fixture
+def history(): return []
+def test_fixture(history): history.append(bytearray(100_000))
+class Plain(unittest.TestCase):
+    def setUp(self): self.history = []
+    def test_plain(self): self.history.append(bytearray(100_000))
+class Async(unittest.IsolatedAsyncioTestCase):
+    async def test_leaks(self): kept.append(bytearray(100_000))
+    async def test_healthy(self): pass
+"""
+    outcomes = run(source, "--memslope")
+    for name in ("test_fixture", "test_plain", "test_leaks"):
+        expect(outcomes[name], "failure", "heap +97.7 KiB/step")
+    expect(outcomes["test_healthy"], "passed")
+
+
+def test_a_conftest_still_gets_a_function(run, pytester):
+    pytester.makeconftest("def pytest_runtest_makereport(item): item.function, item.fixturenames")
+    expect(run("def test_nothing(): pass", "--memslope")["test_nothing"], "passed")
+
+
+def test_a_test_ends_with_a_pytest_that_is_killed(pytester):
+    os.mkfifo(fifo := pytester.path / "fifo")
+    pytester.makepyfile("import time\ndef test_long():\n  with open('fifo', 'w'): time.sleep(100)")
+    with (
+        subprocess.Popen([sys.executable, "-m", "pytest", "--memslope"]) as user,
+        fifo.open() as test,
+    ):
+        user.kill()
+        assert select.select([test], [], [], 50)[0], "the test still has the pipe open"
+
+
 def test_a_test_ends_as_it_would_unmarked(run):
     source = """
 def test_fails(): assert 1 + 1 == 3
@@ -141,6 +191,11 @@ def test_no_answer_and_bad_input_fail_with_the_cause(run):
     source = """
 @pytest.mark.memslope
 def test_few_steps(): memslope.step()
+@pytest.mark.memslope(repeat=3)
+def test_few_slow_steps():
+    import time
+    end = time.time() + 1
+    while time.time() < end: pass
 @pytest.mark.memslope("1 parsec")
 def test_size(): pass
 @pytest.mark.memslope(max_slop="1KiB")
@@ -151,8 +206,9 @@ def test_repeat(): pass
 @pytest.mark.parametrize("number", [os.getpid()])
 def test_unsteady_id(number): pass
 """
-    few_steps, size, name, repeat, unsteady_id = run(source).values()
+    few_steps, few_slow_steps, size, name, repeat, unsteady_id = run(source).values()
     expect(few_steps, "failure", "could not be judged", "too short")
+    expect(few_slow_steps, "failure", "could not be judged", "Only 3 steps")
     expect(size, "failure", "1 parsec")
     expect(name, "failure", "max_slop")
     expect(repeat, "failure", "repeat=0")

@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -119,11 +121,14 @@ void print_epochs() {
   }
 }
 
-// The first child of memslope, under --step.
+// A child of memslope, under --step.
 void signal_relay(int signal) {
   const std::string parent = std::to_string(getppid());
-  pid_t relay = 0;
-  if (std::ifstream("/proc/" + parent + "/task/" + parent + "/children") >> relay) kill(relay, signal);
+  std::ifstream siblings("/proc/" + parent + "/task/" + parent + "/children");
+  for (std::string sibling, name; siblings >> sibling;) {
+    if (std::ifstream("/proc/" + sibling + "/comm") >> name && name == "memslope-relay")
+      kill(std::stoi(sibling), signal);
+  }
   std::this_thread::sleep_for(100ms);
 }
 
@@ -143,6 +148,28 @@ void drain_a_queue() {
     std::free(kept.back());
     kept.pop_back();
   });
+}
+
+// Exits with their number.
+void count_signals() {
+  static volatile std::sig_atomic_t received = 0;
+  std::signal(SIGTERM, [](int) { received = received + 1; });
+  std::ofstream("ready") << '\n';
+  std::this_thread::sleep_for(2s);
+  std::exit(received);
+}
+
+// Exits with the number of signals that went to a thread that allocates, and not to the main one.
+void interrupt_main_thread() {
+  static std::atomic<int> astray;
+  std::signal(SIGINT, [](int) { astray += syscall(SYS_gettid) != getpid() ? 1 : 0; });
+  std::thread([] {
+    repeat(100, [] {
+      kill(getpid(), SIGINT);
+      munmap(mmap(nullptr, block, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), block);
+    });
+  }).join();
+  std::exit(astray);
 }
 
 void in_phase(const char* name, const std::function<void()>& part) {
@@ -177,6 +204,9 @@ const std::map<std::string, void (*)()>& parts() {
       {"marked_unseen_leak", [] { marked([] { used = std::memset(__libc_malloc(block), 1, block); }); }},
       {"named_phases", leak_in_validation},
       {"enter", [] { memslope_enter_phase("last"); }},
+      {"count_signals", count_signals},
+      {"own_group", [] { setpgid(0, 0); }},
+      {"interrupt_main_thread", interrupt_main_thread},
       {"epochs", print_epochs},
       {"late_last_line", free_before_the_last_line_is_read},
       {"kill_relay", [] { signal_relay(SIGKILL); }},

@@ -53,6 +53,20 @@ def small_objects() -> None:
         trainer.state["history"].append(rows)
 
 
+def cell_results() -> None:
+    """As IPython keeps them."""
+    results: dict[int, bytearray] = {}
+    globals().update(_oh=results, Out=results)
+    for step in steps():
+        results[step] = globals()[f"_{step}"] = bytearray(SIZE)  # cell_results
+
+
+def frozen() -> None:
+    for _ in steps():
+        atexit.register([bytearray(SIZE)].clear)  # frozen
+        gc.freeze()
+
+
 def closure() -> None:
     def callback_for(block: bytearray) -> Callable[[], int]:
         return lambda: len(block)
