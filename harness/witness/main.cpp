@@ -1,7 +1,8 @@
 // Passes memslope's signals on to the watched program, unless that has them already.
 //
-// A process cannot tell whether a signal was sent to it alone, or to its whole group, as Jupyter and schedulers
-// do. This one is in the same group, and starts with all signals blocked. What it has too went to everyone.
+// A process cannot tell whether a signal was sent to it alone, or to its whole group, as Jupyter and
+// schedulers do. This one is in the same group, and starts with all signals blocked. What it has too went to
+// everyone.
 #include <unistd.h>
 
 #include <cerrno>
@@ -21,7 +22,8 @@ bool has_come_here_too(int signal) {
 }  // namespace
 
 int main() {
-  for (memslope::witness::Notice notice; TEMP_FAILURE_RETRY(read(STDIN_FILENO, &notice, sizeof(notice))) > 0;) {
+  for (memslope::witness::Notice notice;
+       TEMP_FAILURE_RETRY(read(STDIN_FILENO, &notice, sizeof(notice))) > 0;) {
     const bool went_to_group = has_come_here_too(notice.signal);
     if (notice.recipient != 0 && (!went_to_group || getpgid(notice.recipient) != getpgrp()))
       kill(notice.recipient, notice.signal);
