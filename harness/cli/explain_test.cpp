@@ -234,7 +234,7 @@ TEST_F(PythonObjects, ACopyTakesNothingFromTheFootprintOfForkedProcesses) {
 TEST_F(PythonObjects, AFailedCensusIsSaidAndIsNoEvidence) {
   EXPECT_EQ(explain("without_census").cause, Cause::unknown);
   EXPECT_EQ(record.cells.at(0).observed.exit_status, 0);
-  EXPECT_THAT(outcome.output, HasSubstr(" failed. The program went on"));
+  EXPECT_THAT(outcome.output, HasSubstr(" failed. The censuses do not settle"));
 }
 
 TEST_F(PythonObjects, ACensusThatWaitsForALockFailsWithoutHoldingUpTheRest) {

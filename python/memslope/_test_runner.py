@@ -44,9 +44,8 @@ class Runner:
     ) -> Generator[None, None, None]:
         chosen = [item for item in items if name_in_file(item) == self.request["name"]][:1]
         yield
-        items[:] = (
-            chosen  # whatever a plugin that splits tests among jobs has made of this one file
-        )
+        # Whatever a plugin that splits tests among jobs has made of this one file.
+        items[:] = chosen
         if not chosen:
             why = "memslope: a new process does not find this test. Its id must be the same in each"
             self.outcome = Outcome("failed", why)

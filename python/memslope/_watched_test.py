@@ -124,6 +124,10 @@ def end_as_the_test_did(test: pytest.Function, outcome_file: Path) -> None:
         pytest.xfail(outcome["why"])
 
 
+def axis_in(record: Path) -> str:
+    return str(json.loads((record / "results.json").read_bytes())["cells"][0]["axis"])
+
+
 def run_watched(test: pytest.Function) -> None:
     with tempfile.TemporaryDirectory(prefix="memslope-") as folder:
         scratch = Path(folder)
@@ -142,9 +146,7 @@ def run_watched(test: pytest.Function) -> None:
             problem = "Memory passed its bound."
         elif status != 0:
             problem = "Memory could not be judged."
-        elif (
-            json.loads((scratch / "record/results.json").read_bytes())["cells"][0]["axis"] != "step"
-        ):
+        elif axis_in(scratch / "record") != "step":
             problem = "Memory could not be judged by step, as its bound needs."
         else:
             return

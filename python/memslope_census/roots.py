@@ -26,17 +26,16 @@ def running_frames(own: types.FrameType) -> list[types.FrameType]:
     return sorted(chain.from_iterable(stacks), key=lambda frame: not is_users(frame.f_globals))
 
 
+def is_alias_in_ipython(name: object) -> bool:
+    """`_oh` is `Out`, and `_`, `___` and `_7` are results that it holds."""
+    return name == "_oh" or not str(name).strip("_0123456789")
+
+
 def add_namespace(walk: Walk, name: str, namespace: dict[str, object]) -> None:
     place = walk.top.child(name)
     place.file = file_of(namespace)
-    if (
-        "_oh" in namespace and "Out" in namespace
-    ):  # IPython has more names for Out and what it holds
-        namespace = {
-            key: value
-            for key, value in namespace.items()
-            if str(key).strip("_0123456789") not in ("", "oh")
-        }
+    if "_oh" in namespace and "Out" in namespace:
+        namespace = {key: value for key, value in namespace.items() if not is_alias_in_ipython(key)}
     walk.add_variables(place, namespace.items())
 
 
