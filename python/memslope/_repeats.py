@@ -75,7 +75,8 @@ def repeating(test: pytest.Function, repeat: int | None) -> Iterator[None]:
     """Within it, running the test runs its body many times."""
     resets = resets_of(test)
     # A TestCase's runtest would call setUp each time, and so hide a leak into what that makes.
-    is_method = isinstance(test.instance, unittest.TestCase)
+    instance = test.instance  # pytest 7 takes it from test.obj
+    is_method = isinstance(instance, unittest.TestCase)
     body: Callable[[], Any] = test.obj if is_method else test.runtest
 
     def repeated() -> None:
@@ -88,7 +89,7 @@ def repeating(test: pytest.Function, repeat: int | None) -> Iterator[None]:
 
     if is_method:
         test.obj = functools.wraps(body)(awaited if inspect.iscoroutinefunction(body) else repeated)
-        setattr(test.instance, test.name, test.obj)
+        setattr(instance, test.name, test.obj)
     else:
         vars(test).update(runtest=repeated)
     vars(test.module)["__fixtures__"] = test.funcargs  # a short name for the census to find
