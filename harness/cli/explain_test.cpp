@@ -47,22 +47,22 @@ class Explain : public testing::Test {
 
 TEST(Symbols, GivesItsMemoryBackWhileThereIsLittleRoom) {
   Dl_info libc{};
-  void* const function = dlsym(RTLD_DEFAULT, "getloadavg");
+  void* const function = dlsym(RTLD_DEFAULT, "a64l");  // no sanitizer replaces it
   ASSERT_NE(dladdr(function, &libc), 0);
   const RawFrame first{libc.dli_fname, static_cast<std::uint64_t>(static_cast<char*>(function) -
                                                                   static_cast<char*>(libc.dli_fbase))};
   const RawFrame second{first.file, first.position + 1};
   Symbols symbols;
   const auto rss = [] { return read_activity(living_folder(descendants_of(getpid()).at(0))).resident_bytes; };
-  EXPECT_EQ(symbols.frames_at(first).at(0).function, "getloadavg");
+  EXPECT_EQ(symbols.frames_at(first).at(0).function, "a64l");
   const double with_tables = rss();
   symbols.leave_free(unlimited);
-  EXPECT_EQ(symbols.frames_at(first).at(0).function, "getloadavg");
+  EXPECT_EQ(symbols.frames_at(first).at(0).function, "a64l");
   EXPECT_THAT(symbols.frames_at(second).at(0).function, testing::StartsWith("0x"));
   for (int waits = 0; waits < 500 && rss() >= with_tables; ++waits) usleep(10'000);
   EXPECT_LT(rss(), with_tables);
   symbols.leave_free(0);
-  EXPECT_EQ(symbols.frames_at(second).at(0).function, "getloadavg");
+  EXPECT_EQ(symbols.frames_at(second).at(0).function, "a64l");
 }
 
 TEST_F(Explain, NamesTheLineOfACppProgram) {
