@@ -38,10 +38,12 @@ for words in "Made at   repro.py:" "(libtorch_cpu.so)" "at::" "instead of"; do
   grep -qF "$words" output || fail "the report lacks '$words': $(cat output)"
 done
 expect 1 "did best" memslope watch --allocator glibc,jemalloc --out out -- python repro.py
-expect 1 "matches '^step'" memslope watch --allocator mimalloc,tcmalloc --step '^step' --out out-2 -- python repro.py
+expect 1 "in CPU tensor storage" memslope watch --allocator mimalloc,tcmalloc --out out-2 -- python repro.py
 for allocator in glibc jemalloc mimalloc tcmalloc; do
   grep -q "\"id\":\"watch/$allocator\".*\"growing\"" out*/results.json || fail "nothing was measured under $allocator"
 done
+slow_leak='import time; kept = [(bytearray(10**6), print("step"), time.sleep(0.05)) for _ in range(60)]'
+expect 1 "matches '^step'; there were 60 steps" memslope watch --step '^step' -- python -c "$slow_leak"
 
 cp -r "$root/python/tests" .
 python -m pytest --quiet tests

@@ -70,6 +70,8 @@ TEST_F(Watch, SaysWhyThereIsNoVerdict) {
   EXPECT_THAT(watch("-- sh -c 'exit 7'"),
               FieldsAre(3, HasSubstr("failed before it could be judged: it exited with status 7"), ""));
   EXPECT_THAT(watch("-- true"), FieldsAre(3, HasSubstr("too short to judge"), ""));
+  EXPECT_EQ(watch("--step . -- seq 100").status, 3);
+  EXPECT_THAT(cell().prose.reason, HasSubstr("too fast for --step"));
   EXPECT_THAT(watch(R"(-- sh -c '"$0"; exit 7' "$planted")"),
               FieldsAre(3, HasSubstr("exited with status 7"), ""));
   for (const char* usage : {"", "true", "--step '(' -- true", "--pid 4194304", "--pid 1 -- true"})

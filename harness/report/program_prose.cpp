@@ -22,6 +22,12 @@ CheckProse prose_of_gate(const Check& check, const Observation& observed) {
                                                     : format_slope(*check.value, Unit::bytes, observed.axis)};
 }
 
+std::string what_judging_takes(const WatchedRun& run, const Observation& observed) {
+  if (run.steps_by_output && observed.steps_marked >= fewest_samples)
+    return "its steps went by too fast for --step. Run more of them, or mark them with memslope.step().";
+  return fmt::format("that takes {} steps, or a few seconds after start-up.", fewest_samples);
+}
+
 std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
   if (observed.obstacle) return words_for(*observed.obstacle, run.allocator) + ".";
   const Ending& ending = observed.ending;
@@ -39,11 +45,7 @@ std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
   } else if (ending.kind != Ending::Kind::exited && observed.exit_status) {
     reason += fmt::format(" Its exit status was {}.", *observed.exit_status);
   }
-  if (too_short)
-    reason +=
-        fmt::format(" The run is too short to judge: that takes {} steps, or a few seconds after start-up.",
-                    fewest_samples);
-  return reason;
+  return too_short ? reason + " The run is too short to judge: " + what_judging_takes(run, observed) : reason;
 }
 
 }  // namespace
