@@ -44,6 +44,7 @@ for allocator in glibc jemalloc mimalloc tcmalloc; do
 done
 slow_leak='import time; kept = [(bytearray(10**6), print("step"), time.sleep(0.05)) for _ in range(60)]'
 expect 1 "matches '^step'; there were 60 steps" memslope watch --step '^step' -- python -c "$slow_leak"
+expect 1 "matches '^step'" memslope watch --allocator mimalloc,tcmalloc --step '^step' -- python -c "$slow_leak"
 
 cp -r "$root/python/tests" .
 python -m pytest --quiet tests
