@@ -8,7 +8,7 @@
 
 #include "report/document.h"
 #include "report/evidence.h"
-#include "suite/device_setup.h"
+#include "suite/platform_setup.h"
 
 namespace memslope {
 

@@ -41,7 +41,7 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
   options.selection.repeats = measuring.repeats;
   const std::vector<Case> cases = load_cases();
   std::vector<Job> jobs = jobs_for(cases, options.selection);
-  const bool rehearsing = rehearsal_is_wanted() && has(devices_of(jobs), Device::cuda);
+  const bool rehearsing = rehearsal_is_wanted() && has(platforms_of(jobs), Platform{Device::cuda});
   Part part = take_shard(jobs, options.shard);
   // A rehearsed shard must not fill the gap of a GPU's.
   if (rehearsing) part.matrix = digest(part.matrix + stand_in_gpu);
@@ -56,7 +56,7 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
   int at_once = options.jobs > 0 ? options.jobs : usual_jobs(options);
   if (timer || jobs.size() == 1) at_once = 1;
   std::cerr << note_on_dropped_variables(dropped_variables(measuring.variables));
-  const CellRunner runner({.devices = devices_of(jobs),
+  const CellRunner runner({.platforms = platforms_of(jobs),
                            .threads = options.threads,
                            .variables = measuring.variables,
                            .timeout = measuring.timeout,

@@ -84,6 +84,7 @@ struct Case {
   std::vector<Variant> variants;
   Expectations reproducer_as_written;  // of `repro.py as_written`, where the reproducer is changed
   Path folder;
+  bool python_only = false;  // it has no workload.cpp, so its repro.py is what is measured
 };
 
 // The layers whose growth a variant asserts on a device: its own rows first, then the symptom.

@@ -18,7 +18,10 @@ namespace {
 
 constexpr double usable_share = 0.7;  // of the memory that a leaking workload's steps are fitted to
 
-Path workload_of(const Job& job) { return installation() / "lib/memslope/cases" / job.of_case->note.id; }
+Path workload_of(const Job& job) {
+  if (job.of_case->python_only) return job.of_case->folder / "repro.py";
+  return installation() / "lib/memslope/cases" / job.of_case->note.id;
+}
 
 // Held by one cell at a time, across all runs on the machine.
 Descriptor lock_gpu() {
@@ -89,15 +92,14 @@ Record record_of(const Job& job, const Observation& observed, const Facts& envir
 }  // namespace
 
 CellRunner::CellRunner(Conditions conditions) : conditions_(std::move(conditions)) {
-  for (const Device device : conditions_.devices)
-    setups_.try_emplace(device, device, conditions_.threads, conditions_.variables);
+  for (const Platform platform : conditions_.platforms)
+    setups_.try_emplace(platform, platform, conditions_.threads, conditions_.variables);
 }
 
 std::optional<Obstacle> CellRunner::reason_to_skip(const Job& job) const {
   using enum Obstacle::Kind;
   if (auto excuse = try_read(workload_of(job).string() + ".skipped")) return Obstacle{unavailable, *excuse};
-  if (const auto& why = setups_.at(job.device).why_unusable(); !why.empty())
-    return Obstacle{unavailable, why};
+  if (const auto& obstacle = setups_.at(job.platform()).obstacle()) return obstacle;
   if (gpu_is_required(job) && is_rehearsal(environment(job))) return Obstacle{stand_in_is_no_gpu};
   return job.allocator.missing;
 }
@@ -116,7 +118,7 @@ std::string CellRunner::build_of(const Job& job) {
 Plan CellRunner::plan_for(const Job& job) const {
   Sizes sizes = job.sizes();
   sizes.erase("cost");
-  const DeviceSetup& setup = setups_.at(job.device);
+  const PlatformSetup& setup = setups_.at(job.platform());
   const auto rows =
       applying(job.variant->expectations, setting_for(job.cell(), std::nullopt, setup.environment()));
   double& steps = sizes.at("steps");
@@ -131,8 +133,8 @@ Plan CellRunner::plan_for(const Job& job) const {
   for (const auto& [name, size] : sizes) arguments[name] = fmt::format("{:.0f}", size);
 
   Plan plan = setup.plan(job.variant->variables);
-  plan.command = assignments(arguments);
-  plan.command.insert(plan.command.begin(), workload_of(job));
+  plan.command.push_back(workload_of(job));
+  std::ranges::copy(assignments(arguments), std::back_inserter(plan.command));
   plan.allocator = job.allocator;
   // A workload with a time budget may stop at any step.
   plan.planned_steps = sizes.contains("seconds") ? 0 : static_cast<std::uint64_t>(steps);

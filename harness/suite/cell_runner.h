@@ -1,12 +1,13 @@
 #pragma once
 
-#include "suite/device_setup.h"
 #include "suite/matrix.h"
+#include "suite/platform_setup.h"
 
 namespace memslope {
 
 struct Conditions {
-  std::vector<Device> devices;  // of the jobs to come; a GPU is left alone unless one needs it
+  std::vector<Platform>
+      platforms;  // of the jobs to come; a GPU or a Python is left alone unless one needs it
   int threads = 1;
   Facts variables;  // from --env
   std::optional<double> timeout;
@@ -30,7 +31,7 @@ class CellRunner {
 
   // As far as it is known before the cell runs.
   [[nodiscard]] const Facts& environment(const Job& job) const {
-    return setups_.at(job.device).environment();
+    return setups_.at(job.platform()).environment();
   }
 
   // Changes with the workload, its manifest, the probe and the allocator.
@@ -41,7 +42,7 @@ class CellRunner {
   Observation observe_job(const Job& job, Facts& environment) const;
 
   Conditions conditions_;
-  std::map<Device, DeviceSetup> setups_;
+  std::map<Platform, PlatformSetup> setups_;
 };
 
 }  // namespace memslope

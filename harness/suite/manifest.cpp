@@ -172,6 +172,14 @@ Case read_case(const toml::table& document, const Path& folder) {
   return result;
 }
 
+bool is_python_only(const Case& each) {
+  if (exists(each.folder / "workload.cpp") || !exists(each.folder / "repro.py")) return false;
+  const auto needs_cuda = [](const Variant& variant) { return variant.expectations.contains(Device::cuda); };
+  if (std::ranges::any_of(each.variants, needs_cuda))
+    throw InputError(each.folder.string() + ": a case without a workload.cpp runs on the CPU only");
+  return true;
+}
+
 }  // namespace
 
 Case parse_case(std::string_view text, const Path& file) {
@@ -191,6 +199,7 @@ std::vector<Case> load_cases(const Path& folder) {
     const Path file = entry.path() / "case.toml";
     if (const auto text = try_read(file)) cases.push_back(parse_case(*text, file));
   }
+  for (Case& each : cases) each.python_only = is_python_only(each);
   std::ranges::sort(cases, {}, [](const Case& each) { return each.note.place(); });
   return cases;
 }

@@ -76,9 +76,9 @@ std::vector<Job> jobs_for(const std::vector<Case>& cases, const Selection& selec
   return jobs;
 }
 
-std::vector<Device> devices_of(const std::vector<Job>& jobs) {
-  std::vector<Device> used;
-  for (const Job& job : jobs) add_once(used, job.device);
+std::vector<Platform> platforms_of(const std::vector<Job>& jobs) {
+  std::vector<Platform> used;
+  for (const Job& job : jobs) add_once(used, job.platform());
   return used;
 }
 

@@ -16,6 +16,14 @@ struct Selection {
   int repeats = 1;
 };
 
+// What a cell runs on.
+struct Platform {
+  Device device = Device::cpu;
+  bool python = false;
+
+  auto operator<=>(const Platform&) const = default;
+};
+
 // A cell that has yet to run.
 struct Job {
   const Case* of_case = nullptr;
@@ -29,6 +37,7 @@ struct Job {
   [[nodiscard]] CorpusCell cell() const {
     return {of_case->note.id, variant->note.name, device, allocator.name, profile};
   }
+  [[nodiscard]] Platform platform() const { return {device, of_case->python_only}; }
   [[nodiscard]] const Sizes& sizes() const { return variant->sizes.at(profile); }
   [[nodiscard]] double cost() const { return sizes().at("cost"); }
 };
@@ -37,7 +46,7 @@ struct Job {
 // all of a cell's repeats. Throws InputError for unknown names and for an empty selection.
 std::vector<Job> jobs_for(const std::vector<Case>& cases, const Selection& selection);
 
-std::vector<Device> devices_of(const std::vector<Job>& jobs);
+std::vector<Platform> platforms_of(const std::vector<Job>& jobs);
 
 // Keeps the jobs of shard "K/N", or all if it is empty, and describes that part.
 Part take_shard(std::vector<Job>& jobs, const std::string& shard);

@@ -36,18 +36,20 @@ Facts variables_for(Device device) {
   return variables;
 }
 
-const CellRunner& runner_for(Device device) {
-  static std::map<Device, CellRunner> runners;
-  const Facts variables = variables_for(device);
-  const Conditions conditions{
-      .devices = {device}, .variables = variables, .max_memory = memory_limit() / 2, .alone = false};
-  const auto [runner, is_new] = runners.try_emplace(device, conditions);
+const CellRunner& runner_for(const Job& job) {
+  static std::map<Platform, CellRunner> runners;
+  const Facts variables = variables_for(job.device);
+  const Conditions conditions{.platforms = {job.platform()},
+                              .variables = variables,
+                              .max_memory = memory_limit() / 2,
+                              .alone = false};
+  const auto [runner, is_new] = runners.try_emplace(job.platform(), conditions);
   if (is_new) std::cout << note_on_dropped_variables(dropped_variables(variables));
   return runner->second;
 }
 
 Record run_in_words(const Job& job) {
-  Record record = runner_for(job.device).run(job);
+  Record record = runner_for(job).run(job);
   Result& cell = record.cells.front();
   cell.prose = prose_of_cell(cell, *job.variant, record.environment_of(cell));
   return record;
@@ -72,7 +74,7 @@ void test_cell(const Job& job) {
 }
 
 void test_comparison(const ComparisonRule& rule, const std::vector<Job>& jobs) {
-  const CellRunner& runner = runner_for(Device::cpu);
+  const CellRunner& runner = runner_for(jobs.front());
   if (!in_range(lookup(runner.environment(jobs.front()), "glibc"), rule.glibc))
     GTEST_SKIP() << "it is asserted for glibc " << rule.glibc;
   Record record;
@@ -101,8 +103,7 @@ std::vector<CorpusTest> tests_for(const std::vector<Case>& cases) {
     tests.push_back({job.id(), {name_of(job.device), job.allocator.name, id}, [=] { test_cell(job); }});
     if (job.cell() != CorpusCell{id, std::string(reported_variant), Device::cpu, std::string(glibc_family)})
       continue;
-    tests.push_back(
-        {id + "/python", {"python", id}, [=] { test_python_port(runner_for(Device::cpu), job); }});
+    tests.push_back({id + "/python", {"python", id}, [=] { test_python_port(runner_for(job), job); }});
     if (!job.of_case->reproducer_as_written.empty())
       tests.push_back(
           {id + "/python_as_written", {"python", id}, [=] { test_python_as_written(*job.of_case); }});

@@ -1,4 +1,4 @@
-#include "suite/device_setup.h"
+#include "suite/platform_setup.h"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include "measure/host.h"
 #include "measure/variables.h"
 #include "record/record.h"
+#include "suite/python.h"
 
 namespace memslope {
 namespace {
@@ -28,6 +29,27 @@ Facts fixed_variables(int threads) {
   return variables;
 }
 
+// From its NAME=VALUE lines.
+Facts facts_printed_by(const Path& program, Plan plan) {
+  plan.command.push_back(program);
+  plan.planned_steps = 1;
+  plan.timeout = 300;
+  const Measurement result = measure(plan);
+  if (!result.ending.is_clean()) {
+    const std::string cause = result.exit_status ? fmt::format("ended with status {}", *result.exit_status)
+                                                 : "did not run to its end";
+    throw std::runtime_error(fmt::format("libtorch does not work here: {} {}\n{}", plan.command.front(),
+                                         cause, result.last_output));
+  }
+  Facts facts;
+  for (const auto line : split(result.last_output, '\n')) {
+    const auto parts = split(line, '=');
+    if (parts.size() > 1 && !has(parts[0], ' '))
+      facts[std::string(parts[0])] = line.substr(parts[0].size() + 1);
+  }
+  return facts;
+}
+
 }  // namespace
 
 bool rehearsal_is_wanted() { return lookup(inherited_variables(), "MEMSLOPE_STAND_IN") == "1"; }
@@ -41,17 +63,21 @@ Words dropped_variables(const Facts& passed_on) {
   return dropped;
 }
 
-DeviceSetup::DeviceSetup(Device device, int threads, const Facts& chosen_variables)
+PlatformSetup::PlatformSetup(Platform platform, int threads, const Facts& chosen_variables)
     : plan_{.variables = chosen_variables} {
   plan_.variables.merge(fixed_variables(threads));
-  if (device == Device::cpu) {
+  if (platform.device == Device::cpu) {
     plan_.variables["CUDA_VISIBLE_DEVICES"] = "";  // or a backward pass would start the driver
   } else if (rehearsal_is_wanted()) {
     plan_.cuda_stand_in = installation() / "tests" / stand_in_file;
   }
 
-  environment_ = describe_libtorch();
-  if (device == Device::cuda) why_unusable_ = lookup(environment_, "no_cuda");
+  if (platform.python)
+    set_up_python();
+  else
+    environment_ = describe_libtorch();
+  if (platform.device == Device::cuda && environment_.contains("no_cuda"))
+    obstacle_ = {Obstacle::Kind::unavailable, environment_.at("no_cuda")};
   environment_.erase("no_cuda");
   environment_.erase("gpu_free");
   environment_.merge(machine_facts());
@@ -61,39 +87,41 @@ DeviceSetup::DeviceSetup(Device device, int threads, const Facts& chosen_variabl
   for (const auto& [name, value] : anonymised(chosen_variables)) environment_["env " + name] = value;
 }
 
-Plan DeviceSetup::plan(Facts variant_variables) const {
+Plan PlatformSetup::plan(Facts variant_variables) const {
   Plan plan = plan_;
   variant_variables.merge(plan.variables);
   plan.variables = std::move(variant_variables);
   return plan;
 }
 
-double DeviceSetup::free_device_memory() const { return std::stod(describe_libtorch().at("gpu_free")); }
+double PlatformSetup::free_device_memory() const { return std::stod(describe_libtorch().at("gpu_free")); }
 
-Facts DeviceSetup::describe_libtorch() const {
+Facts PlatformSetup::describe_libtorch() const {
   const Path program = installation() / "lib/memslope/describe";
   if (!exists(program)) return {{"no_cuda", "this build has no libtorch"}};
   // The loader would go on without it, to a real GPU.
   if (!plan_.cuda_stand_in.empty() && !exists(plan_.cuda_stand_in))
     return {{"no_cuda", "the stand-in is not installed; use ci/rehearse or memslope-torch"}};
-  Plan plan = plan_;
-  plan.command = {program};
-  plan.planned_steps = 1;
-  plan.timeout = 300;
-  const Measurement result = measure(plan);
-  if (!result.ending.is_clean()) {
-    const std::string cause = result.exit_status ? fmt::format("ended with status {}", *result.exit_status)
-                                                 : "did not run to its end";
-    throw std::runtime_error(
-        fmt::format("libtorch does not work here: {} {}\n{}", program.string(), cause, result.last_output));
+  return facts_printed_by(program, plan_);
+}
+
+// The C++ cases can do without a Python, so what is wrong with it stops only its own cells.
+void PlatformSetup::set_up_python() try {
+  const auto python = python_for_cases();
+  if (!python) {
+    obstacle_ = {Obstacle::Kind::unavailable,
+                 "this case needs Python; set MEMSLOPE_PYTHON to one that has torch"};
+    return;
   }
-  Facts facts;
-  for (const auto line : split(result.last_output, '\n')) {
-    const auto parts = split(line, '=');
-    if (parts.size() > 1 && !has(parts[0], ' '))
-      facts[std::string(parts[0])] = line.substr(parts[0].size() + 1);
-  }
-  return facts;
+  plan_.command = {python->program};
+  plan_.variables.insert(python->variables.begin(), python->variables.end());
+  plan_.variables.emplace("PYTHONHASHSEED", std::to_string(seed));
+  environment_ = facts_printed_by(installation() / "share/memslope/python/describe.py", plan_);
+  if (!environment_.contains("libtorch"))
+    throw std::runtime_error(python->program.string() + " has no torch");
+  if (!python->pinned && lookup(machine_facts(), "pinned") != "wheel") environment_["pinned"] = "no";
+} catch (const std::runtime_error& error) {
+  obstacle_ = {Obstacle::Kind::harness_failed, error.what()};
 }
 
 }  // namespace memslope

@@ -1,0 +1,34 @@
+#include "suite/python.h"
+
+#include <array>
+#include <climits>
+#include <cstdio>
+
+#include "measure/variables.h"
+
+namespace memslope {
+namespace {
+
+// It runs in the caller's environment and on the caller's terminal, since it may have to download.
+Path folder_printed_by(const Path& set_up) {
+  FILE* const output = popen(shell_line({set_up}).c_str(), "r");
+  if (output == nullptr) throw_errno("cannot run " + set_up.string());
+  std::array<char, PATH_MAX> line{};
+  const bool printed = std::fgets(line.data(), line.size(), output) != nullptr;
+  pclose(output);
+  if (!printed) throw std::runtime_error("the pinned Python could not be set up");
+  return trim(line.data());
+}
+
+}  // namespace
+
+std::optional<Python> python_for_cases() {
+  const Facts inherited = inherited_variables();
+  if (const Path chosen = lookup(inherited, "MEMSLOPE_PYTHON"); !chosen.empty())
+    return Python{chosen, {{"PYTHONPATH", lookup(inherited, "PYTHONPATH")}}};
+  const Path set_up = installation() / "lib/memslope/set-up-python";
+  if (!exists(set_up)) return std::nullopt;
+  return Python{folder_printed_by(set_up) / "bin/python", {{"PYTHONNOUSERSITE", "1"}}, true};
+}
+
+}  // namespace memslope
