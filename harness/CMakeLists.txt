@@ -23,9 +23,10 @@ function(memslope_add_library target)
 endfunction()
 
 # The folders, in the order in which they may include each other.
-memslope_add_library(memslope_core base trend record logs measure sites)
+memslope_add_library(memslope_core base trend record logs measure sites history)
 memslope_add_library(memslope_harness suite analysis report)
 
+set_source_files_properties(record/json_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 target_include_directories(memslope_core PUBLIC .)
 target_include_directories(memslope_core SYSTEM PUBLIC ${BOOST_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build

@@ -143,5 +143,37 @@ TEST(Allocators, TheLowestPeakWinsAmongThoseThatDoNotGrow) {
       ElementsAre(named("c"), named("b"), named("a")));
 }
 
+TEST(Merge, TheEarliestStartStays) {
+  std::vector<Record> shards = {record_with({1}), record_with({1}, {}, "b"), record_with({1}, {}, "c")};
+  shards[0].started = "2026-03-01T02:20:00Z";
+  shards[1].started = "2026-03-01T02:17:00Z";
+  EXPECT_EQ(merge(shards).started, "2026-03-01T02:17:00Z");
+}
+
+TEST(Merge, ABriefRecordKeepsWhatIsAssertedOrJudged) {
+  Record record = record_with({100});
+  Result& cell = record.cells.front();
+  cell.subject = CorpusCell{.case_id = "a"};
+  cell.judged.checks = {{.series = SeriesKey{Layer::live}}};
+  cell.observed.length = 99;
+  cell.observed.processes = {{.root = true}};
+  for (const Layer layer : {Layer::live, Layer::files, Layer::mapped})
+    cell.observed.series[layer] = line_series(5);
+  const Series constant = cell.observed.series[Layer::shared_memory] = line_series(0, resident_rise);
+
+  make_brief(record);
+  const std::string text = to_json_text(record);
+  EXPECT_THAT(text, HasSubstr(R"("constants":{"shared_memory":104857600})"));
+  const Observation read = parse_record(text, "text").cells.front().observed;
+  EXPECT_THAT(read.series, ElementsAre(testing::Key(Layer::heap), testing::Key(Layer::mapped),
+                                       testing::Key(Layer::shared_memory), testing::Key(Layer::footprint),
+                                       testing::Key(Layer::live)));
+  EXPECT_TRUE(read.processes.empty());
+  const Series& restored = read.series.at(Layer::shared_memory);
+  EXPECT_EQ(std::tuple(restored.trend, restored.peak, restored.samples),
+            std::tuple(constant.trend, constant.peak, constant.samples));
+  EXPECT_NEAR(restored.detectable_slope, constant.detectable_slope, 0.05 * constant.detectable_slope);
+}
+
 }  // namespace
 }  // namespace memslope

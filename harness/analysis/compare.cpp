@@ -7,8 +7,6 @@
 namespace memslope {
 namespace {
 
-using Repeats = std::vector<const Result*>;
-
 // What the repeats of a cell say about one figure: its median, and the range that they and their intervals
 // span.
 struct Spread : Interval {
@@ -66,15 +64,6 @@ CellChange compare_figures(const Repeats& before, const Repeats& after) {
   return change;
 }
 
-Repeats measured(Repeats cells) {
-  std::erase_if(cells, [](const Result* cell) {
-    const Judgement& judged = cell->judged;
-    return (judged.status == Status::skip && judged.verdict != Verdict::not_judged) ||
-           judged.status == Status::error || judged.verdict == Verdict::not_measured;
-  });
-  return cells;
-}
-
 CellChange compare_cell(const Repeats& all_before, const Repeats& all_after) {
   if (all_before.empty()) return {.change = Change::added};
   if (all_after.empty()) return {.change = Change::missing};
@@ -99,24 +88,6 @@ CellChange compare_cell(const Repeats& all_before, const Repeats& all_after) {
     change.witness_is_old = true;
   }
   return change;
-}
-
-// What tells a record's environments apart when it holds one cell several times.
-std::string setting_label(const Facts& environment) {
-  Words words = {"libtorch " + lookup(environment, "libtorch")};
-  for (const auto& [name, value] : environment) {
-    if (name.starts_with("env ")) words.push_back(name.substr(4) + "=" + value);
-    if ((name == "threads" && value != "1") || (name == "pinned" && value == "cuda"))
-      words.push_back(join({name, value}, " "));
-  }
-  return join(words, ", ");
-}
-
-// A rehearsed cell is never another run of a GPU's.
-std::string name_for(const Record& record, const Result& cell) {
-  const Profile profile = cell.cell() != nullptr ? cell.cell()->profile : Profile::quick;
-  return cell.id + (profile != Profile::quick ? " (" + name_of(profile) + ")" : "") +
-         (is_rehearsal(record.environment_of(cell)) ? " (stand-in)" : "");
 }
 
 std::set<std::string> cells_in_several_settings(const Record& before, const Record& after) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/record.h"
+#include "record/matching.h"
 
 namespace memslope {
 
@@ -27,12 +27,6 @@ struct CellChange {
   const Result* witness = nullptr;    // the run whose reason explains a change that no figure does
   bool witness_is_old = false;
   bool skipped_in_both = false;
-};
-
-struct FactChange {
-  std::string name;
-  std::string before;
-  std::string after;
 };
 
 struct Difference {

@@ -70,4 +70,27 @@ void shrink(Record& record, std::size_t samples) {
   }
 }
 
+void make_brief(Record& record) {
+  for (Result& cell : record.cells) {
+    if (cell.cell() == nullptr) continue;  // a watched run's report shows them all
+    Observation& observed = cell.observed;
+    std::vector<SeriesKey> needed = {
+        {Layer::tensors}, {Layer::heap}, {observed.main_layer().value_or(Layer::heap)}};
+    for (const Check& check : cell.judged.checks) needed.push_back(check.series.value_or(SeriesKey()));
+
+    std::erase_if(observed.series, [&](const auto& entry) {
+      const auto& [layer, series] = entry;
+      if (has(needed, SeriesKey{layer})) return false;
+      if (traits_of(layer).kind == LayerKind::aside) return true;
+      const bool is_constant = series.trend == Trend::flat && series.slope && series.slope->low == 0 &&
+                               series.slope->high == 0 && !series.samples.empty() &&
+                               series.peak == lowest_of(series.samples);
+      if (is_constant) observed.constants[layer] = series.peak;
+      return is_constant;
+    });
+    if (std::ranges::all_of(needed, [](SeriesKey key) { return key.scope == Scope::tree; }))
+      observed.processes.clear();
+  }
+}
+
 }  // namespace memslope

@@ -26,4 +26,8 @@ Gaps gaps_in(const Record& record);
 // For publication: keeps `samples` of each first repeat's tree, and only the ends of every other series.
 void shrink(Record& record, std::size_t samples);
 
+// For keeping many: of the series that no check names, leaves out those that are only shown or are one
+// process's, and shortens those that never moved.
+void make_brief(Record& record);
+
 }  // namespace memslope

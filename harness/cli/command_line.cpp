@@ -111,6 +111,8 @@ struct Arguments {
   LogOptions log;
   bool json = false;
   bool symptoms = false;
+  bool latest = false;
+  bool brief = false;
   std::size_t samples = 0;
 };
 
@@ -148,12 +150,22 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
     return compare_command(with.file, with.other_file, named<Format>(with.format));
   };
 
+  auto& history = *app.add_subcommand("history", "Show when each cell changed, over many nights' records");
+  history.add_option("record", with.files, "One for each night, in any order")->required();
+  history.add_option("--format", with.format)->check(CLI::IsMember(names_of(every<HistoryFormat>())));
+  history.add_flag("--latest", with.latest,
+                   "Only what the latest night brought to light, and the cells that it lacks");
+  actions["history"] = [&] {
+    return history_command(with.files, named<HistoryFormat>(with.format), with.latest);
+  };
+
   auto& merge = *app.add_subcommand("merge", "Join shards or versions into one record");
   merge.add_option("record", with.files)->required();
   merge.add_option("--out", with.other_file)->type_name("DIR")->required();
   merge.add_option("--samples", with.samples, "Thin the samples to this many, for publication")
       ->check(CLI::Range(2, 128));
-  actions["merge"] = [&] { return merge_command(with.files, with.other_file, with.samples); };
+  merge.add_flag("--brief", with.brief, "Leave out the series that no table or history needs");
+  actions["merge"] = [&] { return merge_command(with.files, with.other_file, with.samples, with.brief); };
 }
 
 ExitStatus dispatch(Words words, const Timer& timer) {

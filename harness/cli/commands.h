@@ -2,6 +2,7 @@
 #pragma once
 
 #include "logs/log.h"
+#include "report/history_page.h"
 #include "report/report.h"
 #include "suite/pool.h"
 
@@ -48,7 +49,8 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
 ExitStatus report_command(const Path& file, Format format, const std::string& case_id);
 ExitStatus cite_command(const Path& file, const std::string& case_id);
 ExitStatus compare_command(const Path& before, const Path& after, Format format);
-ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples);
+ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples, bool brief);
+ExitStatus history_command(const std::vector<Path>& files, HistoryFormat format, bool latest);
 
 // Parses the words after the program's name, runs their command and reports any error.
 int command_line(Words words, const Timer& timer = {});

@@ -61,11 +61,19 @@ ExitStatus compare_command(const Path& before, const Path& after, Format format)
   return exit_status_of(difference);
 }
 
-ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples) {
+ExitStatus history_command(const std::vector<Path>& files, HistoryFormat format, bool latest) {
+  History history = history_of(read_nights(files, usable_cores()));
+  if (latest) keep_news(history);
+  print(render(history, format));
+  return exit_status_of(history);
+}
+
+ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples, bool brief) {
   std::vector<Record> records;
   std::ranges::transform(files, std::back_inserter(records), read_record);
   Record merged = merge(records);
   word_comparisons(merged);
+  if (brief) make_brief(merged);
   if (samples > 0) shrink(merged, samples);
   ResultsFolder(out).save_with_reports(merged);
   print(render(as_saved(merged), Format::text));

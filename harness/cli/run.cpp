@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/results_folder.h"
@@ -62,7 +63,7 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
                            .timeout = measuring.timeout,
                            .max_memory = measuring.max_memory.value_or(memory_limit() / 2 / at_once),
                            .alone = at_once == 1});
-  Record record;
+  Record record{.started = utc_now()};
   if (options.resume && exists(folder.record_file())) {
     record = resume(read_record(folder.record_file()), runner, jobs);
     folder.resume();

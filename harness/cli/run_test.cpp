@@ -54,6 +54,7 @@ TEST_F(RunCommand, UnknownNamesGetTheValidOnes) {
 TEST_F(RunCommand, WritesTheRecordAndReportsAndProvesTheAllocator) {
   EXPECT_EQ(run().status, 0);
   EXPECT_EQ(cell_of("good").observed.loaded.value_or(LoadedAllocator()).library, "libc.so.6");
+  EXPECT_THAT(read_record(sandbox.path() / "out").started, testing::MatchesRegex("20..-..-..T..:..:..Z"));
   EXPECT_TRUE(exists(sandbox.path() / "out/report.md") && exists(sandbox.path() / "out/report.html"));
   EXPECT_EQ(run().status, 0);
   EXPECT_EQ(sandbox.memslope({"compare", "out/results.previous.json", "out"}).status, 0);

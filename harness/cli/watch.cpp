@@ -5,6 +5,7 @@
 
 #include "analysis/explain.h"
 #include "analysis/watched.h"
+#include "base/clock.h"
 #include "cli/bulletins.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
@@ -191,7 +192,7 @@ ExitStatus watch_command(const WatchOptions& options) {
   // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict. Unlike SIG_IGN, a
   // handler does not pass to the program.
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
-  Record record;
+  Record record{.started = utc_now()};
   Corpus corpus;
   Symbols symbols;
   bool going_on = true;

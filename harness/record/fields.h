@@ -5,6 +5,16 @@
 
 namespace memslope {
 
+template <typename T>
+concept Optional = requires(T value) { value.has_value(); };
+template <typename T>
+concept Map = requires { typename T::mapped_type; };
+template <typename T>
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
+
+// The series of a check that any layer could have failed.
+constexpr std::string_view any_layer = "any layer";
+
 // Each type lists its fields once, for reading and writing alike. A `required` field must be there, an
 // `always` field is written even when empty, and any other is left out while it is empty. Two fields of one
 // name share its objects.
@@ -222,6 +232,7 @@ void fields(Observation& value, auto& field) {
   field("redraws", value.redraws);
   field.always("series", value.series);
   field("lost_layers", value.lost_layers);
+  field("constants", value.constants);
   field.always("processes", value.processes);
   field("gpus", value.gpus);
   field("timeline", value.timeline);
@@ -332,6 +343,7 @@ void fields(Lead& value, auto& field) {
 }
 
 void fields(Record& value, auto& field) {
+  field("started", value.started);
   field.required("environments", value.environments);
   field("parts", value.parts);
   field("cases", value.cases);

@@ -7,24 +7,11 @@
 
 #include "base/names.h"
 #include "record/fields.h"
-#include "record/migration.h"
 
 namespace memslope {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-template <typename T>
-concept Optional = requires(T value) { value.has_value(); };
-template <typename T>
-concept Map = requires { typename T::mapped_type; };
-template <typename T>
-concept List = std::same_as<T, std::vector<typename T::value_type>>;
-template <typename T>
-concept Plain = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
-
-// The series of a check that any layer could have failed.
-constexpr std::string_view any_layer = "any layer";
 
 // Whole from 100,000 up, and six digits below.
 Json encode_number(double value) {
@@ -77,7 +64,7 @@ template <typename T>
 Json encode(const T& value) {
   if constexpr (std::same_as<T, double>) {
     return encode_number(value);
-  } else if constexpr (Plain<T>) {
+  } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
     return name_of(value);
@@ -100,62 +87,6 @@ Json encode(const T& value) {
   }
 }
 
-Subject subject_of(const Json& result) {
-  if (result.contains("case")) return CorpusCell();
-  if (result.contains("series") && result["series"].contains(name_of(Layer::log))) return FittedLog();
-  return WatchedRun();
-}
-
-template <typename T>
-void decode(const Json& json, T& value);
-
-struct Reader {
-  const Json* object;
-
-  void required(const char* name, auto& value) const {
-    if (!object->contains(name)) throw InputError(fmt::format("'{}' is missing", name));
-    (*this)(name, value);
-  }
-  void always(const char* name, auto& value) const { (*this)(name, value); }
-
-  void operator()(const char* name, auto& value) const {
-    try {
-      if (object->contains(name)) decode(object->at(name), value);
-    } catch (const std::exception& error) {
-      throw InputError(fmt::format("{}: {}", name, error.what()));
-    }
-  }
-};
-
-template <typename T>
-void decode(const Json& json, T& value) {
-  if constexpr (Plain<T>) {
-    json.get_to(value);
-  } else if constexpr (std::is_enum_v<T>) {
-    value = named<T>(json.get<std::string>());
-  } else if constexpr (std::same_as<T, std::optional<SeriesKey>>) {
-    if (const auto name = json.get<std::string>(); name != any_layer) value = series_named(name);
-  } else if constexpr (std::same_as<T, Point>) {
-    value = {json.at(0).get<double>(), json.at(1).get<double>()};
-  } else if constexpr (Optional<T>) {
-    if (!json.is_null()) decode(json, value.emplace());
-  } else if constexpr (List<T>) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
-  } else if constexpr (Map<T>) {
-    for (const auto& [name, item] : json.get_ref<const Json::object_t&>()) {
-      typename T::key_type key{};
-      decode(name, key);
-      decode(item, value[key]);
-    }
-  } else {
-    if (!json.is_object()) throw InputError("an object is expected");
-    const Reader reader{&json};
-    if constexpr (std::same_as<T, Result>) value.subject = subject_of(json);
-    fields(value, reader);
-    if constexpr (std::same_as<T, Result>) migrate(value);
-  }
-}
-
 // A program's output need not be valid UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
@@ -171,19 +102,6 @@ std::string content_of(const Json& record) {
   return join(members, ",\n");
 }
 
-Json parse_json(std::string_view text) {
-  if (trim(text).empty()) throw InputError("the file is empty");
-  try {
-    return Json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) {
-      if (depth > 32) throw InputError("not a memslope record: it is nested too deeply");
-      return true;
-    });
-  } catch (const Json::parse_error& error) {
-    if (error.byte > text.size()) throw InputError("the file is truncated: its JSON ends early");
-    throw InputError(fmt::format("not a memslope record: invalid JSON at byte {}", error.byte));
-  }
-}
-
 }  // namespace
 
 std::string to_json_text(const Record& record) {
@@ -194,33 +112,6 @@ std::string to_json_text(const Record& record) {
 
 std::string to_json_text(const Result& result) { return dump(encode(result)); }
 
-Record parse_record(std::string_view text, const std::string& origin) {
-  try {
-    const Json json = parse_json(text);
-    if (!json.contains("format") || !json["format"].is_number_integer() || json["format"] < 1) {
-      throw InputError("not a memslope record: it has no format number");
-    }
-    if (json["format"] > record_format) {
-      throw InputError(fmt::format("its format, {}, is newer than this memslope's, {}; update memslope",
-                                   json["format"].dump(), record_format));
-    }
-    Record record{.id = digest(content_of(json))};
-    decode(json, record);
-    for (const Result& cell : record.cells) {
-      if (record.environments.contains(cell.environment)) continue;
-      throw InputError(
-          fmt::format("cell {} names the environment '{}', which is missing", cell.id, cell.environment));
-    }
-    return record;
-  } catch (const std::exception& error) {
-    throw InputError(origin + ": " + error.what());
-  }
-}
-
-Record read_record(const Path& path) {
-  std::error_code ignored;
-  const Path file = is_directory(path, ignored) ? path / "results.json" : path;
-  return parse_record(read_input(file, static_cast<std::size_t>(gibibyte)), file.string());
-}
+std::string id_of_record(std::string_view text) { return digest(content_of(Json::parse(text))); }
 
 }  // namespace memslope

@@ -61,6 +61,8 @@ TEST(Record, ABadOneNamesTheFileAndTheCause) {
       {"[1]", "not a memslope record"},
       {std::string(100, '['), "nested too deeply"},
       {R"({"format": 2})", "newer"},
+      {R"({"format": 1, "started": 5})", "started: a string is expected"},
+      {R"({"format": 1} x)", "invalid JSON at byte 15"},
       {R"({"format": 1, "environments": {}})", "'cells' is missing"},
       {R"({"format": 1, "environments": {}, "cells": [{"id": "a", "environment": "e", "status": "fine"}]})",
        "unknown value 'fine'"},
@@ -83,6 +85,14 @@ TEST(Record, AFailureOutranksAnErrorAndSkipsAloneAreNoAnswer) {
   EXPECT_EQ(status_of({Status::error, Status::fail}), ExitStatus::finding);
   EXPECT_EQ(status_of({Status::pass, Status::error}), ExitStatus::no_answer);
   EXPECT_EQ(status_of({Status::skip}), ExitStatus::no_answer);
+}
+
+TEST(Record, OneThatAnEditorSavedIsTheSame) {
+  const std::string text = read_input(source_file("harness/record/testdata/format-1.json"), 1 << 20);
+  const Record saved = parse_record("\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n  "), "saved");
+  const Record clean = parse_record(text, "clean");
+  EXPECT_EQ(saved.id, clean.id);
+  EXPECT_EQ(to_json_text(saved), to_json_text(clean));
 }
 
 }  // namespace

@@ -170,6 +170,8 @@ struct Observation {
   std::uint64_t redraws = 0;  // of a progress bar, which matched --step and were not counted
   SeriesByLayer series;
   std::vector<Layer> lost_layers;  // that could not be measured to the end
+  Amounts
+      constants;  // series that never moved, as a brief record writes them; reading makes them series again
   std::vector<Process> processes;
   std::vector<Gpu> gpus;
   std::optional<Timeline> timeline;

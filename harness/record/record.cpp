@@ -13,6 +13,8 @@ std::string Record::add_environment(const Facts& facts) {
 }
 
 void Record::absorb(const Record& addition) {
+  if (started.empty() || (!addition.started.empty() && addition.started < started))
+    started = addition.started;
   environments.insert(addition.environments.begin(), addition.environments.end());
   cells.insert(cells.end(), addition.cells.begin(), addition.cells.end());
   for (const CaseNote& note : addition.cases) {

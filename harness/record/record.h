@@ -37,7 +37,8 @@ struct Lead {
 };
 
 struct Record {
-  std::string id;  // of the file that it was read from, also where only a part is kept for display
+  std::string id;       // of the file that it was read from, also where only a part is kept for display
+  std::string started;  // UTC, in ISO 8601; empty in the first release's records
   std::map<std::string, Facts> environments;
   std::vector<Result> cells;
   std::vector<CaseNote> cases;
@@ -49,7 +50,7 @@ struct Record {
   // Returns its key.
   std::string add_environment(const Facts& facts);
 
-  // Adds another's cells, and the environments and case notes that this one lacks.
+  // Adds another's cells, and the environments and case notes that this one lacks. The earlier start stays.
   void absorb(const Record& addition);
 
   [[nodiscard]] const Facts& environment_of(const Result& result) const {

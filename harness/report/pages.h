@@ -11,6 +11,9 @@ Document corpus_summary(const Record& record);
 Document corpus_report(const Record& record);
 Document headline(const Record& record);
 
+// A column for each libtorch version.
+Document versions_page(const Record& record);
+
 // Of `watch` or `fit`.
 Document program_report(const Record& record);
 

@@ -36,6 +36,8 @@ std::string render(const Record& record, Format format) {
       return to_folded_stacks(record);
     case Format::headline:
       return to_markdown(headline(record));
+    case Format::versions:
+      return to_markdown(versions_page(record));
     case Format::findings:
     case Format::costs:
       return to_markdown(piece(record, format));

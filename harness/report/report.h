@@ -7,7 +7,7 @@
 namespace memslope {
 
 // The first four are whole reports; the others are pieces for pages of one's own.
-enum class Format { text, md, html, csv, headline, findings, costs, svg, folded };
+enum class Format { text, md, html, csv, headline, findings, costs, svg, folded, versions };
 
 std::string render(const Record& record, Format format);
 

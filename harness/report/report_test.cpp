@@ -195,5 +195,24 @@ TEST(Cite, StaysUnderGitHubsLimit) {
               AllOf(testing::SizeIs(testing::Lt(github_comment_limit)), HasSubstr("./memslope run")));
 }
 
+TEST(Report, TheTableOfVersionsSaysWhereASymptomComesAndGoes) {
+  const auto range_for = [](const std::string& pattern) {
+    Record record = sample();
+    const Result cell = std::exchange(record.cells, {}).front();
+    for (std::size_t index = pattern.size(); index-- > 0;) {
+      Result& run = record.cells.emplace_back(cell);
+      run.environment = record.add_environment({{"libtorch", "2." + std::to_string(8 + index)}});
+      if (pattern[index] != '?') run.judged.shows_symptom = pattern[index] == 'x';
+    }
+    return std::string(trim(split(split(render(record, Format::versions), '\n').at(2), '|').at(2)));
+  };
+  EXPECT_EQ(range_for("xxxx"), "2.8 to 2.11");
+  EXPECT_EQ(range_for("xx.."), "2.8 to 2.9; gone by 2.10");
+  EXPECT_EQ(range_for("..xx"), "new: 2.10 to 2.11");
+  EXPECT_EQ(range_for("x..x"), "2.8; gone by 2.9; back in 2.11");
+  EXPECT_EQ(range_for("x?.."), "2.8; gone by 2.10");
+  EXPECT_EQ(range_for("...."), "none of these");
+}
+
 }  // namespace
 }  // namespace memslope

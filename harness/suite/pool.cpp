@@ -95,7 +95,7 @@ bool run_jobs(const CellRunner& runner, const std::vector<Job>& jobs, int at_onc
 }
 
 Record resume(const Record& earlier, const CellRunner& runner, std::vector<Job>& jobs) {
-  Record kept{.cases = earlier.cases};
+  Record kept{.started = earlier.started, .cases = earlier.cases};
   for (const Result& cell : earlier.cells) {
     const auto job = std::ranges::find_if(jobs, [&](const Job& each) {
       return (each.id() == cell.id || anonymised(each.id()) == cell.id) && cell.cell() != nullptr &&

@@ -8,7 +8,7 @@ endfunction()
 
 add_subdirectory(programs)
 
-add_library(memslope_testing STATIC job_shapes.cpp sandbox.cpp shapes.cpp)
+add_library(memslope_testing STATIC job_shapes.cpp nights.cpp sandbox.cpp shapes.cpp)
 target_link_libraries(memslope_testing PUBLIC memslope_harness)
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
@@ -23,6 +23,9 @@ gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FI
 
 memslope_add_tool(calibration_benchmark calibration_benchmark.cpp)
 target_link_libraries(calibration_benchmark PRIVATE memslope_testing)
+memslope_add_tool(history_benchmark history_benchmark.cpp)
+target_link_libraries(history_benchmark PRIVATE memslope_testing)
+add_dependencies(history_benchmark memslope)
 
 if(NOT MEMSLOPE_CASES)
   return()

@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "measure/cgroup.h"
 #include "measure/variables.h"
@@ -49,7 +50,9 @@ const CellRunner& runner_for(const Job& job) {
 }
 
 Record run_in_words(const Job& job) {
+  const std::string started = utc_now();
   Record record = runner_for(job).run(job);
+  record.started = started;
   Result& cell = record.cells.front();
   cell.prose = prose_of_cell(cell, *job.variant, record.environment_of(cell));
   return record;

@@ -1,0 +1,105 @@
+#include "history/shifts.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+#include "history/history.h"
+
+namespace memslope {
+namespace {
+
+using testing::AllOf;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::Ge;
+using testing::IsEmpty;
+using testing::Le;
+
+std::vector<Shift> shifts_over(int nights, auto value_at,
+                               const Sensitivity& sensitivity = for_counted_slopes) {
+  std::vector<Level> levels;
+  for (int night = 0; night < nights; ++night) {
+    const double value = value_at(night);
+    levels.push_back({.value = value, .matters = value > 0});
+  }
+  return shifts_in(levels, sensitivity);
+}
+
+TEST(Shifts, AStepIsDatedToItsNightWhereverItFalls) {
+  for (int first = 1; first < 30; ++first) {
+    EXPECT_THAT(shifts_over(30, [&](int night) { return night < first ? 1000 : 1150; }),
+                ElementsAre(FieldsAre(first, first, 1000, 1150, true)));
+  }
+}
+
+TEST(Shifts, TwoNightsAreEnoughForAnExactFigure) {
+  EXPECT_THAT(shifts_over(2, [](int night) { return night == 0 ? 4096 : 0; }),
+              ElementsAre(FieldsAre(1, 1, 4096, 0, true)));
+  EXPECT_THAT(shifts_over(1, [](int) { return 4096; }), IsEmpty());
+  EXPECT_THAT(shifts_over(0, [](int) { return 4096; }), IsEmpty());
+}
+
+TEST(Shifts, ALeakThatGoesAndComesBackIsTwoSteps) {
+  EXPECT_THAT(shifts_over(30, [](int night) { return night < 10 || night >= 20 ? 4096 : 0; }),
+              ElementsAre(FieldsAre(10, 10, 4096, 0, true), FieldsAre(20, 20, 0, 4096, true)));
+}
+
+TEST(Shifts, ASmallStepIsNotLostBesideALargeOne) {
+  EXPECT_THAT(shifts_over(30, [](int night) { return night < 10   ? 100
+                                                     : night < 20 ? 115
+                                                                  : 10000; }),
+              ElementsAre(FieldsAre(10, 10, 100, 115, true), FieldsAre(20, 20, 115, 10000, true)));
+}
+
+TEST(Shifts, ADriftIsOneChangeFromSoonAfterItBegins) {
+  for (const double pace : {1.03, 0.97}) {
+    const auto drifting = [&](int night) { return 1000 * std::pow(pace, std::max(0, night - 11)); };
+    for (const int nights : {20, 30, 100}) {
+      const auto shifts = shifts_over(nights, drifting);
+      ASSERT_EQ(shifts.size(), 1) << pace << " over " << nights;
+      EXPECT_THAT(shifts[0].first, AllOf(Ge(12), Le(15)));
+      EXPECT_THAT(shifts[0].before, DoubleNear(1000, 1));
+      EXPECT_FALSE(shifts[0].sudden);
+    }
+  }
+}
+
+TEST(Shifts, SmallStepsCountOnceTheyAddUp) {
+  const auto creeping = [](int night) { return 1000 + 60 * (night / 10); };
+  EXPECT_THAT(shifts_over(20, creeping), IsEmpty());
+  EXPECT_THAT(shifts_over(30, creeping), ElementsAre(FieldsAre(10, 20, 1000, 1120, false)));
+}
+
+TEST(Shifts, ANightThatStandsAloneIsNoChange) {
+  EXPECT_THAT(shifts_over(30, [](int night) { return night == 12 ? 2000 : 1000; }), IsEmpty());
+}
+
+TEST(Shifts, APeakMustHoldForThreeNights) {
+  const auto peak = [](int night) { return (night < 20 ? 200 : 400) * mebibyte; };
+  EXPECT_THAT(shifts_over(22, peak, for_peaks), IsEmpty());
+  EXPECT_THAT(shifts_over(23, peak, for_peaks),
+              ElementsAre(FieldsAre(20, 20, 200 * mebibyte, 400 * mebibyte, true)));
+}
+
+TEST(Shifts, TheSlopeOfAFlatSeriesIsNoise) {
+  std::vector<Level> levels(15, {.value = 1, .matters = false});
+  levels.resize(30, {.value = 3, .matters = false});
+  EXPECT_THAT(shifts_in(levels, for_counted_slopes), IsEmpty());
+}
+
+TEST(Shifts, NoiseOfAnySizeIsRarelyAChange) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same months in every run
+  for (const double size : {0.02, 0.1, 0.3}) {
+    std::lognormal_distribution<double> noise(0, size);
+    int alarms = 0;
+    for (int month = 0; month < 1000; ++month)
+      alarms += shifts_over(30, [&](int) { return 1000 * noise(random); }).empty() ? 0 : 1;
+    EXPECT_LE(alarms, 5) << size;
+  }
+}
+
+}  // namespace
+}  // namespace memslope
