@@ -8,58 +8,49 @@ on:
 permissions:
   contents: read
 
-jobs:
-  cpu:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 90
-    strategy:
-      fail-fast: false
-      matrix:
-        libtorch: ["2.5.1", "2.10.0", "2.14.1"]
-        # The runner's own glibc is 2.39.
-        allocator: [glibc, glibc-2.34, jemalloc, mimalloc, tcmalloc]
-    env:
-      MEMSLOPE_ENV: libtorch-${{ matrix.libtorch }}
-    steps:
-      - uses: actions/checkout@v7
-      - uses: actions/cache@v6
-        with:
-          path: ~/.cache/memslope/ccache
-          key: ccache-${{ matrix.libtorch }}-${{ github.sha }}
-          restore-keys: ccache-${{ matrix.libtorch }}-
-      - run: ci/nightly leg --allocator ${{ matrix.allocator }}
-      - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() }}
-        with:
-          name: leg-${{ matrix.libtorch }}-${{ matrix.allocator }}
-          path: leg/results.json
+# Two nights at once would both add to the same past.
+concurrency: nightly
 
-  rehearsal:
-    # The CUDA cells on a stand-in for the CUDA runtime. It needs no GPU, and measures none.
+env:
+  # Set this repository variable to the label of a runner with a GPU, to add a leg there.
+  GPU_RUNNER: ${{ vars.GPU_RUNNER }}
+
+jobs:
+  plan:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 5
+    outputs:
+      legs: ${{ steps.list.outputs.legs }}
+    steps:
+      - uses: actions/checkout@v7
+      - id: list
+        run: echo "legs=$(ci/nightly-legs | jq -Rnc '[inputs]')" >>"$GITHUB_OUTPUT"
+
+  leg:
+    needs: plan
+    runs-on: ${{ startsWith(matrix.leg, 'gpu_') && vars.GPU_RUNNER || 'ubuntu-24.04' }}
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { name: default, setting: "", allocator: "." }
-          - { name: expandable, setting: "expandable_segments:True", allocator: glibc }
-          - { name: async, setting: "backend:cudaMallocAsync", allocator: glibc }
+        leg: ${{ fromJSON(needs.plan.outputs.legs) }}
+    env:
+      LEG: ${{ matrix.leg }}
     steps:
       - uses: actions/checkout@v7
+      - id: build
+        run: echo "name=${LEG%%_*}" >>"$GITHUB_OUTPUT"
       - uses: actions/cache@v6
         with:
           path: ~/.cache/memslope/ccache
-          key: ccache-cuda-${{ github.sha }}
-          restore-keys: ccache-cuda-
-      - run: ci/rehearse -L ${{ matrix.allocator }}
-        env:
-          PYTORCH_CUDA_ALLOC_CONF: ${{ matrix.setting }}
+          key: ccache-${{ steps.build.outputs.name }}-${{ github.sha }}
+          restore-keys: ccache-${{ steps.build.outputs.name }}-
+      - run: ci/nightly-leg "$LEG" memslope-out/legs
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
-          name: leg-rehearsal-${{ matrix.name }}
-          path: memslope-out/rehearsal/results.json
+          name: leg-${{ matrix.leg }}
+          path: memslope-out/legs/*.json
 
   watch-rehearsal:
     # `watch` on Python scripts for a GPU, over the same stand-in.
@@ -97,37 +88,32 @@ jobs:
       - uses: actions/checkout@v7
       - run: ci/sanitize
 
-  cuda:
-    # Set the repository variable GPU_RUNNER to the label of a runner with a GPU.
-    if: vars.GPU_RUNNER != ''
-    runs-on: ${{ vars.GPU_RUNNER }}
-    timeout-minutes: 120
-    env:
-      MEMSLOPE_ENV: cuda
-      MEMSLOPE_REQUIRE_CUDA: "1"
-    steps:
-      - uses: actions/checkout@v7
-      - run: ci/nightly leg --allocator glibc
-      - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() }}
-        with:
-          name: leg-cuda
-          path: leg/results.json
-
   report:
-    needs: [cpu, rehearsal, cuda]
+    needs: leg
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    permissions:
+      contents: write # for the records
+    env:
+      MEMSLOPE_NIGHTS: memslope-out/nights
     steps:
       - uses: actions/checkout@v7
       - uses: actions/download-artifact@v8
         with:
           pattern: leg-*
-          path: legs
-      - run: ci/nightly-summary report legs/*/results.json >>"$GITHUB_STEP_SUMMARY"
+          path: memslope-out/legs
+          merge-multiple: true
+      - id: past
+        run: ci/nightly-records fetch "$MEMSLOPE_NIGHTS"
+      - run: |
+          mapfile -t legs < <(ci/nightly-legs | sed 's|.*|memslope-out/legs/&.json|')
+          ci/nightly-summary memslope-out/report "${legs[@]}" >>"$GITHUB_STEP_SUMMARY"
+      # A trial on another branch must not enter the past.
+      - if: ${{ !cancelled() && steps.past.outcome == 'success' && github.ref_name == (github.event.repository.default_branch || github.ref_name) }}
+        run: ci/nightly-records push "$MEMSLOPE_NIGHTS"
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: report
-          path: report
+          path: memslope-out/report
