@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 
 #include "base/names.h"
 #include "record/allocators.h"
@@ -95,7 +96,8 @@ class Published : public testing::TestWithParam<std::string> {
   std::vector<Case> cases = load_cases();
 };
 
-INSTANTIATE_TEST_SUITE_P(Results, Published, testing::Values("quick", "cuda", "versions", "full", "soak"),
+INSTANTIATE_TEST_SUITE_P(Results, Published,
+                         testing::Values("quick", "cuda", "versions", "libtorch", "full", "soak"),
                          [](const auto& each) { return each.param; });
 
 TEST(PublishedMatrix, HasEveryCellOfTheQuickProfile) {
@@ -141,14 +143,29 @@ TEST_P(Published, EveryFaultsSymptomIsAbsentFromATwinUnderTheSameAllocator) {
   }
 }
 
-TEST(PublishedMatrix, EverySymptomIsSeenToShow) {
-  const Record record = read_record(source_file("results/quick"));
+TEST(PublishedMatrix, EverySymptomIsSeenToShowUnlessItNeedsAGpu) {
+  Record record;
+  for (const char* folder : {"results/quick", "results/libtorch", "results/cuda"})
+    record.absorb(read_record(source_file(folder)));
   for (const Case& each : load_cases()) {
+    const bool runs_on_cpu = each.variants.front().expectations.contains(Device::cpu);
     EXPECT_TRUE(std::ranges::any_of(record.cells, [&](const Result& result) {
-      return result.cell()->case_id == each.note.id && result.judged.shows_symptom == true &&
-             result.judged.status == Status::pass;
+      if (result.cell()->case_id != each.note.id || (runs_on_cpu && result.cell()->device != Device::cpu))
+        return false;
+      const auto& checks = result.judged.checks;
+      return (result.judged.shows_symptom == true && result.judged.status == Status::pass) ||
+             (!checks.empty() && checks.front().gap == Check::Gap::needs_gpu);
     })) << each.note.id;
   }
+}
+
+TEST(PublishedMatrix, SomeCasesGrowOnOneVersionAndNotOnAnother) {
+  std::map<std::string, std::set<bool>> outcomes;
+  for (const Result& result : read_record(source_file("results/libtorch")).cells) {
+    if (result.cell()->variant == reported_variant && result.judged.shows_symptom)
+      outcomes[result.id].insert(result.judged.verdict == Verdict::leak);
+  }
+  EXPECT_GE(std::ranges::count_if(outcomes, [](const auto& cell) { return cell.second.size() == 2; }), 4);
 }
 
 TEST_P(Published, EachBoundFailsWhenItsSeriesAloneIsChanged) {
