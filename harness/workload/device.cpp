@@ -64,6 +64,12 @@ void report_device_memory() {
 
 void empty_device_cache() { at::accelerator::emptyCache(); }
 
+void empty_pinned_cache() {
+  // A freed block is not given back while a stream may still use it.
+  at::accelerator::synchronizeDevice(at::accelerator::getDeviceIndex());
+  at::getHostAllocator(at::kCUDA)->empty_cache();
+}
+
 std::size_t free_device_memory() {
   at::globalContext().lazyInitDevice(at::kCUDA);
   return at::accelerator::getMemoryInfo(at::accelerator::getDeviceIndex()).first;
@@ -73,6 +79,7 @@ std::size_t free_device_memory() {
 
 void report_device_memory() { throw std::runtime_error(why_no_cuda()); }
 void empty_device_cache() { throw std::runtime_error(why_no_cuda()); }
+void empty_pinned_cache() { throw std::runtime_error(why_no_cuda()); }
 std::size_t free_device_memory() { throw std::runtime_error(why_no_cuda()); }
 
 #endif

@@ -12,6 +12,7 @@ std::string why_no_cuda();
 // These need a GPU.
 void report_device_memory();
 void empty_device_cache();
+void empty_pinned_cache();
 std::size_t free_device_memory();
 
 }  // namespace memslope
