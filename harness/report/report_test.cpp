@@ -214,5 +214,15 @@ TEST(Report, TheTableOfVersionsSaysWhereASymptomComesAndGoes) {
   EXPECT_EQ(range_for("...."), "none of these");
 }
 
+TEST(Report, ARowSaysThatItsVariantOverrodeAChosenVariable) {
+  Record record = sample();
+  for (auto& [key, facts] : record.environments) facts["env CONF"] = "mine";
+  record.cells.front().observed.variables["CONF"] = "mine";
+  EXPECT_THAT(render(record, Format::costs), HasSubstr("| reported, CONF=mine |"));
+  record.cells.front().observed.variables["CONF"] = "the variant's";
+  EXPECT_THAT(render(record, Format::costs),
+              HasSubstr("| reported, CONF=mine (overridden by the variant) |"));
+}
+
 }  // namespace
 }  // namespace memslope

@@ -71,6 +71,17 @@ Facts setting_labels(const Record& record, const CorpusCell& like) {
   return labels;
 }
 
+// A variant's own variable outranks --env, and its row must not pass for a trial of the other value.
+std::string with_overrides(std::string label, const Result& result, const Facts& environment) {
+  for (const auto& [name, value] : result.observed.variables) {
+    const auto chosen = environment.find("env " + name);
+    if (chosen == environment.end() || chosen->second == value) continue;
+    const std::string assignment = join({name, chosen->second}, "=");
+    label = replace_all(label, assignment, assignment + " (overridden by the variant)");
+  }
+  return label;
+}
+
 }  // namespace
 
 Tallies tallies_of(const Record& record) {
@@ -89,6 +100,7 @@ Tallies tallies_of(const Record& record) {
                 .allocator = allocator_label(result, record.environment_of(result)),
                 .setting = labels.at(result.environment),
                 .rehearsed = is_rehearsal(record.environment_of(result))};
+    tally.setting = with_overrides(tally.setting, result, record.environment_of(result));
     if (mixed_profiles) tally.setting += (tally.setting.empty() ? "" : ", ") + name_of(cell.profile);
     const auto [place, added] =
         places.try_emplace({result.id, tally.allocator, tally.setting}, tallies.size());

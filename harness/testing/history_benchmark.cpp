@@ -59,7 +59,10 @@ void plant(NightMaker& maker, int first, int length, int slack, double (*factor)
   for (const auto& leak : leaks) {
     const std::vector<int>& dates = found[leak];
     ++score.planted;
-    score.right += dates.size() == 1 && dates[0] >= first && dates[0] <= first + slack ? 1 : 0;
+    if (dates.size() == 1 && dates[0] >= first && dates[0] <= first + slack)
+      ++score.right;
+    else
+      std::cerr << "missed, from night " << first << ": " << leak.first << "\n";
   }
 }
 
