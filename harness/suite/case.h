@@ -83,6 +83,7 @@ struct Case {
   Words keywords;
   std::vector<Variant> variants;
   Expectations reproducer_as_written;  // of `repro.py as_written`, where the reproducer is changed
+  std::string beyond_census;           // why `watch --explain` may leave the cause unnamed
   Path folder;
   bool python_only = false;  // it has no workload.cpp, so its repro.py is what is measured
 };

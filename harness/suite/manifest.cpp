@@ -139,11 +139,13 @@ CaseNote read_note(const StrictTable& table, const std::string& id) {
 }
 
 Case read_case(const toml::table& document, const Path& folder) {
-  const StrictTable table(
-      document, {"title", "rank", "source", "question", "answer", "cause", "why", "keywords", "fidelity",
-                 "port", "symptom", "reproducer", "quick", "full", "soak", "variant", "comparison"});
-  Case result{
-      .note = read_note(table, folder.filename()), .keywords = table.texts("keywords"), .folder = folder};
+  const StrictTable table(document, {"title", "rank", "source", "question", "answer", "cause",
+                                     "beyond_census", "why", "keywords", "fidelity", "port", "symptom",
+                                     "reproducer", "quick", "full", "soak", "variant", "comparison"});
+  Case result{.note = read_note(table, folder.filename()),
+              .keywords = table.texts("keywords"),
+              .beyond_census = table.optional_text("beyond_census"),
+              .folder = folder};
   std::optional<Symptom> symptom;
   if (const auto* node = table.find("symptom")) {
     const StrictTable stated(*node, {"saw", "nature", "cpu", "cuda", "shows", "absent"});

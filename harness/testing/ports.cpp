@@ -52,7 +52,9 @@ void expect_rows(const Expectations& rows, const Observation& observed) {
 void expect_cause(const Case& each, const Result& python) {
   ASSERT_FALSE(python.findings.empty());
   const Finding& finding = python.findings.front();
-  EXPECT_EQ(name_of(finding.cause), name_of(each.note.cause.value_or(Cause::unknown)));
+  if (each.beyond_census.empty() || finding.cause != Cause::unknown) {
+    EXPECT_EQ(name_of(finding.cause), name_of(each.note.cause.value_or(Cause::unknown)));
+  }
   if (finding.layer == Layer::tensors || finding.layer == Layer::heap) {
     ASSERT_FALSE(finding.sites.empty());
     EXPECT_EQ(finding.sites.front().own.file, each.folder / "repro.py");
@@ -71,13 +73,19 @@ void test_python_port(const CellRunner& runner, const Job& reported) {
   const Result& python = record.cells.at(0);
   SCOPED_TRACE(render(record, Format::text));
 
-  const Result port = runner.run(reported).cells.front();
-  ASSERT_NE(port.judged.status, Status::error) << port.observed.output;
-  EXPECT_EQ(growing_live_layers(python), growing_live_layers(port));
-
-  // The same symptom too, with the same derived bytes.
   const Variant& variant = *reported.variant;
   const Setting setting = setting_for(reported.cell(), python.observed.loaded, record.environment_of(python));
+  // A bug of one version need not show in another.
+  const bool has_a_port = !reported.of_case->python_only;
+  const Setting of_port = setting_for(reported.cell(), python.observed.loaded, runner.environment(reported));
+  if (has_a_port &&
+      (!variant.symptom || variant.symptom->presence_in(setting) == variant.symptom->presence_in(of_port))) {
+    const Result port = runner.run(reported).cells.front();
+    ASSERT_NE(port.judged.status, Status::error) << port.observed.output;
+    EXPECT_EQ(growing_live_layers(python), growing_live_layers(port));
+  }
+
+  // The same symptom too, with the same derived bytes.
   Expectations rows = applying(variant.expectations, setting);
   std::erase_if(rows, std::not_fn(&Expectation::asserts_growth));
   expect_rows(rows, python.observed);
