@@ -97,6 +97,7 @@ jobs:
       contents: write # for the records
     env:
       MEMSLOPE_NIGHTS: memslope-out/nights
+      MEMSLOPE_NIGHT: ${{ github.run_id }}
     steps:
       - uses: actions/checkout@v7
       - uses: actions/download-artifact@v8

@@ -9,6 +9,22 @@ struct Visit {
 };
 using Visits = std::vector<Visit>;
 
+// Where one setting ends and one other begins in the next night, the second goes on from the first.
+void join_successors(std::map<std::string, Visits>& settings, std::size_t nights) {
+  for (std::size_t night = 1; night < nights; ++night) {
+    Words ended;
+    Words begun;
+    for (const auto& [setting, visits] : settings) {
+      if (visits.back().night == night - 1) ended.push_back(setting);
+      if (visits.front().night == night) begun.push_back(setting);
+    }
+    if (ended.size() != 1 || begun.size() != 1) continue;
+    const Visits earlier = std::move(settings.extract(ended.front()).mapped());
+    Visits& visits = settings.at(begun.front());
+    visits.insert(visits.begin(), earlier.begin(), earlier.end());
+  }
+}
+
 // By name and setting. Settings that follow one another, as at an upgrade, are one cell with a changed
 // environment; those that run side by side are cells of their own.
 std::map<std::pair<std::string, std::string>, Visits> visits_by_cell(const std::vector<Night>& nights) {
@@ -25,6 +41,7 @@ std::map<std::pair<std::string, std::string>, Visits> visits_by_cell(const std::
     if (std::ranges::adjacent_find(all, {}, &Visit::night) == all.end()) {
       cells[{name, ""}] = std::move(all);
     } else {
+      join_successors(settings, nights.size());
       for (auto& [setting, visits] : settings) cells[{name, setting}] = std::move(visits);
     }
   }
@@ -90,6 +107,7 @@ CellHistory follow(const Visits& visits, std::size_t latest_night) {
 
   for (auto& [index, turn] : turns) {
     turn.night = visits[index].night;
+    turn.night_before = visits[index - 1].night;
     turn.environment = changes_between(visits[index - 1].cell->facts(), visits[index].cell->facts());
     history.turns.push_back(std::move(turn));
   }

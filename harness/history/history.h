@@ -6,7 +6,8 @@
 
 namespace memslope {
 
-inline constexpr Sensitivity for_counted_slopes{.least_ratio = 1.1, .least_noise = 0.01};
+inline constexpr Sensitivity for_counted_slopes{
+    .least_ratio = 1.1, .least_noise = 0.01, .share_of_noise = 2.0 / 3};
 // Resident memory varies far more from run to run, so one odd night says little.
 inline constexpr Sensitivity for_resident_slopes{.least_ratio = 1.25, .least_noise = 0.03, .hold = 3};
 inline constexpr Sensitivity for_peaks{
@@ -21,9 +22,10 @@ struct GaugeShift {
 // All that began to change in one cell in one night.
 struct Turn {
   std::size_t night = 0;
+  std::size_t night_before = 0;                           // that has the cell
   std::optional<std::pair<CellState, CellState>> states;  // before and after
   std::vector<GaugeShift> shifts;
-  std::vector<FactChange> environment;  // since the cell's night before
+  std::vector<FactChange> environment;  // between those two nights
   bool is_news = false;                 // the latest night brought it to light
 };
 

@@ -111,6 +111,31 @@ TEST_F(HistoryCommand, VersionsSideBySideAreFollowedApartAndAMissingOneIsSaid) {
   EXPECT_THAT(history("--latest --format md"), FieldsAre(3, HasSubstr(id + " on libtorch 2.5.1"), ""));
 }
 
+TEST_F(HistoryCommand, AnUpgradeOfOneVersionAmongSeveralIsTheSuspect) {
+  write_nights(6, [&](int number, Record& night) {
+    set_fact(night, night.cells.emplace_back(Result(night.cells.front())), "libtorch", "2.5.1");
+    if (number < 5) return;
+    set_fact(night, night.cells.front(), "libtorch", "2.15.0");
+    scale_slope(night, id, Layer::tensors, 3);
+  });
+  EXPECT_THAT(history("--latest --format md").output,
+              AllOf(StartsWith("# 1 cell changed"), HasSubstr("(+200%) | libtorch: 2.14.1 to 2.15.0 |")));
+}
+
+TEST_F(HistoryCommand, AChangeAfterAGapSaysSo) {
+  write_nights(6, [&](int number, Record& night) {
+    scale_slope(night, id, Layer::tensors, number < 4 ? 1 : 2);
+    if (number == 3) night.cells.clear();
+  });
+  EXPECT_THAT(history("--format md").output,
+              HasSubstr("| since its last run, 2026-01-03T02:00:00Z: nothing"));
+}
+
+TEST_F(HistoryCommand, TakesAFolderOfNightsAndCountsEachOnce) {
+  write_nights(3);
+  EXPECT_THAT(sandbox.memslope({"history", ".", "99.json"}), FieldsAre(0, HasSubstr("in 3 nights"), ""));
+}
+
 TEST_F(HistoryCommand, ACrashIsAChangeButItsFiguresAreNot) {
   write_nights(6, [&](int number, Record& night) {
     if (number < 4) return;
@@ -141,6 +166,15 @@ TEST_F(HistoryCommand, RecordsWithoutADateGoInTheGivenOrder) {
   });
   EXPECT_THAT(history("--format md").output,
               HasSubstr("| 99.json | tensors slope stepped from 20 KiB/step to 40"));
+}
+
+TEST_F(HistoryCommand, ARecordWithoutADateComesBeforeThoseWithOne) {
+  write_nights(6, [&](int number, Record& night) {
+    if (number == 0) night.started.clear();
+    if (number >= 4) scale_slope(night, id, Layer::tensors, 2);
+  });
+  EXPECT_THAT(history("--format md").output,
+              HasSubstr("| 2026-01-05T02:00:00Z | tensors slope stepped from 20 KiB/step"));
 }
 
 TEST_F(HistoryCommand, NamesABadRecordAndKeepsUsersTextAsText) {

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <future>
+#include <numeric>
+#include <set>
 
 #include "record/json.h"
 #include "record/matching.h"
@@ -35,7 +37,8 @@ std::vector<std::pair<Gauge, Level>> levels_of(const Repeats& repeats) {
   levels.reserve(all.size());
   for (auto& [gauge, each] : all) {
     std::ranges::sort(each, {}, &Level::value);
-    levels.emplace_back(gauge, each[each.size() / 2]);
+    Level& level = levels.emplace_back(gauge, each[each.size() / 2]).second;
+    level.value = std::midpoint(level.value, each[(each.size() - 1) / 2].value);
   }
   return levels;
 }
@@ -48,6 +51,30 @@ CellState state_of(const Repeats& repeats) {
   // Where the manifest allows either outcome, neither is news.
   if (judged.verdict == Verdict::not_judged) return {.verdict = judged.verdict};
   return {judged.status, judged.shows_symptom, judged.verdict};
+}
+
+// A folder stands for its results.json, or else for all its JSON files.
+std::vector<Path> records_in(const std::vector<Path>& paths) {
+  std::vector<Path> files;
+  for (const Path& path : paths) {
+    std::set<Path> inside;
+    if (std::error_code ignored; !exists(path / "results.json", ignored)) {
+      for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+        if (entry.path().extension() == ".json") inside.insert(entry.path());
+      }
+    }
+    if (inside.empty()) files.push_back(path);
+    files.insert(files.end(), inside.begin(), inside.end());
+  }
+  return files;
+}
+
+bool is_the_same(const Night& one, const Night& other) {
+  const auto figures = [](const Sighting& cell) {
+    return std::tie(cell.name, cell.setting, cell.state.status, cell.levels);
+  };
+  return !one.started.empty() && one.started == other.started &&
+         std::ranges::equal(one.cells, other.cells, {}, figures, figures);
 }
 
 }  // namespace
@@ -87,7 +114,8 @@ Night night_of(const Record& record) {
   return night;
 }
 
-std::vector<Night> read_nights(const std::vector<Path>& files, int threads) {
+std::vector<Night> read_nights(const std::vector<Path>& paths, int threads) {
+  const std::vector<Path> files = records_in(paths);
   std::vector<Night> nights(files.size());
   std::atomic<std::size_t> next = 0;
   const auto read_some = [&] {
@@ -101,8 +129,8 @@ std::vector<Night> read_nights(const std::vector<Path>& files, int threads) {
   for (auto& reader : readers) reader = std::async(std::launch::async, read_some);
   for (auto& reader : readers) reader.get();
 
-  if (std::ranges::none_of(nights, &std::string::empty, &Night::started))
-    std::ranges::stable_sort(nights, {}, &Night::started);
+  std::ranges::stable_sort(nights, {}, &Night::started);
+  nights.erase(std::ranges::unique(nights, is_the_same).begin(), nights.end());
   return nights;
 }
 

@@ -52,7 +52,8 @@ struct Night {
 
 Night night_of(const Record& record);
 
-// Oldest first; in the given order if any does not say when it started. Throws InputError.
-std::vector<Night> read_nights(const std::vector<Path>& files, int threads);
+// Oldest first, and each once. Those too old to say when they started come first, as given. Throws
+// InputError.
+std::vector<Night> read_nights(const std::vector<Path>& paths, int threads);
 
 }  // namespace memslope

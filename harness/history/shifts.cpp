@@ -1,11 +1,13 @@
 #include "history/shifts.h"
 
 #include <algorithm>
+#include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <functional>
 #include <numeric>
 
 #include "trend/change_points.h"
+#include "trend/line.h"
 
 namespace memslope {
 namespace {
@@ -41,19 +43,24 @@ Values running_median(const Values& values, std::size_t reach) {
   return smooth;
 }
 
-// A standard deviation, from the moves between nights. The largest tenth of them may be real changes.
-double nightly_scatter(const Values& values) {
+// A standard deviation, from the smaller share of the moves between nights: the others may be real changes.
+// It is widened where few moves tell of it.
+double nightly_scatter(const Values& values, double share) {
   Values moves;
   for (std::size_t index = 1; index < values.size(); ++index)
     moves.push_back(values[index] - values[index - 1]);
   const double drift = moves.size() > 2 ? median(moves) : 0;
   for (double& move : moves) move = (move - drift) * (move - drift);
   std::ranges::sort(moves);
-  moves.resize(moves.size() * 9 / 10);
-  if (moves.empty()) return 0;
-  constexpr double variance_left = 0.62;  // of a normal distribution without its outer tenth
-  return std::sqrt(std::reduce(moves.begin(), moves.end()) /
-                   (2 * variance_left * static_cast<double>(moves.size())));
+  const double kept = std::floor(share * static_cast<double>(moves.size()));
+  if (kept == 0) return 0;
+  moves.resize(static_cast<std::size_t>(kept));
+
+  const boost::math::normal normal;
+  const double edge = boost::math::quantile(normal, (1 + share) / 2);
+  const double variance_left = 1 - 2 * edge * boost::math::pdf(normal, edge) / share;
+  const double widening = critical_t(kept, 0.01) / boost::math::quantile(normal, 0.99);
+  return widening * std::sqrt(std::reduce(moves.begin(), moves.end()) / kept / variance_left / 2);
 }
 
 std::vector<std::size_t> ends_of_steady_runs(const Values& values, double noise) {
@@ -80,7 +87,8 @@ std::vector<Shift> boundaries_in(std::span<const Level> levels, const Sensitivit
   const auto shifted = [&](const Level& level) { return std::max(0.0, level.value) + offset; };
   const Values logs = each_of(levels, [&](const Level& level) { return std::log(shifted(level)); });
   const Values doubts = each_of(levels, [&](const Level& level) { return level.doubt / shifted(level); });
-  const double noise = std::max({nightly_scatter(logs), median(doubts), sensitivity.least_noise});
+  const double noise =
+      std::max({nightly_scatter(logs, sensitivity.share_of_noise), median(doubts), sensitivity.least_noise});
   const std::size_t reach = std::max<std::size_t>(1, sensitivity.hold - 1);
   const auto ends = ends_of_steady_runs(running_median(logs, reach), noise);
 
@@ -99,19 +107,39 @@ std::vector<Shift> boundaries_in(std::span<const Level> levels, const Sensitivit
   return boundaries;
 }
 
-// A drift is cut into a staircase, whose stairs this joins again.
-std::vector<Shift> with_drifts_joined(const std::vector<Shift>& boundaries) {
+// Joins each gradual shift to a gradual one before it in the same direction, where `belongs(index)` agrees.
+std::vector<Shift> joined(const std::vector<Shift>& pieces, auto belongs) {
   const auto rises = [](const Shift& shift) { return shift.after > shift.before; };
   std::vector<Shift> shifts;
-  for (const Shift& next : boundaries) {
-    if (shifts.empty() || shifts.back().sudden || next.sudden || rises(shifts.back()) != rises(next)) {
-      shifts.push_back(next);
-    } else {
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const Shift& next = pieces[index];
+    if (index > 0 && !shifts.back().sudden && !next.sudden && rises(shifts.back()) == rises(next) &&
+        belongs(index)) {
       shifts.back().last = next.last;
       shifts.back().after = next.after;
+    } else {
+      shifts.push_back(next);
     }
   }
   return shifts;
+}
+
+// A drift is cut into a staircase. It ends at a stair that is far longer than one beside it.
+std::vector<Shift> with_stairs_joined(const std::vector<Shift>& boundaries, std::size_t nights) {
+  const auto stair_before = [&](std::size_t index) {
+    return (index < boundaries.size() ? boundaries[index].first : nights) -
+           (index > 0 ? boundaries[index - 1].first : 0);
+  };
+  return joined(boundaries, [&](std::size_t index) {
+    return stair_before(index) <= 3 * std::min(stair_before(index - 1), stair_before(index + 1)) + 3;
+  });
+}
+
+// Shifts that are too small by themselves count once they add up.
+std::vector<Shift> with_small_ones_joined(const std::vector<Shift>& shifts, const Sensitivity& sensitivity) {
+  const auto is_small = [&](const Shift& shift) { return !differ(shift.before, shift.after, sensitivity); };
+  return joined(shifts,
+                [&](std::size_t index) { return is_small(shifts[index - 1]) && is_small(shifts[index]); });
 }
 
 }  // namespace
@@ -121,7 +149,8 @@ std::vector<Shift> shifts_in(std::span<const Level> levels, const Sensitivity& s
   const auto [lowest, highest] = std::ranges::minmax(levels, {}, &Level::value);
   if (highest.value <= 0 || !differ(lowest.value, highest.value, sensitivity)) return {};
 
-  std::vector<Shift> shifts = with_drifts_joined(boundaries_in(levels, sensitivity));
+  std::vector<Shift> shifts = with_small_ones_joined(
+      with_stairs_joined(boundaries_in(levels, sensitivity), levels.size()), sensitivity);
   std::erase_if(shifts, [&](const Shift& shift) {
     if (shift.first < sensitivity.hold || levels.size() - shift.first < sensitivity.hold) return true;
     const Level& higher = levels[shift.after > shift.before ? shift.last : shift.first - 1];

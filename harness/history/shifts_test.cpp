@@ -67,6 +67,27 @@ TEST(Shifts, ADriftIsOneChangeFromSoonAfterItBegins) {
   }
 }
 
+TEST(Shifts, ADriftIsNotJoinedToWhatCameLongBefore) {
+  const auto drift_from = [](int first, int night) {
+    return std::pow(1.03, std::clamp(night - first + 1, 0, 10));
+  };
+  const auto soon_after = [](int first) {
+    return testing::Field(&Shift::first, AllOf(Ge(first), Le(first + 3)));
+  };
+  EXPECT_THAT(shifts_over(80, [&](int night) { return drift_from(10, night) * drift_from(60, night); }),
+              ElementsAre(soon_after(10), soon_after(60)));
+  EXPECT_THAT(shifts_over(80, [&](int night) { return (night < 10 ? 1 : 1.05) * drift_from(60, night); }),
+              ElementsAre(soon_after(60)));
+}
+
+TEST(Shifts, OddNightsAndOtherStepsHideNoStep) {
+  EXPECT_THAT(
+      shifts_over(30,
+                  [](int night) { return (night < 15 ? 100 : 115) * (night == 5 || night == 22 ? 5 : 1); }),
+      ElementsAre(FieldsAre(15, 15, 100, 115, true)));
+  EXPECT_EQ(shifts_over(15, [](int night) { return night / 3 % 2 == 0 ? 100 : 130; }).size(), 4);
+}
+
 TEST(Shifts, SmallStepsCountOnceTheyAddUp) {
   const auto creeping = [](int night) { return 1000 + 60 * (night / 10); };
   EXPECT_THAT(shifts_over(20, creeping), IsEmpty());

@@ -42,7 +42,7 @@ std::string sentence_on(const GaugeShift& moved, const History& history) {
       fmt::format("{} {} from {} to {}", words_for(gauge), shift.sudden ? "stepped" : "drifted",
                   format(shift.before), format(shift.after));
   constexpr double largest_told_ratio = 10;
-  if (shift.after > 0 && shift.after < largest_told_ratio * shift.before)
+  if (shift.before < largest_told_ratio * shift.after && shift.after < largest_told_ratio * shift.before)
     sentence += fmt::format(" ({:+.0f}%)", 100 * (shift.after / shift.before - 1));
   return sentence + (shift.last > shift.first ? " by " + history.nights[shift.last] : "");
 }
@@ -54,12 +54,14 @@ std::string sentences_on(const Turn& turn, const History& history) {
   return join(sentences, "; ");
 }
 
-std::string words_for(const std::vector<FactChange>& changes) {
+std::string suspects_for(const Turn& turn, const History& history) {
   const auto or_none = [](const std::string& value) { return value.empty() ? "(none)" : value; };
   Words parts;
-  for (const auto& [name, before, after] : changes)
+  for (const auto& [name, before, after] : turn.environment)
     parts.push_back(fmt::format("{}: {} to {}", name, or_none(before), or_none(after)));
-  return parts.empty() ? "nothing that is recorded" : join(parts, "; ");
+  const bool after_a_gap = turn.night > turn.night_before + 1;
+  return (after_a_gap ? "since its last run, " + history.nights[turn.night_before] + ": " : "") +
+         (parts.empty() ? "nothing that is recorded" : join(parts, "; "));
 }
 
 using TurnOfCell = std::pair<const CellHistory*, const Turn*>;
@@ -102,7 +104,7 @@ std::string plot_of(const CellHistory& cell, const History& history) {
   for (const Turn& turn : cell.turns) {
     if (!turn.shifts.empty()) gauge = turn.shifts.front().gauge;
     const std::size_t last = turn.shifts.empty() ? turn.night : turn.shifts.front().shift.last;
-    bands.push_back({"changed", {static_cast<double>(turn.night - 1), static_cast<double>(last)}});
+    bands.push_back({"changed", {static_cast<double>(turn.night_before), static_cast<double>(last)}});
   }
   return to_svg({.title = words_for(gauge) + (cell.rehearsed ? " (stand-in, no GPU)" : ""),
                  .x_label = "nights since " + history.nights.front(),
@@ -119,7 +121,7 @@ Document page_of(const History& history, bool with_plots) {
   std::vector<Words> rows = {{"cell", "first night", "change", "what else changed that night"}};
   for (const auto& [cell, turn] : newest_first(history)) {
     rows.push_back({title_of(*cell), history.nights[turn->night], sentences_on(*turn, history),
-                    words_for(turn->environment)});
+                    suspects_for(*turn, history)});
   }
   document.table(rows);
   document.paragraph(fmt::format("Followed {} through {}, from {} to {}.", counted(history.followed, "cell"),
