@@ -11,6 +11,7 @@ namespace {
 
 // It runs in the caller's environment and on the caller's terminal, since it may have to download.
 Path folder_printed_by(const Path& set_up) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the build's own script, quoted
   FILE* const output = popen(shell_line({set_up}).c_str(), "r");
   if (output == nullptr) throw_errno("cannot run " + set_up.string());
   std::array<char, PATH_MAX> line{};
