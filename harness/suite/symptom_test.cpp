@@ -126,9 +126,9 @@ TEST(Search, FindsCasesByAUsersWordsAndByAReportsNumber) {
   EXPECT_THAT(found_by({"49559"}), ElementsAre("unet_variable_size"));
   EXPECT_THAT(found_by({"#13246"}), ElementsAre("image_loader_workers"));
   EXPECT_THAT(found_by({"https://github.com/pytorch/pytorch/issues/2198"}), ElementsAre("rnn_hidden_state"));
-  EXPECT_THAT(found_by({"Too many open files"}), ElementsAre("shared_tensor_descriptors"));
+  EXPECT_THAT(found_by({"Too many open files"}), ElementsAre("cycled_loader", "shared_tensor_descriptors"));
   EXPECT_THAT(found_by({"DataLoader", "num_workers"}),
-              ElementsAre("image_loader_workers", "shared_tensor_descriptors"));
+              ElementsAre("image_loader_workers", "idle_workers", "shared_tensor_descriptors"));
   EXPECT_THAT(found_by({"fragment"}), testing::Contains("replay_buffer"));
   EXPECT_THAT(found_by({"4955"}), testing::IsEmpty());
   EXPECT_THAT(found_by({"why is the zebra"}), testing::IsEmpty());
@@ -139,7 +139,7 @@ TEST(Search, TheForumCasesComeFirst) {
   for (const Case& each : load_cases()) ids.push_back(each.note.id);
   ids.resize(6);
   EXPECT_THAT(ids, ElementsAre("unet_variable_size", "outputs_in_list", "loss_accumulation",
-                               "image_loader_workers", "shared_model_child", "concurrent_serving"));
+                               "image_loader_workers", "shared_model_child", "checkpoint_early_stop"));
 }
 
 }  // namespace
