@@ -107,8 +107,15 @@ std::string fix_for(const Record& record, const CaseNote& note, const Tallies& t
 std::vector<Words> small_table(const Tallies& tallies, std::size_t most_rows) {
   const auto shown =
       std::ranges::find_if(tallies, [](const Tally& tally) { return is_reproduction(tally.verdict()); });
-  const std::string allocator = (shown != tallies.end() ? *shown : tallies.front()).allocator;
+  const Tally& first = shown != tallies.end() ? *shown : tallies.front();
+  const std::string& allocator = first.allocator;
   Tallies chosen = only(tallies, [&](const Tally& tally) { return tally.allocator == allocator; });
+  // Of several versions, a maintainer wants the newest that has the fault.
+  std::string newest = first.setting;
+  for (const Tally& tally : chosen) {
+    if (tally.cell == first.cell && is_reproduction(tally.verdict())) newest = tally.setting;
+  }
+  std::ranges::stable_partition(chosen, [&](const Tally& tally) { return tally.setting == newest; });
   std::ranges::copy_if(tallies, std::back_inserter(chosen), [&](const Tally& tally) {
     return tally.allocator != allocator && tally.cell.variant == tallies.front().cell.variant;
   });

@@ -224,5 +224,13 @@ TEST(Report, ARowSaysThatItsVariantOverrodeAChosenVariable) {
               HasSubstr("| reported, CONF=mine (overridden by the variant) |"));
 }
 
+TEST(Cite, AShortTableKeepsTheNewestVersionWithTheFault) {
+  const std::string text =
+      citation(only_case(read_record(source_file("results/libtorch")), "sparse_csr_result"));
+  EXPECT_THAT(text.substr(0, text.find("<details>")),
+              AllOf(HasSubstr("| reported, libtorch 2.14.1 | glibc 2.36 | reproduces: leak |"),
+                    HasSubstr("SparseBlasImpl.cpp")));
+}
+
 }  // namespace
 }  // namespace memslope
