@@ -22,6 +22,11 @@ std::string remedies_of(const Case& each) {
     remedies.push_back(variant.note.summary +
                        (variant.note.remark.empty() ? "" : " (" + variant.note.remark + ")"));
   }
+  const Symptom symptom = each.variants.front().symptom.value_or(Symptom());
+  for (const Condition& where : symptom.absent) {
+    if (where.libtorch.starts_with(">=") && where == Condition{.libtorch = where.libtorch})
+      remedies.push_back("Use PyTorch " + where.libtorch.substr(2) + " or later");
+  }
   return join(remedies, "\n");
 }
 
@@ -46,7 +51,12 @@ std::string heading_for(std::optional<Layer> layer) {
       {Layer::allocator, "RSS is high or grows, though the memory was freed (the layer allocator)"},
       {Layer::copy_on_write,
        "Memory grows with DataLoader workers, and no process's RSS shows it (the layer copy_on_write)"},
-      {Layer::rss, "A child process's RSS jumps at its first pass"},
+      {Layer::rss, "One process's RSS rises, but it takes no memory of its own"},
+      {Layer::device_tensors, "GPU memory stays allocated when no tensor is left (the layer device_tensors)"},
+      {Layer::device_cache, "The GPU has far more reserved than allocated (the layer device_cache)"},
+      {Layer::pinned, "Pinned host memory stays high (the layer pinned)"},
+      {Layer::threads, "DataLoader workers pile up, with their threads (the layer threads)"},
+      {Layer::live, "Python objects pile up (the layers heap and mapped)"},
       {Layer::descriptors, "Too many open files (the layer descriptors)"},
   };
   return headings.contains(*layer) ? headings.at(*layer) : "The layer " + name_of(*layer) + " grows";
