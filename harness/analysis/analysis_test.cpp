@@ -156,7 +156,7 @@ TEST(Merge, ABriefRecordKeepsWhatIsAssertedOrJudged) {
   cell.subject = CorpusCell{.case_id = "a"};
   cell.judged.checks = {{.series = SeriesKey{Layer::live}}};
   cell.observed.length = 99;
-  cell.observed.processes = {{.root = true}};
+  cell.observed.processes = {{.root = true, .series = {{Layer::rss, line_series(5)}}}};
   for (const Layer layer : {Layer::live, Layer::files, Layer::mapped})
     cell.observed.series[layer] = line_series(5);
   const Series constant = cell.observed.series[Layer::shared_memory] = line_series(0, resident_rise);
@@ -168,7 +168,7 @@ TEST(Merge, ABriefRecordKeepsWhatIsAssertedOrJudged) {
   EXPECT_THAT(read.series, ElementsAre(testing::Key(Layer::heap), testing::Key(Layer::mapped),
                                        testing::Key(Layer::shared_memory), testing::Key(Layer::footprint),
                                        testing::Key(Layer::live)));
-  EXPECT_TRUE(read.processes.empty());
+  EXPECT_THAT(read.processes, ElementsAre(testing::Field(&Process::series, testing::IsEmpty())));
   const Series& restored = read.series.at(Layer::shared_memory);
   EXPECT_EQ(std::tuple(restored.trend, restored.peak, restored.samples),
             std::tuple(constant.trend, constant.peak, constant.samples));

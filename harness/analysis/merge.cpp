@@ -88,8 +88,9 @@ void make_brief(Record& record) {
       if (is_constant) observed.constants[layer] = series.peak;
       return is_constant;
     });
-    if (std::ranges::all_of(needed, [](SeriesKey key) { return key.scope == Scope::tree; }))
-      observed.processes.clear();
+    if (std::ranges::all_of(needed, [](SeriesKey key) { return key.scope == Scope::tree; })) {
+      for (Process& process : observed.processes) process.series.clear();
+    }
   }
 }
 
