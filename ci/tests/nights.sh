@@ -41,6 +41,7 @@ sed -i 's/, state)/, state).detach()/' $case/repro.py
 night 1 "2 cells changed in the latest night; not as expected" glibc tcmalloc
 expect 0 "the symptom is gone" grep -m 1 '^| carried/' summary
 expect 0 "build of the case" grep -m 1 '^| carried/' summary
+expect 0 "2 cells: 0 as expected, 2 failed" cat summary
 expect 0 "<svg" cat clone/report/history.html
 expect 0 4 git -C origin.git rev-list --count refs/nightly/records
 
