@@ -1,6 +1,7 @@
 // The commands that measure nothing.
 #include <iostream>
 
+#include "analysis/fitted_log.h"
 #include "analysis/merge.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
@@ -30,12 +31,14 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
   std::string text = read_input(file, largest_log);
   Record record;
   try {
-    record.cells.push_back(fit_log(read_log(std::move(text), options)));
+    record.cells = fit_log(read_log(std::move(text), options));
   } catch (const InputError& error) {
     throw InputError((file == "-" ? "standard input" : file.string()) + ": " + error.what());
   }
-  record.cells.front().environment = record.add_environment({});
-  record.cells.front().prose = prose_of_log(record.cells.front());
+  for (Result& result : record.cells) {
+    result.environment = record.add_environment({});
+    result.prose = prose_of_log(result);
+  }
   print(as_json ? to_json_text(record) : render(record, Format::text));
   return exit_status_of(record);
 }

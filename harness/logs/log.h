@@ -1,7 +1,7 @@
-// From a log that someone pasted to one series.
+// From a log that someone pasted to its series.
 #pragma once
 
-#include "record/result.h"
+#include "record/observation.h"
 
 namespace memslope {
 
@@ -20,11 +20,10 @@ struct LogSeries {
   Axis axis = Axis::step;
   Points points;
   Words notes;  // what was assumed or left out
+  bool is_resident = false;
 };
 
 // Throws InputError, with the option that would help.
-LogSeries read_log(std::string raw, const LogOptions& options);
-
-Result fit_log(const LogSeries& log);
+std::vector<LogSeries> read_log(std::string raw, const LogOptions& options);
 
 }  // namespace memslope

@@ -2,18 +2,33 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/fitted_log.h"
 #include "report/prose.h"
 #include "testing/sandbox.h"
 
 namespace memslope {
 namespace {
 
-using testing::AllOf;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+std::string sample(const std::string& name) {
+  return read_input(source_file("harness/logs/testdata") / name, largest_log);
+}
+
 Result fit_file(const std::string& name, const LogOptions& options = {}) {
-  return fit_log(read_log(read_input(source_file("harness/logs/testdata") / name, largest_log), options));
+  return fit_log(read_log(sample(name), options)).front();
+}
+
+Words names_in(const std::string& text, const std::string& column = "") {
+  Words names;
+  for (const LogSeries& series : read_log(text, {.column = column})) names.push_back(series.name);
+  return names;
+}
+
+void expect_note(const std::string& text, const std::string& words) {
+  EXPECT_THAT(read_log(text, {}).at(0).notes, testing::Contains(HasSubstr(words))) << text;
 }
 
 double slope_of(const Result& cell) {
@@ -21,7 +36,7 @@ double slope_of(const Result& cell) {
 }
 
 void expect_points(const std::string& text, const Points& points, const LogOptions& options = {}) {
-  EXPECT_EQ(read_log(text, options).points, points) << text;
+  EXPECT_THAT(read_log(text, options), ElementsAre(testing::Field(&LogSeries::points, points))) << text;
 }
 
 void expect_refusal(const std::string& text, const std::string& words) {
@@ -47,15 +62,79 @@ TEST(Log, TellsFlatFromLevellingOffAndTooShort) {
   EXPECT_THAT(prose_of_log(fit_file("too_short.txt")).reason, HasSubstr("too short"));
 }
 
-TEST(Log, SeveralSeriesNeedAChoice) {
-  EXPECT_THAT(
-      [] { fit_file("two_series.csv"); },
-      ThrowsMessage<InputError>(AllOf(HasSubstr("host_mib"), HasSubstr("gpu_mib"), HasSubstr("--column"))));
-  EXPECT_NEAR(slope_of(fit_file("two_series.csv", {.column = "gpu_mib"})) / mebibyte, 187, 0.01);
+TEST(Log, ReadsWhatCommonToolsWrite) {
+  for (const auto& [name, series, slope, axis] : {
+           std::tuple("free_loop.txt", "Mem: used", 200'000 * kibibyte, Axis::step),
+           {"psutil_svmem.txt", "used", 100'000, Axis::step},
+           {"available_falls.txt", "available", 0.2e9, Axis::step},
+           {"tqdm_postfix.txt", "ram", 1.5e6, Axis::step},
+           {"top_batch.txt", "RES", 40 * mebibyte, Axis::step},
+           {"nvidia_smi_two_gpus.csv", "index 0: memory.used [MiB]", 2 * mebibyte, Axis::second},
+           {"docker_stats.txt", "MEM USAGE / LIMIT", 15 * mebibyte, Axis::step},
+           {"mprof.dat", "MEM (MiB)", 4 * mebibyte, Axis::second},
+           {"one_column_decimal_commas.csv", "rss (MiB)", 1.5 * mebibyte, Axis::step},
+       }) {
+    const Result result = fit_file(name);
+    EXPECT_EQ(std::get<FittedLog>(result.subject).column, series);
+    EXPECT_EQ(result.judged.trend, Trend::growing) << name;
+    EXPECT_EQ(result.observed.axis, axis) << name;
+    EXPECT_NEAR(slope_of(result), slope, slope * 0.03) << name;
+  }
+  EXPECT_EQ(fit_file("late_rise.csv").judged.trend, Trend::growing);
+  EXPECT_EQ(fit_file("nvidia_smi_two_gpus.csv", {.column = "index 1"}).judged.trend, Trend::flat);
+}
+
+TEST(Log, JudgesEachSeriesOfMemoryInUse) {
+  const std::vector<Result> both = fit_log(read_log(sample("two_series.csv"), {}));
+  ASSERT_EQ(both.size(), 2);
+  EXPECT_EQ(both[0].id, "log/gpu_mib");
+  EXPECT_NEAR(slope_of(both[0]) / mebibyte, 187, 0.01);
+  EXPECT_EQ(both[1].judged.trend, Trend::flat);
   EXPECT_EQ(fit_file("two_series.csv", {.column = "2"}).judged.trend, Trend::flat);
-  expect_refusal("step 1 mem 812/16000 MiB\nstep 2 mem 813/16000 MiB\n", "several series");
+  EXPECT_THAT(names_in("gpu used 5 GB, host free 9 GB, peak 7 GB\n"), ElementsAre("gpu used", "host free"));
+  EXPECT_THAT(names_in("MemTotal: 90 kB\nMemFree: 5 kB\nMemAvailable: 50 kB\nBuffers: 1 kB\nDirty: 2 kB\n"),
+              ElementsAre("MemAvailable"));
   expect_refusal("nothing to see\n", "--column");
   expect_refusal("step 1 loss=0.5\nstep 2 loss=0.4\n", "looks like memory");
+  expect_refusal("step,a,b\n1,5,6\n2,5,7\n", "several series: 'a', 'b'");
+}
+
+TEST(Log, ACapacityIsNeverTheDefault) {
+  expect_points("step 1 mem 812/16000 B\nstep 2 mem 813/16000 B\n", {{1, 812}, {2, 813}});
+  expect_points("step 1 total rss 5 B\nstep 2 total rss 5 B\n", {{1, 5}, {2, 5}});
+  expect_points("step 1 total memory 5 B\nstep 2 total memory 6 B\n", {{1, 5}, {2, 6}});
+  expect_refusal("step,memory.total [MiB]\n1,900\n2,900\n", "looks like memory in use");
+  expect_points("step,memory.total\n1,900\n2,900\n", {{1, 900}, {2, 900}}, {.column = "total"});
+}
+
+TEST(Log, AcceptsEveryNameThatItShows) {
+  for (const auto& file : std::filesystem::directory_iterator(source_file("harness/logs/testdata"))) {
+    const std::string text = sample(file.path().filename());
+    for (const std::string& name : names_in(text)) EXPECT_THAT(names_in(text, name), ElementsAre(name));
+    try {
+      names_in(text, "no such name");
+      ADD_FAILURE() << file;
+    } catch (const InputError& error) {
+      const auto parts = split(error.what(), '\'');
+      for (std::size_t name = 3; name < parts.size(); name += 2)
+        EXPECT_THAT(names_in(text, std::string(parts[name])), testing::Each(HasSubstr(parts[name])));
+    }
+  }
+  EXPECT_THAT(names_in("step,rss,rss\n1,5,6\n", "rss 2"), ElementsAre("rss 2"));
+  EXPECT_THAT(names_in(sample("docker_stats.txt"), "MEM USAGE"), ElementsAre("MEM USAGE / LIMIT"));
+  EXPECT_THAT(names_in(sample("free_loop.txt"), "used"), ElementsAre("Mem: used", "Swap: used"));
+}
+
+TEST(Log, SaysWhatItGuessedOrLeftOut) {
+  expect_note("14:05 rss 1\n14:10 rss 2\n", "14:10 is read as hh:mm");
+  expect_points("23:50 rss 1\n24:10 rss 2\n", {{0, 1}, {20, 2}});
+  expect_points("14:05 3/9 rss 1\n14:10 4/9 rss 2\n", {{3, 1}, {4, 2}});
+  expect_note("when,rss\n01/02/2026,1\n01/03/2026,2\n", "month first");
+  expect_points("rss 1048000\nrss 1.0g\n", {{0, 1'048'000 * kibibyte}, {1, gibibyte}});
+  expect_note("rss 1048000\nrss 1.0g\n", "A bare 1 is read as 1 KiB");
+  expect_note("step,rss,loss\n1,5,0.1\n2,6\n3,7,0.1\n", "not fitting the table: 1, from line 3");
+  expect_note("step,rss\n1,5\n2,N/A\n3,7\n", "for want of a value: 1");
+  expect_note("batch 0 rss 1\nbatch 5 rss 2\nbatch 0 rss 3\n", "starts again");
 }
 
 TEST(Log, ReadsNumbersAsPeopleWriteThem) {
@@ -74,8 +153,7 @@ TEST(Log, DoesNotGuessAtAnAmbiguousNumber) {
   expect_refusal(text, "--decimal");
   expect_refusal("step\trss_kib\n1\t303.180\n2\t343.776\n", "--decimal");
   expect_points(text, {{1, 1.204 * gibibyte}, {2, 1.205 * gibibyte}}, {.decimal_mark = ","});
-  EXPECT_THAT(read_log("rss 1,204 MiB\nrss 1,205 MiB\n", {}).notes,
-              testing::Contains(HasSubstr("thousands")));
+  expect_note("rss 1,204 MiB\nrss 1,205 MiB\n", "thousands");
   expect_refusal("step,rss\n1,10\n2,1O\n3,12\n", "line 3: '1O'");
 }
 
@@ -84,6 +162,10 @@ TEST(Log, ReadsEncodingsAndColours) {
                             "7\0\r\0\n\0"
                             "8\0",
                             10),
+                {{0, 7}, {1, 8}});
+  expect_points(std::string("7\0\n\0"
+                            "8\0\n",
+                            7),
                 {{0, 7}, {1, 8}});
   expect_points("\x1B[32mstep 1\x1B[0m rss 5 B\rstep 2 rss 6 B\r", {{1, 5}, {2, 6}});
   expect_refusal(std::string("\x1F\x8B\x08\0\0", 5), "not text");
@@ -100,7 +182,7 @@ TEST(Log, FollowsTheStepOrTime) {
 }
 
 TEST(Log, ASeriesWithoutAUnitStaysWithout) {
-  EXPECT_EQ(read_log("1\n2\n", {}).unit, Unit::unknown);
+  EXPECT_EQ(read_log("1\n2\n", {}).at(0).unit, Unit::unknown);
   expect_points("1\n2\n", {{0, 1}, {1, 2}});
   expect_points("1\n2\n", {{0, 1024}, {1, 2048}}, {.unit = "KiB"});
 }

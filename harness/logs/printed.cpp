@@ -1,70 +1,56 @@
-#include <cctype>
+// In printed lines a value is named by the words before it, and by a word like "used" that ends its phrase.
 #include <unordered_map>
 
-#include "logs/column.h"
-#include "logs/scan.h"
+#include "logs/steps.h"
 
 namespace memslope {
 namespace {
 
-bool is_word_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+bool in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+
+// The last four words, without punctuation: "RAM used" from ": RAM used ".
+std::string label_from(std::string text) {
+  std::ranges::replace_if(text, [](char letter) { return !in_word(letter) && letter != '.'; }, ' ');
+  Lines words = split(text, ' ');
+  std::erase_if(words, [](auto word) { return word.find_first_not_of('.') == std::string_view::npos; });
+  return join(Words(words.end() - std::min<std::ptrdiff_t>(std::ssize(words), 4), words.end()), " ");
 }
 
-// The last few words before a value, without punctuation: "RAM used" from ": RAM used ".
-std::string label_from(std::string_view text) {
-  constexpr std::size_t most_words = 4;
-  Words words(1);
-  for (const char letter : text) {
-    if (is_word_letter(letter) || letter == '.')
-      words.back() += letter;
-    else if (!words.back().empty())
-      words.emplace_back();
-  }
-  std::erase_if(words,
-                [](const std::string& word) { return word.find_first_not_of('.') == std::string::npos; });
-  words.erase(words.begin(), words.end() - static_cast<std::ptrdiff_t>(std::min(words.size(), most_words)));
-  return join(words, " ");
-}
-
-struct Value {
-  std::string label;
-  Entry entry;
-  bool timestamp = false;
-  bool in_bytes = false;
-};
-
-std::vector<Value> values_in(std::string_view line, std::size_t line_number) {
-  std::vector<Value> values;
-  std::size_t label_start = 0;
-  for (std::size_t at = 0; at < line.size(); ++at) {
+std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
+  static const boost::regex closing_words(
+      R"( (total|used|unused|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))");
+  std::vector<std::pair<std::string, Entry>> values;
+  std::string heading;  // of a list such as "Mem: 812 MiB used, 200 MiB free"
+  for (std::size_t at = 0, start = 0; at < line.size(); ++at) {
+    if (!has(std::string_view("0123456789+-."), line[at])) continue;
     // A digit inside a word, as in "gpu0" or "cuda:0", belongs to the label.
-    if (at > label_start && (is_word_letter(line[at - 1]) || line.substr(0, at).ends_with("cuda:"))) continue;
-    const std::string_view rest = line.substr(at);
-    if (!has(std::string_view("0123456789+-."), rest.front())) continue;
-    const std::string_view before = line.substr(label_start, at - label_start);
-    const bool after_sign = trim(before).ends_with(':') || trim(before).ends_with('=');
-    const std::size_t timestamp = scan_timestamp(rest);
-    std::size_t length = timestamp > 0 ? timestamp : scan_number(rest, after_sign);
-    if (timestamp == 0 && has(rest.substr(0, length), ' ') && !scan_unit(rest.substr(length)).bytes)
-      length = scan_number(rest, false);
+    if (at > start && (in_word(line[at - 1]) || line.substr(0, at).ends_with("cuda:"))) continue;
+    const std::string before(trim(line.substr(start, at - start)));
+    auto [value, length] = scan_value(line.substr(at), before.ends_with(':') || before.ends_with('='));
+    if (has(value.text, ' ') && value.kind != Kind::bytes)
+      std::tie(value, length) = scan_value(line.substr(at));
     if (length == 0) continue;
-
-    const ScannedUnit unit = timestamp > 0 ? ScannedUnit() : scan_unit(rest.substr(length));
-    Value value{timestamp > 0 ? "time" : label_from(before),
-                {rest.substr(0, length), unit.scale, line_number},
-                timestamp > 0,
-                unit.bytes};
-    // In "812/16000 MiB" the unit is both numbers'.
-    if (trim(before) == "/" && !values.empty()) {
-      Value& part = values.back();
-      value.label = "limit of " + part.label;
-      if (part.entry.scale == 0)
-        std::tie(part.entry.scale, part.in_bytes) = std::pair(unit.scale, unit.bytes);
+    const std::string_view after = line.substr(at + length);
+    std::string label = label_from(before);
+    if (boost::cmatch closing; value.kind == Kind::clock) {
+      const bool counts_down = before == "<" || (!label.empty() && says(label, "(eta|remaining)$"));
+      label = counts_down                                                       ? "eta"
+              : after.starts_with('<') || lowercase(label).ends_with("elapsed") ? "elapsed"
+                                                                                : "time";
+    } else if (boost::regex_search(after.begin(), after.end(), closing, closing_words,
+                                   boost::match_continuous)) {
+      if (!label.empty()) heading = label;
+      label = heading + closing.str();
+      length += closing.length();
+    } else if (!values.empty() && (before == "/" || before == "of" || before == "out of")) {
+      auto& [name, part] = values.back();  // in "812/16000 MiB" the unit is both numbers'
+      if (part.kind == Kind::number && value.scale > 0) part = {part.text, value.kind, 0, value.scale};
+      if (part.kind == Kind::number && name.empty()) name = "progress";
+      label = "limit of " + name;
     }
-    label_start = at + length + unit.length;
-    at = label_start - 1;
-    values.push_back(std::move(value));
+    values.emplace_back(label, value);
+    start = at + length;
+    at = start - 1;
   }
   return values;
 }
@@ -72,24 +58,27 @@ std::vector<Value> values_in(std::string_view line, std::size_t line_number) {
 }  // namespace
 
 Columns read_printed_lines(const Lines& lines) {
-  Columns found;
+  const boost::regex numbered_thing(R"(\b(rank|gpu|cuda:|worker|node)_?\d+\b)", boost::regex::icase);
+  Columns columns;
+  Column things{.name = "name"};
   std::unordered_map<std::string, std::size_t> places;
-  for (std::size_t line = 0; line < lines.size(); ++line) {
-    std::unordered_map<std::string, int> seen_in_line;
-    for (Value& value : values_in(lines[line], line + 1)) {
-      const int occurrence = ++seen_in_line[value.label];
-      if (occurrence > 1) value.label += " " + std::to_string(occurrence);
-      const std::string key =
-          value.label + (value.in_bytes ? "\nbytes" : "") + (value.timestamp ? "\nclock" : "");
-      const auto [place, added] = places.try_emplace(key, found.columns.size());
-      if (added)
-        found.columns.push_back({.name = std::string(trim(value.label)),
-                                 .timestamps = value.timestamp,
-                                 .in_bytes = value.in_bytes});
-      found.columns[place->second].entries.push_back(value.entry);
+  for (unsigned line = 0; const std::string_view text : lines) {
+    ++line;
+    std::unordered_map<std::string, int> seen;
+    for (auto& [label, value] : values_in(text)) {
+      if (const int occurrence = ++seen[label]; occurrence > 1) label += " " + std::to_string(occurrence);
+      // Under one label, a bare number may be a size whose unit was left out.
+      const Kind kind = value.kind == Kind::bytes && !label.empty() ? Kind::number : value.kind;
+      const auto [place, added] = places.try_emplace(label + static_cast<char>(kind), columns.size());
+      if (added) columns.push_back({std::string(trim(label))});
+      columns[place->second].entries.push_back({value.text, value.kind, line, value.scale});
     }
+    if (boost::cmatch thing;
+        !seen.empty() && boost::regex_search(text.begin(), text.end(), thing, numbered_thing))
+      things.entries.push_back({{thing[0].first, thing[0].second}, Kind::text, line});
   }
-  return found;
+  columns.push_back(things);
+  return columns;
 }
 
 }  // namespace memslope

@@ -1,166 +1,173 @@
-#include <map>
+// A table is the first row that most lines resemble, or whose header repeats, with the rows after it.
+#include <set>
 
-#include "logs/column.h"
-#include "logs/scan.h"
+#include "logs/steps.h"
 
 namespace memslope {
 namespace {
 
-using Fields = std::vector<std::string_view>;
-
-// A space as the delimiter stands for any run of blanks; a unit or a time of day then stays with what it
-// follows.
-std::size_t end_of_field(std::string_view line, char delimiter) {
-  if (line.starts_with('"')) return line.find(delimiter, line.find('"', 1));
-  if (delimiter != ' ') return line.find(delimiter);
-  const std::size_t number = scan_number(line, false);
-  std::size_t end = line.find_first_of(
-      " \t", std::max(scan_timestamp(line), number > 0 ? number + scan_unit(line.substr(number)).length : 0));
-  if (end != std::string_view::npos && number == 0 && line.substr(end).starts_with(" ("))
-    end = line.find_first_of(" \t", end + 1);
-  return end;
-}
-
-Fields fields_of(std::string_view line, char delimiter) {
-  Fields fields;
-  while (true) {
-    if (delimiter == ' ') line = trim(line);
-    while (line.starts_with(' ')) line.remove_prefix(1);
-    const std::size_t end = end_of_field(line, delimiter);
-    std::string_view field = trim(line.substr(0, end));
-    if (field.size() > 1 && field.front() == '"' && field.back() == '"')
-      field = trim(field.substr(1, field.size() - 2));
-    fields.push_back(field);
-    if (end == std::string_view::npos) return fields;
-    line.remove_prefix(end + 1);
-  }
-}
-
-enum class Kind { blank, text, number, timestamp };
-
-struct Field {
-  Kind kind = Kind::text;
-  std::string_view value;
-  ScannedUnit unit;
-};
-
-Field classify(std::string_view text) {
-  if (text.starts_with('\'')) text.remove_prefix(1);  // a spreadsheet's mark for a number kept as text
-  if (text.empty()) return {.kind = Kind::blank};
-  if (scan_timestamp(text) == text.size()) return {Kind::timestamp, text, {}};
-  if (const std::size_t number = scan_number(text, true); number > 0) {
-    const ScannedUnit unit = scan_unit(text.substr(number));
-    const auto rest = trim(text.substr(number + unit.length));
-    if (rest.empty() || rest == "%") return {Kind::number, text.substr(0, number), unit};
-  }
-  const Words missing = {"-", "--", "?", "na", "n/a", "[n/a]", "#n/a", "nan", "null", "none"};
-  return {.kind = has(missing, lowercase(text)) ? Kind::blank : Kind::text};
-}
-
-std::size_t count_of(const Fields& fields, Kind kind) {
-  return static_cast<std::size_t>(
-      std::ranges::count(fields, kind, [](auto field) { return classify(field).kind; }));
-}
+// For rows that were parted from their header, as by grep: the tool, how a row starts, and the header.
+const std::vector<std::array<const char*, 3>> tools = {
+    {"free", R"(Mem:( +[\d.,]+\w*){6} *$)", " total  used  free  shared  buff/cache  available"},
+    {"top", R"( *\d+ \S+ +\S+ +-?\d+( +\S+){3} [A-Z] )",
+     "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND"},
+    {"ps aux", R"(\S+ +\d+( +[\d.]+){4} \S+ +[A-Z])",
+     "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND"},
+    {"docker stats", R"([0-9a-f]{12} +\S+ +[\d.]+%)",
+     "CONTAINER  NAME  CPU %  MEM USAGE  MEM %  NET  DISK  PIDS"},
+    {"kubectl top", R"(\S+ +\d+m +\d+Mi *$)", "NAME CPU(cores) MEMORY(bytes)"},
+    {"mprof", R"(MEM [\d.]+ \d{10})", "process MEM (MiB) time"}};
 
 struct Layout {
-  char delimiter = 0;
-  std::size_t width = 0;
-  Fields header;
-  std::size_t first_row = 0;
+  char delimiter = blanks;
+  Entries header;
+  std::optional<std::size_t> phrase;  // the column whose cells may have blanks
+  std::optional<std::size_t> memory;  // a line with text in this column is no row
 };
 
+bool has_number(const Entries& cells) { return std::ranges::any_of(cells, &Entry::is_number); }
+bool has_digits(std::string_view line) { return line.find_first_of("0123456789") != std::string_view::npos; }
+bool matches(std::string_view line, const char* start) {
+  return boost::regex_search(line.begin(), line.end(), pattern(start), boost::match_continuous);
+}
+
+// Nothing unless the line has a value, and a cell for each name. `free` has fewer for swap.
+Entries row_of(std::string_view line, const Layout& layout) {
+  Entries cells = cells_of(line, layout.delimiter);
+  const std::size_t width = layout.header.size();
+  if (layout.phrase && cells.size() > width) {
+    const auto phrase = std::span(cells).subspan(*layout.phrase, cells.size() - width + 1);
+    phrase[0] = {{phrase[0].text.begin(), phrase.back().text.end()}, Kind::text};
+    cells.erase(cells.begin() + *layout.phrase + 1, cells.begin() + *layout.phrase + phrase.size());
+  }
+  while (cells.size() > width && cells.back().text.empty()) cells.pop_back();
+  if (cells.size() != width && !(cells.size() == 4 && width > 4 && cells[0].text == "Swap:")) return {};
+  const bool is_date = has(std::array{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}, cells[0].text);
+  if (layout.memory && (is_date || *layout.memory >= cells.size() || cells[*layout.memory].is_text()))
+    return {};
+  return std::ranges::any_of(cells, &Entry::is_value) && !line.starts_with('#') ? cells : Entries();
+}
+
+// Under a tool's header, a name of memory stands over a number. `gaps` is what parts the names.
+std::optional<Layout> listing(std::string_view header, std::string_view row, char gaps) {
+  Layout layout{.header = cells_of(header.substr(header.starts_with('#') ? 1 : 0), gaps)};
+  const Entries cells = cells_of(row, blanks);
+  const auto is_command = [](const Entry& name) { return says(name.text, "command|cmd|args|^process$"); };
+  if (const auto command = std::ranges::find_if(layout.header, is_command); command != layout.header.end())
+    layout.phrase = command - layout.header.begin();
+  else if (cells.back().is_text() && (cells[0].is_value() || gaps == wide_gaps))
+    layout.phrase = layout.header.size() - 1;
+  else if (cells[0].is_text() && header.starts_with(' ') && cells.size() > layout.header.size())
+    layout.header.emplace(layout.header.begin());  // over the rows' labels
+  const Entries fitted = row_of(row, layout);
+  for (std::size_t at = 0; at < fitted.size() && !layout.memory; ++at) {
+    if (fitted[at].is_number() && says(layout.header[at].text, memory_words + "|used|size"))
+      layout.memory = at;
+  }
+  return layout.memory && fitted.size() > 1 ? std::optional(layout) : std::nullopt;
+}
+
+std::optional<Layout> listing(std::string_view header, std::string_view row) {
+  const bool single_words =
+      says(header, "command|cmd") || cells_of(header, blanks).size() == cells_of(row, blanks).size();
+  const auto layout = listing(header, row, single_words ? blanks : wide_gaps);
+  return layout ? layout : listing(header, row, single_words ? wide_gaps : blanks);
+}
+
 // "0,512" and "1,514" are a step and a value; "639,49" and "640,93" are one value each.
-bool first_field_counts(const Lines& sample) {
-  std::vector<double> firsts;
-  for (const auto line : sample) {
-    const Field first = classify(fields_of(line, ',').front());
-    if (first.kind == Kind::timestamp || has(first.value, '.')) return true;
-    if (first.kind == Kind::number) firsts.push_back(std::strtod(std::string(first.value).c_str(), nullptr));
+bool first_cell_counts(const Lines& sample, std::string_view above) {
+  Numbers firsts;
+  std::set<double> gaps;
+  bool may_be_decimals = true;
+  for (const std::string_view line : sample) {
+    const Entries cells = cells_of(line, ',');
+    if (!cells[0].is_value() || cells.size() < 2) continue;
+    if (cells[0].kind == Kind::clock || has(cells[0].text, '.')) return true;
+    firsts.push_back(std::atof(std::string(cells[0].text).c_str()));
+    if (firsts.size() > 1) gaps.insert(firsts.back() - firsts[firsts.size() - 2]);
+    may_be_decimals = may_be_decimals && cells.size() == 2 && cells[1].text.size() < 3;
   }
-  return std::ranges::adjacent_find(firsts, std::greater_equal()) == firsts.end();
+  if (gaps.empty() || *gaps.begin() <= 0) return gaps.empty();
+  if (unit_in(above).kind == Kind::bytes) return gaps.size() == 1 && firsts[0] <= *gaps.begin();
+  return gaps.size() == 1 || !may_be_decimals;
 }
 
-// The commas in "iter 0 rss: 1,203,949 bytes" separate no columns, whatever line stands above it.
-bool commas_cut_a_number(const Fields& fields) {
-  return std::ranges::adjacent_find(fields, [](std::string_view left, std::string_view right) {
-           const bool is_phrase =
-               left.find_first_of(":=") != std::string_view::npos || std::ranges::count(left, ' ') > 1;
-           return is_phrase && classify(left).kind == Kind::text &&
-                  scan_number(left.substr(left.size() - 1), false) == 1 && scan_number(right, false) == 3;
-         }) != fields.end();
+std::optional<Layout> layout_of(std::string_view above, std::string_view row, char delimiter,
+                                const Lines& sample) {
+  const Entries cells = cells_of(row, delimiter);
+  const bool has_text = std::ranges::any_of(cells, &Entry::is_text);
+  if (!has_number(cells) || (cells.size() == 1) != (delimiter == '\n')) return std::nullopt;
+  // The commas in "rss: 1,203,949 bytes" part no cells, and a sentence above "step 5 rss 812" is no header.
+  if (delimiter == ',' && has_text &&
+      matches(row, R"(.*([a-z] *[:=]|\w [^ ,]+ )[^,]*(?<![\d:.])\d+,\d{3}\b)"))
+    return std::nullopt;
+  if (delimiter == blanks) {
+    const auto is_label = [](const Entry& cell) { return says(cell.text, step_words + "|" + memory_words); };
+    const bool is_prose =
+        trim(above).find("  ") == std::string_view::npos && std::ranges::any_of(cells, is_label);
+    if (auto layout = is_prose ? std::nullopt : listing(above, row); layout || has_text) return layout;
+  }
+  Entries header = cells_of(above, delimiter);
+  if (header.size() + 1 == cells.size() && header.size() > 1 && delimiter != blanks) header.emplace_back();
+  if (header.size() == cells.size()) return Layout{delimiter, header};
+  if (has_text || (delimiter == ',' && !first_cell_counts(sample, above))) return std::nullopt;
+  return Layout{delimiter, Entries(cells.size())};
 }
 
-std::optional<Layout> layout_with(const Lines& lines, char delimiter) {
-  constexpr std::size_t lines_sampled = 200;
-  std::map<std::size_t, Lines> rows_by_width;
-  std::size_t with_digits = 0;
-  for (std::size_t line = 0; line < lines.size() && with_digits < lines_sampled; ++line) {
-    if (lines[line].find_first_of("0123456789") == std::string_view::npos) continue;
-    ++with_digits;
-    const Fields fields = fields_of(lines[line], delimiter);
-    // Blanks separate the words of any sentence, so there a row must be all values.
-    const bool is_row =
-        count_of(fields, Kind::number) > 0 && (delimiter != ' ' || count_of(fields, Kind::text) == 0);
-    if (is_row) rows_by_width[fields.size()].push_back(lines[line]);
+Log read_rows(Lines& lines, std::size_t first, const Layout& layout) {
+  Log log{.delimiter = layout.delimiter};
+  for (const Entry& name : layout.header) {
+    const std::string_view text = trim(name.text.substr(name.text.starts_with('#') ? 1 : 0));
+    log.columns.push_back({std::string(name.kind == Kind::clock ? "time" : text)});
   }
-  const auto commonest =
-      std::ranges::max_element(rows_by_width, {}, [](const auto& rows) { return rows.second.size(); });
-  if (commonest == rows_by_width.end() || 2 * commonest->second.size() < with_digits) return std::nullopt;
-  const auto& [width, rows] = *commonest;
-  if (width == 1 && delimiter != '\n') return std::nullopt;
-
-  if (delimiter == ',' && commas_cut_a_number(fields_of(rows.front(), delimiter))) return std::nullopt;
-
-  Layout layout{.delimiter = delimiter, .width = width};
-  while (lines[layout.first_row].data() != rows.front().data()) ++layout.first_row;
-  for (std::size_t line = layout.first_row; line-- > 0 && layout.header.empty();) {
-    const Fields fields = fields_of(lines[line], delimiter);
-    if (lines[line].find_first_not_of(" \t,;|:=-+\"") == std::string_view::npos)
-      continue;  // blank, or a rule
-    if (count_of(fields, Kind::number) == 0 &&
-        (fields.size() == width || (delimiter != ' ' && fields.size() + 1 == width && width > 2))) {
-      layout.header = fields;
+  const Entry opening = cells_of(lines[first], layout.delimiter)[0];
+  std::vector<unsigned> misfits;
+  for (auto line = static_cast<unsigned>(first) + 1; line <= lines.size(); ++line) {
+    if (!has_digits(lines[line - 1])) continue;
+    if (Entries row = row_of(lines[line - 1], layout);
+        !row.empty() && (opening.is_text() || !row[0].is_text())) {
+      for (std::size_t at = 0; at < row.size(); ++at)
+        log.columns[at].entries.push_back({row[at].text, row[at].kind, line, row[at].scale});
+      lines[line - 1] = {};
+      continue;
     }
-    if (count_of(fields, Kind::number) == 0) break;
+    const Entries cells = cells_of(lines[line - 1], layout.delimiter);
+    const bool is_remark = cells[0].is_text() && cells[0].text != opening.text && has(lines[line - 1], ':');
+    if (!is_remark && cells.back().text != layout.header.back().text) misfits.push_back(line);
   }
-  if (!layout.header.empty()) return layout;
-  if (count_of(fields_of(rows.front(), delimiter), Kind::text) > 0) return std::nullopt;
-  return delimiter != ',' || first_field_counts(rows) ? std::optional(layout) : std::nullopt;
-}
-
-void add_cell(Column& column, std::string_view text, std::size_t line, bool in_data_row) {
-  const Field field = classify(text);
-  if (field.kind == Kind::text && in_data_row && !column.unreadable) column.unreadable = {text, 0, line};
-  if (field.kind == Kind::text || field.kind == Kind::blank) return;
-  if (column.entries.empty()) column.timestamps = field.kind == Kind::timestamp;
-  column.in_bytes = column.in_bytes || field.unit.bytes;
-  column.entries.push_back({field.value, field.unit.scale, line});
+  if (!misfits.empty())
+    log.notes.push_back(fmt::format("Lines left out for not fitting the table: {}, from line {}.",
+                                    misfits.size(), misfits[0]));
+  return log;
 }
 
 }  // namespace
 
-std::optional<Columns> read_table(const Lines& lines) {
-  std::optional<Layout> layout;
-  for (const char delimiter : {'\t', ';', '|', ',', ' ', '\n'}) {
-    if (!layout) layout = layout_with(lines, delimiter);
+Log read_table(Lines& lines) {
+  const Lines sample(lines.begin(), lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 500));
+  for (const char delimiter : {'\t', ';', '|', ',', blanks, '\n'}) {
+    std::string_view above;  // the last line without a number that is no rule
+    for (std::size_t row = 0; row < sample.size(); ++row) {
+      if (const auto layout = layout_of(above, sample[row], delimiter, sample)) {
+        const auto rows =
+            std::ranges::count_if(sample, [&](auto line) { return !row_of(line, *layout).empty(); });
+        const bool repeats = layout->memory && std::ranges::count(sample, above) > 1;
+        if (repeats || 2 * rows >= std::ranges::count_if(sample, has_digits))
+          return read_rows(lines, row, *layout);
+      }
+      const bool is_rule = sample[row].find_first_not_of(" \t,;|:=-+\"") == std::string_view::npos;
+      if (!is_rule && !has_number(cells_of(sample[row], delimiter))) above = sample[row];
+    }
   }
-  if (!layout) return std::nullopt;
-
-  Columns table{.columns = std::vector<Column>(layout->width), .delimiter = layout->delimiter};
-  for (std::size_t index = 0; index < layout->header.size(); ++index) {
-    const std::string_view name = layout->header[index];
-    table.columns[index].name = trim(name.starts_with('#') ? name.substr(1) : name);
+  for (const auto& [tool, start, header] : tools) {
+    const auto row = std::ranges::find_if(sample, [&](auto line) { return matches(line, start); });
+    if (const auto layout = row == sample.end() ? std::nullopt : listing(header, *row)) {
+      Log log = read_rows(lines, row - sample.begin(), *layout);
+      log.notes.push_back(fmt::format("The rows have no header, and are read as those of {}.", tool));
+      return log;
+    }
   }
-  for (std::size_t line = layout->first_row; line < lines.size(); ++line) {
-    Fields fields = fields_of(lines[line], layout->delimiter);
-    while (fields.size() > layout->width && fields.back().empty()) fields.pop_back();
-    // A repeated header or a remark is no row. A row that was cut off may end in half a number.
-    if (fields.size() != layout->width || lines[line].starts_with('#')) continue;
-    const bool is_data = classify(fields.front()).kind != Kind::text;
-    for (std::size_t index = 0; index < fields.size(); ++index)
-      add_cell(table.columns[index], fields[index], line + 1, is_data);
-  }
-  return table;
+  return {};
 }
 
 }  // namespace memslope

@@ -87,10 +87,12 @@ std::string curves_svg(const Tallies& all) {
   if (tallies.empty()) return "";
   const Result& first = *tallies.front().typical;
   const SeriesKey key = series_to_draw(first);
+  const auto* log = std::get_if<FittedLog>(&first.subject);
   Plot plot =
-      frame_for(tallies.front(), name_of(key) + (key.layer == Layer::log ? "" : " under each allocator"));
+      frame_for(tallies.front(), log != nullptr ? log->column : name_of(key) + " under each allocator");
   plot.unit = first.observed.find(key)->unit;
-  for (const Tally& tally : tallies) {
+  // The series of a log need not share a unit or an axis.
+  for (const Tally& tally : std::span(tallies).first(log != nullptr ? 1 : tallies.size())) {
     if (Points points = change_since_start(tally, key); !points.empty())
       plot.curves.push_back({tally.allocator, std::move(points), plot.curves.size()});
   }

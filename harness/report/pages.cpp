@@ -155,6 +155,7 @@ Document corpus_report(const Record& record) {
 }
 
 Document program_report(const Record& record) {
+  if (has_several_logs(record)) return logs_report(record);
   Document document;
   const Tallies tallies = tallies_of(record);
   const auto* run = std::get_if<WatchedRun>(&record.cells.front().subject);

@@ -17,6 +17,10 @@ Document versions_page(const Record& record);
 // Of `watch` or `fit`.
 Document program_report(const Record& record);
 
+// Of `fit`, where it judged several series.
+bool has_several_logs(const Record& record);
+Document logs_report(const Record& record);
+
 // The tallies that have figures or went wrong, by case.
 std::vector<std::pair<std::string, Tallies>> by_case(const Record& record);
 

@@ -8,7 +8,7 @@ endfunction()
 
 add_subdirectory(programs)
 
-add_library(memslope_testing STATIC job_shapes.cpp nights.cpp sandbox.cpp shapes.cpp)
+add_library(memslope_testing STATIC job_shapes.cpp log_shapes.cpp nights.cpp sandbox.cpp shapes.cpp)
 target_link_libraries(memslope_testing PUBLIC memslope_harness)
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 

@@ -1,0 +1,84 @@
+// Finds the step or the time that a series' values belong to.
+#include "logs/steps.h"
+
+namespace memslope {
+namespace {
+
+Numbers positions_in(const Column& axis, const Entries& entries, const Log& log, Words& notes) {
+  if (axis.kind == Kind::clock) return read_clocks(axis.name, entries, notes);
+  const double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
+  Numbers positions = read_numbers(entries, log, axis.meaning == Meaning::time ? 0 : 1, notes);
+  for (auto entry = entries.begin(); double& value : positions) {
+    const double since_1970 = value > 1e17 ? 1e-9 : value > 1e14 ? 1e-6 : value > 1e11 ? 1e-3 : 1;
+    value *= entry->scale > 0 ? entry->scale : named > 0 ? named : since_1970;
+    ++entry;
+  }
+  return positions;
+}
+
+// Newest-first logs are turned round, and a count that restarts goes on. False if it does not rise.
+bool put_in_order(Points& points, bool may_restart, Words& notes) {
+  if (std::ranges::is_sorted(points, std::greater(), &Point::x)) std::ranges::reverse(points);
+  Numbers places;
+  std::size_t restarts = 0;
+  for (double offset = 0; Point& point : points) {
+    if (!places.empty() && point.x + offset < places.back()) {
+      if (!may_restart || places.size() < 2 || ++restarts > points.size() / 3) return false;
+      offset = 2 * places.back() - places[places.size() - 2] - point.x;
+    }
+    point.x += offset;
+    if (places.empty() || point.x > places.back()) places.push_back(point.x);
+  }
+  if (restarts > 0) notes.emplace_back("Where the count starts again, it is carried on.");
+  return places.size() >= std::min(fewest_samples, points.size());
+}
+
+// A value belongs to the axis's entry on its own line, or else to the last one before it.
+bool place_along(const Column& axis, const Column& column, const Log& log, LogSeries& series) {
+  Entries entries;
+  Points points;
+  for (std::size_t at = 0; at < column.entries.size(); ++at) {
+    const Entry* entry = entry_up_to(axis.entries, column.entries[at].line);
+    if (entry == nullptr || !entry->is_value() || entry->is_number() == (axis.kind == Kind::clock)) continue;
+    entries.push_back(*entry);
+    points.push_back(series.points[at]);
+  }
+  const std::size_t unplaced = series.points.size() - points.size();
+  if (unplaced > series.points.size() / 2) return false;
+  const bool is_time = axis.meaning == Meaning::time;
+  Words notes = series.notes;
+  notes.push_back(fmt::format("The {} is read from '{}'.", is_time ? "time" : "step", axis.name));
+  if (unplaced > 0) notes.push_back(fmt::format("Values left out for want of one: {}.", unplaced));
+  for (std::size_t at = 0; const double position : positions_in(axis, entries, log, notes))
+    points[at++].x = position;
+  if (!put_in_order(points, !is_time && axis.meaning != Meaning::epoch, notes)) return false;
+  for (const double start = is_time ? points[0].x : 0; Point& point : points) point.x -= start;
+  series = {series.name,       series.unit, is_time ? Axis::second : Axis::step,
+            std::move(points), notes,       series.is_resident};
+  return true;
+}
+
+}  // namespace
+
+const Entry* entry_up_to(const Entries& entries, unsigned line) {
+  const auto after = std::ranges::upper_bound(entries, line, {}, &Entry::line);
+  return after == entries.begin() ? nullptr : &*std::prev(after);
+}
+
+// An axis on the values' own lines comes first, unless it is a clock that reads two ways.
+bool place_on_axis(const Column& column, const Log& log, LogSeries& series) {
+  std::multimap<std::pair<bool, Meaning>, const Column*> axes;
+  const unsigned line = column.entries[column.entries.size() / 2].line;
+  for (const Column& axis : log.columns) {
+    if (axis.meaning >= Meaning::in_use || axis.name == column.name ||
+        axis.entries.size() < column.entries.size() / 2)
+      continue;
+    const Entry* entry = entry_up_to(axis.entries, line);
+    const bool is_unsure = axis.kind == Kind::clock && axis.entries[0].text.size() <= 5;
+    axes.emplace(std::pair(entry == nullptr || entry->line != line || is_unsure, axis.meaning), &axis);
+  }
+  return std::ranges::any_of(axes,
+                             [&](auto& axis) { return place_along(*axis.second, column, log, series); });
+}
+
+}  // namespace memslope

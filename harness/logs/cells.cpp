@@ -1,0 +1,43 @@
+// Cuts a line into a table's cells.
+#include "logs/steps.h"
+
+namespace memslope {
+namespace {
+
+// Between blanks, a value keeps its unit and its limit, and a name what follows it in brackets.
+std::size_t end_of_cell(std::string_view line, char delimiter) {
+  if (line.starts_with('"')) return line.find(delimiter, line.find('"', 1));
+  if (delimiter != blanks) return delimiter == wide_gaps ? line.find("  ") : line.find(delimiter);
+  const std::size_t value = scan_value(line).second;
+  std::size_t end = std::min(line.size(), line.find_first_of(" \t", value));
+  const std::string_view rest = line.substr(end);
+  if (value > 0 && rest.starts_with(" / ")) end += 3 + scan_value(rest.substr(3)).second;
+  if (value == 0 && (rest.starts_with(" (") || rest.starts_with(" ["))) ++end;
+  return line.find_first_of(" \t", end);
+}
+
+Entry classify(std::string_view text) {
+  static const Words missing = {"", "-", "--", "?", "na", "n/a", "[n/a]", "#n/a", "nan", "null", "none"};
+  if (text.size() > 1 && text[0] == '"' && text.back() == '"') text = trim(text.substr(1, text.size() - 2));
+  if (text.starts_with('\'')) text.remove_prefix(1);  // a spreadsheet's mark for a number kept as text
+  const auto [value, length] = scan_value(text, true);
+  const std::string_view rest = trim(text.substr(length));
+  if (value.is_value() && (rest.empty() || (value.kind == Kind::bytes && rest.starts_with("/ "))))
+    return value;
+  return {text, has(missing, lowercase(text)) ? Kind::blank : Kind::text};
+}
+
+}  // namespace
+
+Entries cells_of(std::string_view line, char delimiter) {
+  for (Entries cells;;) {
+    if (delimiter == blanks || delimiter == wide_gaps) line = trim(line);
+    while (line.starts_with(' ')) line.remove_prefix(1);
+    const std::size_t end = end_of_cell(line, delimiter);
+    cells.push_back(classify(trim(line.substr(0, end))));
+    if (end == std::string_view::npos) return cells;
+    line.remove_prefix(end + 1);
+  }
+}
+
+}  // namespace memslope

@@ -1,0 +1,142 @@
+// From what was written to numbers, and from those to bytes.
+#include <charconv>
+
+#include "logs/steps.h"
+
+namespace memslope {
+namespace {
+
+char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
+
+char decimal_mark_of(std::string_view number) {
+  const auto last = number.find_last_of(".,");
+  if (last == std::string_view::npos) return 0;
+  const char mark = number[last];
+  if (has(number, other_mark(mark))) return mark;
+  if (number.find(mark) != last) return other_mark(mark);
+  const auto whole = number.substr(0, last).substr(number.find_first_not_of("+-"));
+  const bool may_group = number.size() - last == 4 && number.find_first_of("eE") == std::string_view::npos &&
+                         !whole.empty() && whole.size() <= 3 && whole.front() != '0';
+  return may_group ? '\0' : mark;
+}
+
+char evident_mark(const Entries& entries) {
+  for (const Entry& entry : entries) {
+    if (const char mark = entry.is_number() ? decimal_mark_of(entry.text) : '\0') return mark;
+  }
+  return 0;
+}
+
+// For numbers such as 1,234, which read either way. A scale of one is for steps and bytes, which are whole.
+char decimal_mark_for(const Entries& entries, const Log& log, double scale, Words& notes) {
+  if (!log.options.decimal_mark.empty()) return log.options.decimal_mark.front();
+  if (const char mark = evident_mark(entries)) return mark;
+  const auto has_mark = [](const Entry& entry) { return has(entry.text, '.') || has(entry.text, ','); };
+  const auto number = std::ranges::find_if(entries, has_mark);
+  if (number == entries.end()) return '.';
+  const bool has_comma = has(number->text, ',');
+  if (number->kind == Kind::bytes && log.options.unit.empty()) scale = number->scale;
+  // Under 1000 a number with decimals would still have its mark.
+  const auto is_bare = [&](const Entry& entry) {
+    return entry.text.size() == 3 && !has_mark(entry) && entry.scale == number->scale;
+  };
+  const bool is_whole = scale == 1 || (scale == kibibyte && log.delimiter == ';');
+  if (is_whole || std::ranges::any_of(entries, is_bare)) return has_comma ? '.' : ',';
+  for (const Column& other : log.columns) {
+    if (const char mark = evident_mark(other.entries)) return mark;
+  }
+  // English use is assumed, except where the other reading is as likely: 1,204 GiB, or 303.180 KiB.
+  if (log.delimiter == ';' || (has_comma ? scale >= 1e9 : scale > 0 && scale <= kibibyte)) {
+    throw InputError(fmt::format(
+        "line {}: '{}' may have decimals or thousands; name the decimal mark with --decimal . or --decimal ,",
+        number->line, number->text));
+  }
+  notes.push_back(fmt::format("{} is read as having {}; if it does not, pass --decimal ,", number->text,
+                              has_comma ? "a thousands separator" : "decimals"));
+  return '.';
+}
+
+double parse_number(const Entry& entry, char decimal_mark) {
+  std::string plain;
+  for (const char letter : entry.text) {
+    if (letter == decimal_mark)
+      plain += '.';
+    else if (!has(std::string_view(".,'_ +"), letter))
+      plain += letter;
+  }
+  double value = 0;
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+  constexpr double largest = 1e100;  // its square must not overflow
+  if (error != std::errc() || *end != '\0' || std::abs(value) > largest ||
+      decimal_mark_of(entry.text) == other_mark(decimal_mark)) {
+    throw InputError(fmt::format("line {}: '{}' is not a number with the decimal mark '{}'", entry.line,
+                                 entry.text, decimal_mark));
+  }
+  return value;
+}
+
+// What a bare number is in: the unit that suits the sizes around it, or else that of psutil, ps, top or free.
+double unstated_unit(const Column& column, const Numbers& numbers, const Log& log) {
+  const auto power_near = [](double ratio) {
+    return std::pow(1024, std::max(0.0, std::round(std::log2(ratio) / 10)));
+  };
+  for (std::size_t at = 1; at < numbers.size() && column.kind == Kind::bytes; ++at) {
+    const auto [bare, sized] = column.entries[at].scale == 0 ? std::pair(at, at - 1) : std::pair(at - 1, at);
+    const double scale = column.entries[sized].scale;
+    if (column.entries[bare].scale > 0 || scale == 0 || numbers[bare] * numbers[sized] <= 0) continue;
+    const double ratio = numbers[sized] / numbers[bare];
+    return std::abs(std::log2(ratio)) < 5 ? scale : power_near(ratio * scale);
+  }
+  const auto log_says = [&](const std::string& words) {
+    return std::ranges::any_of(log.columns, [&](const Column& each) { return says(each.name, words); });
+  };
+  const double stated = std::ranges::max(column.entries, {}, &Entry::scale).scale;
+  if (column.kind == Kind::bytes && stated > 0) return stated;
+  if (column.kind == Kind::percent || column.meaning < Meaning::in_use) return 0;
+  if (log_says("svmem|pmem|pfullmem")) return 1;
+  if (log.delimiter != blanks) return 0;
+  if (has(Words{"RSS", "VSZ", "RES", "VIRT", "SHR"}, column.name) &&
+      log_says("pid|mem|vsz|cmd|command|elapsed"))
+    return kibibyte;
+  if (!log_says("^shared$") || log.columns[1].name != "total") return 0;
+  // `free` does not name its unit. This one gives the machine between 2 GiB and 2 TiB.
+  return power_near(64 * gibibyte /
+                    (1 + std::abs(std::atof(std::string(log.columns[1].entries[0].text).c_str()))));
+}
+
+}  // namespace
+
+Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words& notes) {
+  const char mark = decimal_mark_for(entries, log, scale, notes);
+  Numbers numbers;
+  for (const Entry& entry : entries) numbers.push_back(parse_number(entry, mark));
+  return numbers;
+}
+
+Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
+  const std::string& unit = log.options.unit;
+  if (!unit.empty() && !bytes_per(unit))
+    throw unknown_name("unit", unit, {"B", "KiB", "MiB", "GiB", "kB", "MB", "GB"});
+  const bool is_size = column.kind == Kind::bytes;
+  const auto [least, most] = std::ranges::minmax(column.entries, {}, &Entry::scale);
+  const bool all_sized = is_size && least.scale > 0;
+  if (all_sized && !unit.empty() && least.scale != most.scale)
+    throw InputError("its values have several units of their own, so --unit cannot apply");
+  double usual = bytes_per(unit).value_or(all_sized ? least.scale : is_size ? unit_in(column.name).scale : 0);
+  Numbers values = read_numbers(column.entries, log, usual, series.notes);
+  if (usual == 0) {
+    usual = unstated_unit(column, values, log);
+    if (usual > 0)
+      series.notes.push_back(
+          fmt::format("A bare 1 is read as {}; if it is not, pass --unit.", format_amount(usual)));
+  }
+  if (is_size && most.scale >= 1e9 && most.text.size() <= 3)
+    series.notes.emplace_back("The values have few digits, which hides a small rise.");
+  series.unit = usual > 0 ? Unit::bytes : Unit::unknown;
+  const bool keep_units = is_size && !(all_sized && !unit.empty());
+  for (std::size_t at = 0; usual > 0 && at < values.size(); ++at)
+    values[at] *= keep_units && column.entries[at].scale > 0 ? column.entries[at].scale : usual;
+  return values;
+}
+
+}  // namespace memslope
