@@ -48,13 +48,12 @@ bool place_along(const Column& axis, const Column& column, const Log& log, LogSe
   const bool is_time = axis.meaning == Meaning::time;
   Words notes = series.notes;
   notes.push_back(fmt::format("The {} is read from '{}'.", is_time ? "time" : "step", axis.name));
-  if (unplaced > 0) notes.push_back(fmt::format("Values left out for want of one: {}.", unplaced));
+  if (unplaced > 0) notes.push_back(fmt::format("Values left out for lacking that: {}.", unplaced));
   for (std::size_t at = 0; const double position : positions_in(axis, entries, log, notes))
     points[at++].x = position;
   if (!put_in_order(points, !is_time && axis.meaning != Meaning::epoch, notes)) return false;
   for (const double start = is_time ? points[0].x : 0; Point& point : points) point.x -= start;
-  series = {series.name,       series.unit, is_time ? Axis::second : Axis::step,
-            std::move(points), notes,       series.is_resident};
+  series = {series.name, series.unit, is_time ? Axis::second : Axis::step, std::move(points), notes};
   return true;
 }
 
@@ -70,9 +69,8 @@ bool place_on_axis(const Column& column, const Log& log, LogSeries& series) {
   std::multimap<std::pair<bool, Meaning>, const Column*> axes;
   const unsigned line = column.entries[column.entries.size() / 2].line;
   for (const Column& axis : log.columns) {
-    if (axis.meaning >= Meaning::in_use || axis.name == column.name ||
-        axis.entries.size() < column.entries.size() / 2)
-      continue;
+    if (axis.meaning >= Meaning::in_use || axis.name == column.name) continue;
+    if (axis.entries.size() < column.entries.size() / 2) continue;
     const Entry* entry = entry_up_to(axis.entries, line);
     const bool is_unsure = axis.kind == Kind::clock && axis.entries[0].text.size() <= 5;
     axes.emplace(std::pair(entry == nullptr || entry->line != line || is_unsure, axis.meaning), &axis);

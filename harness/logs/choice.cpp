@@ -22,32 +22,24 @@ std::string names_of(const Choice& columns) {
 bool has_better(const Column& left, const Choice& columns) {
   const char* better = says(left.name, R"(\w*free)") ? R"(used|usage|\w*avail\w*)" : "used|usage";
   const auto of_gpu = [](const Column& each) { return says(each.name, "gpu|cuda|vram|device"); };
-  const auto replaces = [&](const Column& each) {
-    return of_gpu(each) == of_gpu(left) && says(each.name, better);
-  };
+  const auto replaces = [&](auto& each) { return of_gpu(each) == of_gpu(left) && says(each.name, better); };
   return is_memory_left(left) && !those(columns, replaces).empty();
 }
 
 // A figure that is printed once or twice, such as the model's size, is no series beside one that repeats.
 Choice usual_columns(const Choice& columns, Words& notes) {
-  const auto is_memory = [](auto& each) {
-    return each.meaning == Meaning::in_use || each.meaning == Meaning::secondary;
-  };
-  Choice able = those(columns, is_memory);
+  const auto ask = [](const std::string& why) { return InputError(why + "; choose one with --column"); };
+  Choice able = those(columns, std::mem_fn(&Column::is_memory));
   if (able.empty()) able = those(columns, [](auto& each) { return each.meaning == Meaning::unknown; });
-  if (able.empty())
-    throw InputError("none of its series looks like memory in use: " + names_of(columns) +
-                     "; choose one with --column");
-  if (const Choice repeated = those(able, [](auto& each) { return each.entries.size() > 2; });
-      !repeated.empty())
-    able = repeated;
+  if (able.empty()) throw ask("none of its series looks like memory in use: " + names_of(columns));
+  const Choice repeated = those(able, [](auto& each) { return each.entries.size() > 2; });
+  if (!repeated.empty()) able = repeated;
   const Meaning best = std::ranges::min(able, {}, &Column::meaning)->meaning;
-  if (best == Meaning::unknown && able.size() > 1)
-    throw InputError("it has several series: " + names_of(able) + "; choose one with --column");
+  if (best == Meaning::unknown && able.size() > 1) throw ask("it has several series: " + names_of(able));
   const Choice alike = those(able, [&](auto& each) { return each.meaning == best; });
   const auto is_chosen = [&](auto& each) { return each.meaning == best && !has_better(each, alike); };
-  if (const Choice rest = those(able, std::not_fn(is_chosen)); !rest.empty())
-    notes.push_back("Not judged unless --column names it: " + names_of(rest) + ".");
+  const Choice rest = those(able, std::not_fn(is_chosen));
+  if (!rest.empty()) notes.push_back("Not judged unless --column names it: " + names_of(rest) + ".");
   return those(alike, is_chosen);
 }
 
@@ -60,26 +52,22 @@ Columns choose_series(Log& log) {
   for (const Column& column : log.columns) all.push_back(&column);
   all = those(all, [](auto& each) { return each.kind >= Kind::number; });
   if (all.empty()) throw InputError("it has no numbers, so there is no series for --column to choose");
-  const auto has_part = [&](const std::string& name) {
-    return lowercase(name).find(lowercase(wanted)) != std::string::npos;
-  };
+  const std::string lower = lowercase(wanted);
+  const auto has_part = [&](const std::string& name) { return lowercase(name).find(lower) != name.npos; };
   const auto number = [&](const Column& each) { return std::to_string(&each - log.columns.data() + 1); };
   Choice named = those(all, [&](auto& each) { return each.name == wanted; });
   if (named.empty())
-    named = those(
-        all, [&](auto& each) { return lowercase(each.name) == lowercase(wanted) || number(each) == wanted; });
+    named = those(all, [&](auto& each) { return lowercase(each.name) == lower || number(each) == wanted; });
   if (named.empty()) named = those(all, [&](auto& each) { return has_part(each.name); });
   if (!wanted.empty() && named.size() == 1) return by_thing(*named[0], log);
 
   Choice columns = those(all, [&](auto& each) { return wanted.ends_with(": " + each.name); });
-  const bool by_title = !columns.empty();
-  const auto in_use = [](auto& each) { return each.meaning == Meaning::in_use; };
-  if (!by_title && (wanted.empty() || (named.empty() && !those(all, in_use).empty())))
+
+  if (columns.empty() && (wanted.empty() || (named.empty() && std::ranges::any_of(all, &Column::is_memory))))
     columns = usual_columns(all, log.notes);
   Columns series;
   for (const Column* column : columns) std::ranges::move(by_thing(*column, log), std::back_inserter(series));
-  std::erase_if(series,
-                [&](auto& each) { return by_title ? each.title() != wanted : !has_part(each.thing + ":"); });
+  std::erase_if(series, [&](auto& each) { return each.title() != wanted && !has_part(each.thing + ":"); });
   if (!series.empty()) return series;
   throw InputError(fmt::format("--column '{}' matches {} of the series; they are {}", wanted,
                                named.empty() ? "none" : "several", names_of(all)));

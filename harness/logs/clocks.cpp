@@ -10,7 +10,7 @@ constexpr double day_seconds = 86400;
 
 boost::cmatch match_clock(std::string_view text) {
   static const boost::regex clock(R"((?x)
-      (?: (?<date>\d{1,4}) ([-/.]) (?<date2>\d\d?) \2 (?<date3>\d{1,4}) (?: ,?[ T_]? (?=\d\d?:\d) )?
+      (?: (?<date>\d{4}|\d\d?) ([-/.]) (?<date2>\d\d?) \2 (?<date3>\d{1,4}) (?: ,?[ T_]? (?=\d\d?:\d) )?
         | (?<days>\d{1,4}) - (?=\d\d:\d\d:) )?
       (?: (?<first>\d\d?) : (?: (?<middle>\d\d?) : )? (?<last>\d\d) (?!\d) (?: [.,](?<fraction>\d+) )?
           (?(1) (?: (?<sign>[+-]) (?<zone>\d\d?) :? (?<zone2>\d\d)? )? )
@@ -44,9 +44,8 @@ double date_in(const boost::cmatch& parts, bool day_first) {
 std::size_t clock_length(std::string_view text) {
   // Most values are plain numbers, which need not wait for the pattern.
   const std::size_t end = text.find_first_not_of("0123456789");
-  if (end == 0 || end > 4 ||
-      !(text[end] == ':' || text[end] == '-' || has(text.substr(end + 1, 3), text[end])))
-    return 0;
+  if (end == 0 || end > 4) return 0;
+  if (text[end] != ':' && text[end] != '-' && !has(text.substr(end + 1, 3), text[end])) return 0;
   const boost::cmatch match = match_clock(text);
   return match["date"].matched || match["first"].matched ? match.length() : 0;
 }

@@ -10,17 +10,19 @@ std::vector<LogSeries> series_of(Column column, const Log& log) {
     throw InputError(fmt::format("line {}: '{:.60}' in the column '{}' is not a number", text->line,
                                  text->text, column.name));
   if (const auto gaps = std::erase_if(column.entries, std::not_fn(&Entry::is_number)))
-    series.notes.push_back(fmt::format("Rows left out for want of a value: {}.", gaps));
+    series.notes.push_back(fmt::format("Rows left out for lacking a value: {}.", gaps));
   if (column.entries.empty()) return {};
   const Numbers values = read_sizes(column, log, series);
-  series.is_resident = series.unit == Unit::bytes && says(column.name, "[rp]ss|res|resident");
+
   const bool falls = is_memory_left(column);
   if (falls) series.notes.emplace_back("This is memory that is left, so its fall is judged, as growth.");
+  const bool is_old_free = column.name == "used" && log.columns.size() > 6 && log.columns[6].name == "cached";
+  if (is_old_free || (falls && says(column.name, "free$")))
+    series.notes.emplace_back("On a host, this also moves with the page cache, which is no leak.");
   for (const double most = std::ranges::max(values); const double value : values)
     series.points.push_back({static_cast<double>(series.points.size()), falls ? most - value : value});
   const bool has_axis = place_on_axis(column, log, series);
-  if (!has_axis)
-    series.notes.emplace_back("No step or time rises with the values, so each counts as one step.");
+  if (!has_axis) series.notes.emplace_back("No step or time rises with them, so each value is one step.");
   return by_turn(series, has_axis);
 }
 
@@ -30,7 +32,8 @@ std::vector<LogSeries> read_log(std::string raw, const LogOptions& options) {
   const std::string text = plain_text(std::move(raw));
   Lines lines = split(text, '\n');
   Log log = read_table(lines);
-  log.options = options;
+  const std::size_t turn = options.column.rfind(", turn ");
+  log.options = {options.column.substr(0, turn), options.unit, options.decimal_mark};
   for (Column& column : read_printed_lines(lines)) {
     column.beside_table = log.delimiter != 0;
     if (column.entries.size() > (column.beside_table ? 2 : 0)) log.columns.push_back(std::move(column));
@@ -39,6 +42,7 @@ std::vector<LogSeries> read_log(std::string raw, const LogOptions& options) {
   std::vector<LogSeries> all;
   for (Column& column : choose_series(log))
     std::ranges::move(series_of(std::move(column), log), std::back_inserter(all));
+  if (turn != std::string::npos) std::erase_if(all, [&](auto& each) { return each.name != options.column; });
   if (all.empty()) throw InputError("that series has no numbers");
   return all;
 }

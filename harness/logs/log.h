@@ -20,7 +20,6 @@ struct LogSeries {
   Axis axis = Axis::step;
   Points points;
   Words notes;  // what was assumed or left out
-  bool is_resident = false;
 };
 
 // Throws InputError, with the option that would help.

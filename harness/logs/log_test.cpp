@@ -99,6 +99,41 @@ TEST(Log, JudgesEachSeriesOfMemoryInUse) {
   expect_refusal("step,a,b\n1,5,6\n2,5,7\n", "several series: 'a', 'b'");
 }
 
+// 40 lines, each made from its number.
+std::string log_of(std::string text, const std::function<std::string(int)>& line) {
+  for (int number = 0; number < 40; ++number) text += line(number) + "\n";
+  return text;
+}
+
+TEST(Log, TellsThingsApartWithoutATellingName) {
+  const std::string ranks = log_of("", [](int row) {
+    const int rank = (row + row / 6) % 2;
+    return fmt::format("{}: iter {} allocated: {} MiB", rank, row / 2, 900 + rank * (2000 + row));
+  });
+  EXPECT_THAT(names_in(ranks), ElementsAre("0: allocated", "1: allocated"));
+  const std::string turns = log_of("used\n", [](int row) { return std::to_string(row % 2 * (900 + row)); });
+  EXPECT_THAT(names_in(turns, "used, turn 2 of 2"), ElementsAre("used, turn 2 of 2"));
+}
+
+TEST(Log, DoesNotSplitOneThing) {
+  for (const std::string& text : {
+           log_of("rss\n", [](int row) { return std::to_string(row % 2 * 900 + 16 * row); }),
+           log_of("step,name,rss\n", [](int row) { return fmt::format("{0},cat{1},{0}", row, row % 6); }),
+           log_of("time,name,rss\n", [](int row) { return fmt::format("{0},stage{1},{1}", row, row / 10); }),
+           log_of("", [](int row) { return fmt::format("request {0} worker {1} rss {0}", row, row % 4); }),
+       })
+    EXPECT_THAT(names_in(text), ElementsAre("rss")) << text;
+}
+
+TEST(Log, ANameIsNotTakenAtItsFirstWord) {
+  expect_points("Memory after 0 iterations: 5 B\nMemory after 100 iterations: 5 B\n", {{0, 5}, {100, 5}});
+  expect_points(",step,rss,bytes_read\n0,0,5,1\n1,20,6,2\n", {{0, 5}, {20, 6}});
+  expect_points("Name:\tpython\nVmRSS:\t5 kB\nVmData:\t7 kB\nVmHWM:\t7 kB\n", {{0, 5000}});
+  expect_points("time,rss (B)\n12:00:00,N/A\n12:00:05,7\n12:00:10,8\n", {{0, 7}, {5, 8}});
+  expect_points("    step  rss\n0      0    5\n1     50    6\n", {{0, 5}, {50, 6}});
+  expect_points("Fri Mar 14 09:58:00 UTC 2025 Mem: 62Gi 2Gi 5Gi 1Mi 4,9Gi 61Gi\n", {{0, 2 * gibibyte}});
+}
+
 TEST(Log, ACapacityIsNeverTheDefault) {
   expect_points("step 1 mem 812/16000 B\nstep 2 mem 813/16000 B\n", {{1, 812}, {2, 813}});
   expect_points("step 1 total rss 5 B\nstep 2 total rss 5 B\n", {{1, 5}, {2, 5}});
@@ -133,7 +168,7 @@ TEST(Log, SaysWhatItGuessedOrLeftOut) {
   expect_points("rss 1048000\nrss 1.0g\n", {{0, 1'048'000 * kibibyte}, {1, gibibyte}});
   expect_note("rss 1048000\nrss 1.0g\n", "A bare 1 is read as 1 KiB");
   expect_note("step,rss,loss\n1,5,0.1\n2,6\n3,7,0.1\n", "not fitting the table: 1, from line 3");
-  expect_note("step,rss\n1,5\n2,N/A\n3,7\n", "for want of a value: 1");
+  expect_note("step,rss\n1,5\n2,N/A\n3,7\n", "lacking a value: 1");
   expect_note("batch 0 rss 1\nbatch 5 rss 2\nbatch 0 rss 3\n", "starts again");
 }
 

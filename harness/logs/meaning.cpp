@@ -4,13 +4,15 @@
 namespace memslope {
 namespace {
 
-const std::string used_words = "used|usage|[rpu]ss|res|resident|allocated|reserved";
-const std::string thing_words = "(pid|rank|worker|container|pod|node|host|process|command|cmd|name)$|^line$";
-const std::string other_words = "loss|acc|accuracy|lr|rate|ppl|perplexity|cores|net|io|i o|disk";
-const std::string secondary_words = "max|peak|hwm|virt|virtual|vms|vsz|vm size|vmalloc|shr|increment|delta";
+const std::string used_words = "used|usage|[rpu]ss|rsz|res|resident|allocated|reserved";
+const std::string thing_words = "(pid|rank|worker|container|pod|node|host|command|cmd|name|^line|^process)$";
+const std::string other_words = "loss|acc(uracy)?|lr|rate|ppl|perplexity|cores|net|i ?o|disk|read|sent|recv";
+const std::string virtual_words = "virt|virtual(?!.*used)|vms|vsz|vm (size|data|stk|exe|lib|pte)|vmalloc";
+const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta";
 
 Kind kind_of(const Column& column) {
-  const Kind kind = std::ranges::max(column.entries, {}, &Entry::kind).kind;
+  const Kind kind =
+      column.entries.empty() ? Kind::text : std::ranges::max(column.entries, {}, &Entry::kind).kind;
   if (kind < Kind::number) return std::max(kind, Kind::text);
   if (has(column.name, '%') || says(column.name, "percent|pct")) return Kind::percent;
   return unit_in(column.name).kind == Kind::bytes ? Kind::bytes : kind;
@@ -28,16 +30,13 @@ Meaning sort_of_memory(const Column& column, bool of_machine) {
 }
 
 // Without a telling name, a first column that only rises is the step, or else the time since 1970.
-Meaning meaning_of_first(const Entries& entries) {
-  const auto digits = [](const Entry& entry) { return entry.text.find_first_not_of("0123456789"); };
-  const auto order = [&](const Entry& each) {
-    return std::pair(each.text.substr(0, digits(each)).size(), each.text);
-  };
-  if (std::ranges::adjacent_find(entries, std::greater_equal(), order) != entries.end())
-    return Meaning::unknown;
-  if (order(entries[0]).first == 10 && entries[0].text > "15" && entries[0].text < "22") return Meaning::time;
-  return digits(std::ranges::min(entries, {}, digits)) == std::string_view::npos ? Meaning::step
-                                                                                 : Meaning::unknown;
+Meaning meaning_of_first(const Column& column) {
+  const Entries& all = column.entries;
+  const bool rises = std::ranges::adjacent_find(all, std::greater_equal(), &Entry::roughly) == all.end();
+  if (rises && all[0].roughly() > 1.5e9 && all[0].roughly() < 2.2e9) return Meaning::time;
+  const auto is_whole = [](auto& each) { return each.text.find_first_of(".,-") == std::string_view::npos; };
+  return rises && std::ranges::all_of(all, is_whole) && !column.beside_table ? Meaning::count
+                                                                             : column.meaning;
 }
 
 Meaning meaning_of(const Column& column, bool of_machine) {
@@ -48,44 +47,45 @@ Meaning meaning_of(const Column& column, bool of_machine) {
   if (column.kind == Kind::bytes) return sort_of_memory(column, of_machine);
   if (says(name, "limit")) return Meaning::other;
   // A larger number under these names is a load, a size or a count of rows.
-  const auto is_small = [](const Entry& entry) {
-    return !entry.is_value() || std::atoi(entry.text.data()) < 16;
-  };
-  const bool numbers_things = says(name, "(gpu|device|id)$|^(gpu )?index$") && column.entries.size() > 15 &&
-                              std::ranges::all_of(column.entries, is_small);
-  if (!is_memory && column.kind != Kind::percent && (numbers_things || says(name, thing_words)))
-    return Meaning::thing;
+  const double most = std::min(16UL, column.entries.size() / 2);
+
+  const auto is_small = [&](const Entry& entry) { return !entry.is_value() || entry.roughly() < most; };
+  const bool is_id =
+      says(name, "(gpu|device|id|^index|gpu index)$") && std::ranges::all_of(column.entries, is_small);
+  if (!is_memory && column.kind != Kind::percent && (is_id || says(name, thing_words))) return Meaning::thing;
   if (column.kind == Kind::text) return Meaning::other;
   if (says(name, "(" + step_words + ")$")) return Meaning::step;
   if (says(name, "epochs?$|^progress$")) return name == "progress" ? Meaning::progress : Meaning::epoch;
   if (is_memory) return sort_of_memory(column, of_machine);
-  if (unit_in(name).scale > 0 || column.entries[0].scale > 0 ||
-      says(name, "time|timestamp|elapsed|t|ts|uptime"))
-    return Meaning::time;
+  const bool has_time_unit = unit_in(name).scale > 0 || column.entries[0].scale > 0;
+  if (has_time_unit || says(name, "time|timestamp|elapsed|t|ts|uptime")) return Meaning::time;
   const bool may_be_memory = is_memory_left(column) || says(name, used_words + "|total|virt");
   return may_be_memory && !says(name, "cpu") ? sort_of_memory(column, of_machine) : Meaning::unknown;
 }
 
 }  // namespace
 
+bool any_says(const Columns& columns, const std::string& words) {
+  return std::ranges::any_of(columns, [&](const Column& each) { return says(each.name, words); });
+}
+
 bool is_memory_left(const Column& column) {
-  return says(column.name, R"((?<!after )(?<!before )(\w*free|\w*avail\w*|unused))") &&
-         !says(column.name, used_words);
+  return says(column.name, R"(\w*free|\w*avail\w*)") && !says(column.name, used_words + "|after|before");
 }
 
 void give_meanings(Columns& columns) {
-  const bool of_machine =
-      std::ranges::any_of(columns, [](auto& each) { return says(each.name, "buff(ers)?"); });
+  const bool of_machine = any_says(columns, "buff|buffers");
+  for (Column& column : columns) column.kind = kind_of(column);
+  const auto has_values = [](auto& each) { return each.kind != Kind::text && !each.beside_table; };
   std::map<std::string, int> uses;
   for (Column& column : columns) {
-    column.kind = kind_of(column);
     // In ps and top this is processor time.
     const bool is_cpu_time = column.name == "TIME+" || (column.name == "TIME" && uses.contains("PID"));
     column.meaning = is_cpu_time ? Meaning::other : meaning_of(column, of_machine);
     if (column.kind == Kind::text) continue;
-    const bool is_first =
-        (uses.empty() && &column != &columns.back()) || (column.beside_table && column.name.empty());
-    if (column.meaning == Meaning::unknown && is_first) column.meaning = meaning_of_first(column.entries);
+    const bool leads = uses.empty() ? std::ranges::count_if(columns, has_values) > 1 : column.beside_table;
+    const bool is_open = column.meaning == Meaning::unknown || says(column.name, "(after|at)$");
+    if (leads && is_open && column.kind == Kind::number) column.meaning = meaning_of_first(column);
     // Every series gets a name that chooses it.
     if (column.name.empty()) column.name = std::to_string(&column - columns.data() + 1);
     if (const int use = ++uses[column.name]; use > 1) column.name += " " + std::to_string(use);

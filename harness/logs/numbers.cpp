@@ -77,9 +77,7 @@ double parse_number(const Entry& entry, char decimal_mark) {
 
 // What a bare number is in: the unit that suits the sizes around it, or else that of psutil, ps, top or free.
 double unstated_unit(const Column& column, const Numbers& numbers, const Log& log) {
-  const auto power_near = [](double ratio) {
-    return std::pow(1024, std::max(0.0, std::round(std::log2(ratio) / 10)));
-  };
+  const auto power_near = [](double ratio) { return std::exp2(10 * std::round(std::log2(1 + ratio) / 10)); };
   for (std::size_t at = 1; at < numbers.size() && column.kind == Kind::bytes; ++at) {
     const auto [bare, sized] = column.entries[at].scale == 0 ? std::pair(at, at - 1) : std::pair(at - 1, at);
     const double scale = column.entries[sized].scale;
@@ -87,21 +85,18 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
     const double ratio = numbers[sized] / numbers[bare];
     return std::abs(std::log2(ratio)) < 5 ? scale : power_near(ratio * scale);
   }
-  const auto log_says = [&](const std::string& words) {
-    return std::ranges::any_of(log.columns, [&](const Column& each) { return says(each.name, words); });
-  };
+
   const double stated = std::ranges::max(column.entries, {}, &Entry::scale).scale;
   if (column.kind == Kind::bytes && stated > 0) return stated;
   if (column.kind == Kind::percent || column.meaning < Meaning::in_use) return 0;
-  if (log_says("svmem|pmem|pfullmem")) return 1;
+  if (any_says(log.columns, "svmem|pmem|pfullmem")) return 1;
   if (log.delimiter != blanks) return 0;
-  if (has(Words{"RSS", "VSZ", "RES", "VIRT", "SHR"}, column.name) &&
-      log_says("pid|mem|vsz|cmd|command|elapsed"))
-    return kibibyte;
-  if (!log_says("^shared$") || log.columns[1].name != "total") return 0;
+  const bool is_of_ps = has(Words{"RSS", "RSZ", "VSZ", "RES", "VIRT", "SHR"}, column.name);
+  if (is_of_ps && any_says(log.columns, "pid|mem|vsz|cmd|command|elapsed")) return kibibyte;
+  const auto total = std::ranges::find(log.columns, "total", &Column::name);
+  if (total == log.columns.end() || !any_says(log.columns, "^shared$")) return 0;
   // `free` does not name its unit. This one gives the machine between 2 GiB and 2 TiB.
-  return power_near(64 * gibibyte /
-                    (1 + std::abs(std::atof(std::string(log.columns[1].entries[0].text).c_str()))));
+  return power_near(64 * gibibyte / (1 + std::abs(total->entries[0].roughly())));
 }
 
 }  // namespace
@@ -124,12 +119,10 @@ Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
     throw InputError("its values have several units of their own, so --unit cannot apply");
   double usual = bytes_per(unit).value_or(all_sized ? least.scale : is_size ? unit_in(column.name).scale : 0);
   Numbers values = read_numbers(column.entries, log, usual, series.notes);
-  if (usual == 0) {
-    usual = unstated_unit(column, values, log);
-    if (usual > 0)
-      series.notes.push_back(
-          fmt::format("A bare 1 is read as {}; if it is not, pass --unit.", format_amount(usual)));
-  }
+  const bool is_guess = usual == 0;
+  if (is_guess) usual = unstated_unit(column, values, log);
+  if (is_guess && usual > 0)
+    series.notes.push_back("A bare 1 is read as " + format_amount(usual) + "; if it is not, pass --unit.");
   if (is_size && most.scale >= 1e9 && most.text.size() <= 3)
     series.notes.emplace_back("The values have few digits, which hides a small rise.");
   series.unit = usual > 0 ? Unit::bytes : Unit::unknown;

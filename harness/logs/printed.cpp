@@ -18,7 +18,7 @@ std::string label_from(std::string text) {
 
 std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
   static const boost::regex closing_words(
-      R"( (total|used|unused|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))");
+      R"( (total|used|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))");
   std::vector<std::pair<std::string, Entry>> values;
   std::string heading;  // of a list such as "Mem: 812 MiB used, 200 MiB free"
   for (std::size_t at = 0, start = 0; at < line.size(); ++at) {
@@ -40,7 +40,7 @@ std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
     } else if (boost::regex_search(after.begin(), after.end(), closing, closing_words,
                                    boost::match_continuous)) {
       if (!label.empty()) heading = label;
-      label = heading + closing.str();
+      label = trim(heading + closing.str());
       length += closing.length();
     } else if (!values.empty() && (before == "/" || before == "of" || before == "out of")) {
       auto& [name, part] = values.back();  // in "812/16000 MiB" the unit is both numbers'
@@ -60,7 +60,7 @@ std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
 Columns read_printed_lines(const Lines& lines) {
   const boost::regex numbered_thing(R"(\b(rank|gpu|cuda:|worker|node)_?\d+\b)", boost::regex::icase);
   Columns columns;
-  Column things{.name = "name"};
+  Column things{.name = "rank"};
   std::unordered_map<std::string, std::size_t> places;
   for (unsigned line = 0; const std::string_view text : lines) {
     ++line;
@@ -70,7 +70,7 @@ Columns read_printed_lines(const Lines& lines) {
       // Under one label, a bare number may be a size whose unit was left out.
       const Kind kind = value.kind == Kind::bytes && !label.empty() ? Kind::number : value.kind;
       const auto [place, added] = places.try_emplace(label + static_cast<char>(kind), columns.size());
-      if (added) columns.push_back({std::string(trim(label))});
+      if (added) columns.push_back({label.starts_with(' ') ? "" : label});
       columns[place->second].entries.push_back({value.text, value.kind, line, value.scale});
     }
     if (boost::cmatch thing;

@@ -53,10 +53,11 @@ std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_grou
   std::size_t end = start + (any_at(text, start, "%") ? 1 : 0);
   end += run_from(text, end, std::isalpha);
   // "ms=12" is the next label, "MB/s" is a rate, and a lone S or T is the state of a process.
-  const bool is_other =
-      any_at(text, end, "=_") || (any_at(text, end, "/") && run_from(text, end + 1, std::isalpha) > 0) ||
-      (end == number + 2 && start > number && (any_at(text, start, "ST") || any_at(text, end, ":")));
-  const Entry unit = unit_named(is_other ? "" : text.substr(start, end - start));
+  const bool is_rate = any_at(text, end, "/") && run_from(text, end + 1, std::isalpha) > 0;
+  const bool is_lone = start > number && end == start + 1;
+  const bool is_label = any_at(text, end, "=_0123456789") || (is_lone && any_at(text, end, ":"));
+  const bool is_state = is_lone && any_at(text, start, "ST");
+  const Entry unit = unit_named(is_rate || is_label || is_state ? "" : text.substr(start, end - start));
   const bool has_unit = unit.scale > 0 || unit.kind == Kind::percent;
   return {{text.substr(0, number), unit.kind, 0, unit.scale}, has_unit ? end : number};
 }
@@ -72,14 +73,16 @@ bool says(std::string_view name, const std::string& words) {
 
 Entry unit_in(std::string_view name) {
   const Words words = words_in(name);
+  Entry time;
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     // A lone letter, as in "model_b" or "t", is a unit only in brackets; and "min" may be a minimum.
     const bool is_last = word == words.rbegin();
     if (word->size() == 1 && *word != "s" && !(is_last && any_at(name, name.size() - 1, ")]"))) continue;
     const Entry unit = unit_named(*word);
-    if (unit.kind == Kind::bytes || (unit.scale > 0 && is_last)) return {{}, unit.kind, 0, unit.scale};
+    if (unit.kind == Kind::bytes) return {.kind = Kind::bytes, .scale = unit.scale};
+    if (is_last) time.scale = unit.scale;
   }
-  return {};
+  return time;
 }
 
 }  // namespace memslope

@@ -18,6 +18,7 @@ struct Entry {
   unsigned line = 0;
   double scale = 0;  // bytes or seconds for one of its unit; zero without a unit
 
+  [[nodiscard]] double roughly() const { return std::atof(std::string(text).c_str()) * std::max(scale, 1.0); }
   [[nodiscard]] bool is_text() const { return kind == Kind::text; }
   [[nodiscard]] bool is_value() const { return kind >= Kind::clock; }
   [[nodiscard]] bool is_number() const { return kind >= Kind::number; }
@@ -27,17 +28,19 @@ using Lines = std::vector<std::string_view>;
 using Numbers = std::vector<double>;
 
 // The axes, and then the series, each in order of preference. A thing is a GPU, a process or the like.
-enum class Meaning { step, time, progress, epoch, in_use, secondary, unknown, thing, other };
+enum class Meaning { step, count, time, progress, epoch, in_use, secondary, unknown, thing, other };
 
 // A table's column, or the values that follow the same words in printed lines.
 struct Column {
   std::string name;
   Entries entries;
-  bool beside_table = false;  // printed between its rows
+
   Kind kind = Kind::text;
   Meaning meaning = Meaning::other;
-  std::string thing;  // once it is split by thing
+  std::string thing;          // once it is split by thing
+  bool beside_table = false;  // printed between its rows
 
+  [[nodiscard]] bool is_memory() const { return meaning == Meaning::in_use || meaning == Meaning::secondary; }
   [[nodiscard]] std::string title() const { return thing.empty() ? name : thing + ": " + name; }
 };
 using Columns = std::vector<Column>;
@@ -58,7 +61,7 @@ const boost::regex& pattern(const std::string& text);
 Entry unit_in(std::string_view name);                        // from "rss_kib" or "time (ms)"
 bool says(std::string_view name, const std::string& words);  // a pattern, tried on "rss mib" for "rssMiB"
 inline const std::string memory_words =
-    "mem|memory|v?ram|[rpu]ss|vms|vsz|res|resident|heap|footprint|allocated|reserved";
+    "mem|memory|v?ram|[rpu]ss|vms|[vr]sz|res|resident|heap|footprint|allocated|reserved";
 inline const std::string step_words =
     "steps?|iters?|iterations?|it|batch|request|round|i|idx|index|sample|tick";
 
@@ -69,6 +72,7 @@ Log read_table(Lines& lines);  // empties the lines that it has read; has no col
 Columns read_printed_lines(const Lines& lines);
 
 void give_meanings(Columns& columns);
+bool any_says(const Columns& columns, const std::string& words);
 bool is_memory_left(const Column& column);
 const Entry* entry_up_to(const Entries& entries, unsigned line);  // the last one, or null
 Columns by_thing(const Column& column, const Log& log);

@@ -8,14 +8,14 @@ namespace {
 
 // For rows that were parted from their header, as by grep: the tool, how a row starts, and the header.
 const std::vector<std::array<const char*, 3>> tools = {
-    {"free", R"(Mem:( +[\d.,]+\w*){6} *$)", " total  used  free  shared  buff/cache  available"},
-    {"top", R"( *\d+ \S+ +\S+ +-?\d+( +\S+){3} [A-Z] )",
+    {"free", R"(Mem:( +[\d.,]+\w*){6} *$)", "name total used free shared buff/cache available"},
+    {"top", R"(\d+ \S+ +\S+ +-?\d+( +\S+){3} [A-Z] )",
      "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND"},
     {"ps aux", R"(\S+ +\d+( +[\d.]+){4} \S+ +[A-Z])",
      "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND"},
     {"docker stats", R"([0-9a-f]{12} +\S+ +[\d.]+%)",
      "CONTAINER  NAME  CPU %  MEM USAGE  MEM %  NET  DISK  PIDS"},
-    {"kubectl top", R"(\S+ +\d+m +\d+Mi *$)", "NAME CPU(cores) MEMORY(bytes)"},
+    {"kubectl top", R"((\S+ +){1,3}\d+m +\d+Mi *$)", "process CPU(cores) MEMORY(bytes)"},
     {"mprof", R"(MEM [\d.]+ \d{10})", "process MEM (MiB) time"}};
 
 struct Layout {
@@ -42,10 +42,9 @@ Entries row_of(std::string_view line, const Layout& layout) {
   }
   while (cells.size() > width && cells.back().text.empty()) cells.pop_back();
   if (cells.size() != width && !(cells.size() == 4 && width > 4 && cells[0].text == "Swap:")) return {};
-  const bool is_date = has(std::array{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}, cells[0].text);
-  if (layout.memory && (is_date || *layout.memory >= cells.size() || cells[*layout.memory].is_text()))
-    return {};
-  return std::ranges::any_of(cells, &Entry::is_value) && !line.starts_with('#') ? cells : Entries();
+  if (layout.memory && (*layout.memory >= cells.size() || cells[*layout.memory].is_text())) return {};
+  const bool has_value = width == 1 ? has_number(cells) : std::ranges::any_of(cells, &Entry::is_value);
+  return has_value && !line.starts_with('#') ? cells : Entries();
 }
 
 // Under a tool's header, a name of memory stands over a number. `gaps` is what parts the names.
@@ -57,7 +56,7 @@ std::optional<Layout> listing(std::string_view header, std::string_view row, cha
     layout.phrase = command - layout.header.begin();
   else if (cells.back().is_text() && (cells[0].is_value() || gaps == wide_gaps))
     layout.phrase = layout.header.size() - 1;
-  else if (cells[0].is_text() && header.starts_with(' ') && cells.size() > layout.header.size())
+  else if (header.starts_with(' ') && cells.size() > layout.header.size())
     layout.header.emplace(layout.header.begin());  // over the rows' labels
   const Entries fitted = row_of(row, layout);
   for (std::size_t at = 0; at < fitted.size() && !layout.memory; ++at) {
@@ -83,7 +82,7 @@ bool first_cell_counts(const Lines& sample, std::string_view above) {
     const Entries cells = cells_of(line, ',');
     if (!cells[0].is_value() || cells.size() < 2) continue;
     if (cells[0].kind == Kind::clock || has(cells[0].text, '.')) return true;
-    firsts.push_back(std::atof(std::string(cells[0].text).c_str()));
+    firsts.push_back(cells[0].roughly());
     if (firsts.size() > 1) gaps.insert(firsts.back() - firsts[firsts.size() - 2]);
     may_be_decimals = may_be_decimals && cells.size() == 2 && cells[1].text.size() < 3;
   }
@@ -98,9 +97,9 @@ std::optional<Layout> layout_of(std::string_view above, std::string_view row, ch
   const bool has_text = std::ranges::any_of(cells, &Entry::is_text);
   if (!has_number(cells) || (cells.size() == 1) != (delimiter == '\n')) return std::nullopt;
   // The commas in "rss: 1,203,949 bytes" part no cells, and a sentence above "step 5 rss 812" is no header.
-  if (delimiter == ',' && has_text &&
-      matches(row, R"(.*([a-z] *[:=]|\w [^ ,]+ )[^,]*(?<![\d:.])\d+,\d{3}\b)"))
-    return std::nullopt;
+  const char* cut_number = R"(.*(([a-z] *[:=]|\w [^ ,]+ )[^,]*(?<![\d:.])\d+,\d{3}\b|[^, ]  +\d+,\d))";
+  if (delimiter == ',' && has_text && matches(row, cut_number)) return std::nullopt;
+  if (delimiter == '\t' && cells[0].text.ends_with(':')) return std::nullopt;
   if (delimiter == blanks) {
     const auto is_label = [](const Entry& cell) { return says(cell.text, step_words + "|" + memory_words); };
     const bool is_prose =
@@ -132,7 +131,8 @@ Log read_rows(Lines& lines, std::size_t first, const Layout& layout) {
       continue;
     }
     const Entries cells = cells_of(lines[line - 1], layout.delimiter);
-    const bool is_remark = cells[0].is_text() && cells[0].text != opening.text && has(lines[line - 1], ':');
+    const bool is_remark = (cells[0].is_text() || cells.size() == 1) && cells[0].text != opening.text &&
+                           has(lines[line - 1], ':');
     if (!is_remark && cells.back().text != layout.header.back().text) misfits.push_back(line);
   }
   if (!misfits.empty())
@@ -146,7 +146,7 @@ Log read_rows(Lines& lines, std::size_t first, const Layout& layout) {
 Log read_table(Lines& lines) {
   const Lines sample(lines.begin(), lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 500));
   for (const char delimiter : {'\t', ';', '|', ',', blanks, '\n'}) {
-    std::string_view above;  // the last line without a number that is no rule
+    std::string_view above;  // the last line with words and no number
     for (std::size_t row = 0; row < sample.size(); ++row) {
       if (const auto layout = layout_of(above, sample[row], delimiter, sample)) {
         const auto rows =
@@ -155,13 +155,17 @@ Log read_table(Lines& lines) {
         if (repeats || 2 * rows >= std::ranges::count_if(sample, has_digits))
           return read_rows(lines, row, *layout);
       }
-      const bool is_rule = sample[row].find_first_not_of(" \t,;|:=-+\"") == std::string_view::npos;
-      if (!is_rule && !has_number(cells_of(sample[row], delimiter))) above = sample[row];
+      const Entries cells = cells_of(sample[row], delimiter);
+      const auto is_word = [](auto& cell) { return cell.is_text() && matches(cell.text, ".*[^-=:+| ]"); };
+      if (!has_number(cells) && std::ranges::any_of(cells, is_word)) above = sample[row];
     }
   }
   for (const auto& [tool, start, header] : tools) {
-    const auto row = std::ranges::find_if(sample, [&](auto line) { return matches(line, start); });
-    if (const auto layout = row == sample.end() ? std::nullopt : listing(header, *row)) {
+    const auto row = std::ranges::find_if(
+        sample, [&](auto line) { return matches(trim(line.substr(clock_length(line))), start); });
+    if (row == sample.end()) continue;
+    const std::string names = (clock_length(*row) > 0 ? "time  " : "") + std::string(header);
+    if (const auto layout = listing(names, *row)) {
       Log log = read_rows(lines, row - sample.begin(), *layout);
       log.notes.push_back(fmt::format("The rows have no header, and are read as those of {}.", tool));
       return log;

@@ -6,20 +6,34 @@
 namespace memslope {
 namespace {
 
-// A column tells things apart if it is named for them, or if its few texts take turns and are no states.
-bool tells_apart(const Column& key, const Lines& texts, bool has_steps) {
-  const std::size_t kinds = std::set(texts.begin(), texts.end()).size();
-  const bool recur = 2 * kinds <= texts.size();
-  if (kinds < 2 || key.meaning == Meaning::thing) return kinds > 1 && (recur || !has_steps);
-  std::size_t in_turn = 0;
-  for (std::size_t at = kinds; at < texts.size(); ++at)
-    in_turn += texts[at] == texts[at - kinds] && texts[at] != texts[at - 1];
-  return recur && 10 * in_turn >= 9 * (texts.size() - kinds) && !says(key.name, "^s$|stat|state|status");
+Lines texts_beside(const Column& column, const Column& key) {
+  Lines texts;
+  for (const Entry& entry : column.entries) {
+    const Entry* cell = entry_up_to(key.entries, entry.line);
+    texts.push_back(cell != nullptr && cell->line == entry.line ? cell->text : "");
+  }
+  return texts;
 }
 
-// Where things that the log does not name take turns, a value is far closer to the one a round ago than to
-// the last.
-std::size_t turns_in(PointSpan points, bool has_axis) {
+// Whether a few texts keep changing, and a value is much closer to the last with its text than to the last.
+bool explains_jumps(const Lines& texts, const Entries& entries) {
+  std::map<std::string_view, double> last_of;
+  double within = 0;
+  double pooled = 0;
+  std::size_t changes = 0;
+  for (std::size_t at = 1; at < texts.size(); ++at) {
+    const double value = entries[at].roughly();
+    within += std::abs(value - std::exchange(last_of.try_emplace(texts[at], value).first->second, value));
+    pooled += std::abs(value - entries[at - 1].roughly());
+    changes += texts[at] == texts[at - 1] ? 0 : 1;
+  }
+  return std::pow(last_of.size() + 1, 2) <= texts.size() && 3 * changes > texts.size() && 4 * within < pooled;
+}
+
+// Where unnamed things take turns, a value is far closer to the one a round ago than to the last. So it is in
+// a sawtooth, but that has a step for each value, or else turns that grow alike.
+std::size_t turns_in(const LogSeries& series, bool has_axis) {
+  const auto points = PointSpan(series.points).first(std::min(series.points.size(), 5000UL));
   const auto change = [&](std::size_t lag, double Point::* part, double share) {
     Numbers sizes;
     for (std::size_t at = lag; at < points.size(); ++at)
@@ -27,47 +41,52 @@ std::size_t turns_in(PointSpan points, bool has_axis) {
     return quantile(sizes, share);
   };
   for (std::size_t turns = 2; turns <= 8 && turns * fewest_samples <= points.size(); ++turns) {
-    const bool in_bursts = !has_axis || 10 * change(1, &Point::x, 0.25) < change(turns, &Point::x, 0.5);
-    if (in_bursts && 10 * change(turns, &Point::y, 0.9) < change(1, &Point::y, 0.9)) return turns;
+    const double usual = change(turns, &Point::y, 0.9);
+    std::set<double> gains;
+    for (std::size_t at = 0; at < turns; ++at)
+      gains.insert(points[(points.size() / turns - 1) * turns + at].y - points[at].y);
+    const bool are_things =
+        has_axis ? 10 * change(1, &Point::x, 0.25) < change(turns, &Point::x, 0.5)
+                 : series.name.starts_with("memory.") || *gains.rbegin() - *gains.begin() > 4 * usual;
+    if (are_things && 10 * usual < change(1, &Point::y, 0.9)) return turns;
   }
   return 1;
 }
 
 }  // namespace
 
+// A column parts things if it explains the jumps. Its name is enough, unless each row is a new step.
 Columns by_thing(const Column& column, const Log& log) {
-  const bool has_steps = std::ranges::find(log.columns, Meaning::step, &Column::meaning) != log.columns.end();
+  const auto kinds_of = [](const Lines& texts) { return std::set(texts.begin(), texts.end()).size(); };
+  const Column& axis = *std::ranges::min_element(log.columns, {}, &Column::meaning);
+  const bool moves_on =
+      axis.meaning <= Meaning::time && kinds_of(texts_beside(column, axis)) == column.entries.size();
   Words things(column.entries.size());
   for (const Column& key : log.columns) {
-    if (&key == &column || (key.meaning != Meaning::thing && key.kind != Kind::text)) continue;
-    Lines texts;
-    for (const Entry& entry : column.entries) {
-      const Entry* cell = entry_up_to(key.entries, entry.line);
-      texts.push_back(cell != nullptr && cell->line == entry.line
-                          ? cell->text.substr(0, cell->text.find_last_not_of(':') + 1)
-                          : "");
-    }
-    if (!tells_apart(key, texts, has_steps)) continue;
-    const std::string label = key.kind == Kind::text ? " " : " " + key.name + " ";
-    for (std::size_t at = 0; at < texts.size(); ++at)
-      things[at] += texts[at].empty() ? "" : label + std::string(texts[at]);
+    const bool has_title = key.kind != Kind::text && std::isdigit(key.name[0]) == 0;
+    const bool is_named = key.meaning == Meaning::thing;
+    if (&key == &column || (!is_named && (has_title || key.kind > Kind::number || !things[0].empty())))
+      continue;
+    const Lines texts = texts_beside(column, key);
+    const bool by_name = is_named && !(moves_on && (axis.meaning == Meaning::step || says(key.name, "name")));
+    if (by_name ? kinds_of(texts) < 2 : !explains_jumps(texts, column.entries)) continue;
+    for (std::size_t at = 0; const std::string_view text : texts)
+      things[at++] += (has_title ? " " + key.name : "") + " " +
+                      std::string(text.substr(0, text.find_last_not_of(':') + 1));
   }
   Columns parts;
   std::map<std::string_view, std::size_t> places;
   for (std::size_t at = 0; at < things.size(); ++at) {
     const auto [place, added] = places.try_emplace(trim(things[at]), parts.size());
-    if (added)
-      parts.push_back({column.name, {}, false, column.kind, column.meaning, std::string(place->first)});
+    if (added) parts.push_back({column.name, {}, column.kind, column.meaning, std::string(place->first)});
     parts[place->second].entries.push_back(column.entries[at]);
   }
   return parts;
 }
 
 std::vector<LogSeries> by_turn(const LogSeries& series, bool has_axis) {
-  const std::size_t turns =
-      turns_in(PointSpan(series.points).first(std::min(series.points.size(), 2000UL)), has_axis);
-  std::vector<LogSeries> parts(turns,
-                               {series.name, series.unit, series.axis, {}, series.notes, series.is_resident});
+  const std::size_t turns = turns_in(series, has_axis);
+  std::vector<LogSeries> parts(turns, {series.name, series.unit, series.axis, {}, series.notes});
   for (std::size_t at = 0; const auto [x, y] : series.points) {
     Points& points = parts[at++ % turns].points;
     if (!points.empty() && points.back().x == x) points.pop_back();

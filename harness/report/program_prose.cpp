@@ -72,7 +72,7 @@ Prose prose_of_log(const Result& result) {
   if (result.judged.trend != Trend::inconclusive || series.passing) return prose;
   prose.reason = series.slope
                      ? "The log may be rising, but is too noisy to say. A longer one would tell."
-                     : fmt::format("The log is too short: it has {} values, and a trend needs at least {}.",
+                     : fmt::format("The log is too short: it has {} of the {} values that a trend needs.",
                                    log.values, fewest_samples);
   return prose;
 }
