@@ -8,10 +8,10 @@ Numbers positions_in(const Column& axis, const Entries& entries, const Log& log,
   if (axis.kind == Kind::clock) return read_clocks(axis.name, entries, notes);
   const double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
   Numbers positions = read_numbers(entries, log, axis.meaning == Meaning::time ? 0 : 1, notes);
-  for (auto entry = entries.begin(); double& value : positions) {
+  for (std::size_t at = 0; double& value : positions) {
     const double since_1970 = value > 1e17 ? 1e-9 : value > 1e14 ? 1e-6 : value > 1e11 ? 1e-3 : 1;
-    value *= entry->scale > 0 ? entry->scale : named > 0 ? named : since_1970;
-    ++entry;
+    const double own = entries[at++].scale;
+    value *= own > 0 ? own : named > 0 ? named : since_1970;
   }
   return positions;
 }

@@ -31,8 +31,7 @@ Entry classify(std::string_view text) {
 
 Entries cells_of(std::string_view line, char delimiter) {
   for (Entries cells;;) {
-    if (delimiter == blanks || delimiter == wide_gaps) line = trim(line);
-    while (line.starts_with(' ')) line.remove_prefix(1);
+    line = delimiter == '\t' ? line.substr(std::min(line.size(), line.find_first_not_of(' '))) : trim(line);
     const std::size_t end = end_of_cell(line, delimiter);
     cells.push_back(classify(trim(line.substr(0, end))));
     if (end == std::string_view::npos) return cells;

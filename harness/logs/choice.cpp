@@ -30,7 +30,8 @@ bool has_better(const Column& left, const Choice& columns) {
 Choice usual_columns(const Choice& columns, Words& notes) {
   const auto ask = [](const std::string& why) { return InputError(why + "; choose one with --column"); };
   Choice able = those(columns, std::mem_fn(&Column::is_memory));
-  if (able.empty()) able = those(columns, [](auto& each) { return each.meaning == Meaning::unknown; });
+  if (able.empty() && std::ranges::count(columns, Kind::bytes, &Column::kind) == 0)
+    able = those(columns, [](auto& each) { return each.meaning == Meaning::unknown; });
   if (able.empty()) throw ask("none of its series looks like memory in use: " + names_of(columns));
   const Choice repeated = those(able, [](auto& each) { return each.entries.size() > 2; });
   if (!repeated.empty()) able = repeated;

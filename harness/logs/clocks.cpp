@@ -8,23 +8,19 @@ namespace {
 
 constexpr double day_seconds = 86400;
 
-boost::cmatch match_clock(std::string_view text) {
-  static const boost::regex clock(R"((?x)
+const boost::regex clock_pattern(R"((?x)
       (?: (?<date>\d{4}|\d\d?) ([-/.]) (?<date2>\d\d?) \2 (?<date3>\d{1,4}) (?: ,?[ T_]? (?=\d\d?:\d) )?
         | (?<days>\d{1,4}) - (?=\d\d:\d\d:) )?
       (?: (?<first>\d\d?) : (?: (?<middle>\d\d?) : )? (?<last>\d\d) (?!\d) (?: [.,](?<fraction>\d+) )?
           (?(1) (?: (?<sign>[+-]) (?<zone>\d\d?) :? (?<zone2>\d\d)? )? )
           (?: (?: Z | \ UTC | \ (?<half>[AaPp])[Mm] ) (?![A-Za-z]) )? )?)");
-  boost::cmatch match;
-  boost::regex_search(text.begin(), text.end(), match, clock, boost::match_continuous);
-  return match;
-}
 
 double time_in(const boost::cmatch& parts, bool is_stopwatch) {
   const auto number = [&](const char* part) { return parts[part].matched ? std::stoi(parts[part]) : 0; };
   int first = number("first");
   if (parts["half"].matched) first = first % 12 + (lowercase(parts.str("half")) == "p" ? 12 : 0);
   const int zone = (parts["sign"] == "-" ? -60 : 60) * (number("zone") * 60 + number("zone2"));
+
   const bool in_minutes = !parts["fraction"].matched && (!is_stopwatch || parts["date"].matched);
   const int seconds = parts["middle"].matched ? first * 3600 + number("middle") * 60 + number("last")
                                               : (first * 60 + number("last")) * (in_minutes ? 60 : 1);
@@ -46,19 +42,19 @@ std::size_t clock_length(std::string_view text) {
   const std::size_t end = text.find_first_not_of("0123456789");
   if (end == 0 || end > 4) return 0;
   if (text[end] != ':' && text[end] != '-' && !has(text.substr(end + 1, 3), text[end])) return 0;
-  const boost::cmatch match = match_clock(text);
+  const boost::cmatch& match = match_start(text, clock_pattern);
   return match["date"].matched || match["first"].matched ? match.length() : 0;
 }
 
 Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes) {
   const auto is_short = [](const Entry& entry) { return entry.text.size() <= 5; };
-  const auto is_no_hour = [&](const Entry& entry) { return entry.text.size() == 5 && entry.text > "24"; };
+  const auto is_no_hour = [](const Entry& entry) { return entry.text.size() == 5 && entry.text > "24"; };
   const bool is_stopwatch = says(name, "elapsed") || std::ranges::any_of(entries, is_no_hour);
   if (std::ranges::all_of(entries, is_short))
     notes.push_back(fmt::format("{} is read as {}.", entries.back().text, is_stopwatch ? "mm:ss" : "hh:mm"));
   std::array<Numbers, 2> orders;  // with the day first, and with the month
   for (double midnights = 0; const Entry& entry : entries) {
-    const boost::cmatch parts = match_clock(entry.text);
+    const boost::cmatch& parts = match_start(entry.text, clock_pattern);
     const double time = time_in(parts, is_stopwatch);
     if (!is_stopwatch && !orders[0].empty() && midnights + time < orders[0].back() - day_seconds / 2)
       midnights += day_seconds;

@@ -120,6 +120,9 @@ TEST(Log, DoesNotSplitOneThing) {
            log_of("rss\n", [](int row) { return std::to_string(row % 2 * 900 + 16 * row); }),
            log_of("step,name,rss\n", [](int row) { return fmt::format("{0},cat{1},{0}", row, row % 6); }),
            log_of("time,name,rss\n", [](int row) { return fmt::format("{0},stage{1},{1}", row, row / 10); }),
+           log_of("time,request_id,rss\n", [](int row) { return fmt::format("{0},req-{0},{0}", row); }),
+           log_of("file_name,mean_rank,rss\n",
+                  [](int row) { return fmt::format("a{0}.jpg,0.{0},{0}", row); }),
            log_of("", [](int row) { return fmt::format("request {0} worker {1} rss {0}", row, row % 4); }),
        })
     EXPECT_THAT(names_in(text), ElementsAre("rss")) << text;
@@ -134,11 +137,27 @@ TEST(Log, ANameIsNotTakenAtItsFirstWord) {
   expect_points("Fri Mar 14 09:58:00 UTC 2025 Mem: 62Gi 2Gi 5Gi 1Mi 4,9Gi 61Gi\n", {{0, 2 * gibibyte}});
 }
 
+TEST(Log, WhatSurroundsTheSeriesDoesNotReplaceIt) {
+  expect_points("Starting memory test\nEpoch 0 8 B\nEpoch 1 8 B\n", {{0, 8}, {1, 8}});
+  expect_points("Memory log (MB)\n200,800\n300,800\n", {{200, 800}, {300, 800}});
+  expect_points("step,gpu_name,mem\n0,NVIDIA GeForce RTX 4090,800\n1,NVIDIA GeForce RTX 4090,801\n",
+                {{0, 800}, {1, 801}});
+  expect_points("name,memory.total\nA100,40960\nstep,mem\n0,5\n1,6\n", {{0, 5}, {1, 6}});
+  expect_points("step,after_read_bytes,tokens\n0,5,512\n1,6,512\n", {{0, 5}, {1, 6}});
+  expect_points("step 0 used mem. 8 B\nstep 100 used mem. 8 B\n", {{0, 8}, {100, 8}});
+  const std::string free =
+      "      total  used  free  shared  buff/cache  available\nMem:  9000  5  6  7  8  9\n";
+  const auto step = [](int row) { return fmt::format("step {0} gpu mem {0} MB", row); };
+  EXPECT_THAT(names_in(log_of(free, step) + free), testing::Contains("gpu mem"));
+  EXPECT_THAT(names_in(log_of("", [&](int row) { return free + step(row); })), testing::Contains("gpu mem"));
+}
+
 TEST(Log, ACapacityIsNeverTheDefault) {
   expect_points("step 1 mem 812/16000 B\nstep 2 mem 813/16000 B\n", {{1, 812}, {2, 813}});
   expect_points("step 1 total rss 5 B\nstep 2 total rss 5 B\n", {{1, 5}, {2, 5}});
   expect_points("step 1 total memory 5 B\nstep 2 total memory 6 B\n", {{1, 5}, {2, 6}});
   expect_refusal("step,memory.total [MiB]\n1,900\n2,900\n", "looks like memory in use");
+  expect_refusal("index,memory.total [MiB],tokens\n0,900,1\n1,800,2\n0,900,3\n1,800,4\n", "memory in use");
   expect_points("step,memory.total\n1,900\n2,900\n", {{1, 900}, {2, 900}}, {.column = "total"});
 }
 
@@ -166,8 +185,8 @@ TEST(Log, SaysWhatItGuessedOrLeftOut) {
   expect_points("14:05 3/9 rss 1\n14:10 4/9 rss 2\n", {{3, 1}, {4, 2}});
   expect_note("when,rss\n01/02/2026,1\n01/03/2026,2\n", "month first");
   expect_points("rss 1048000\nrss 1.0g\n", {{0, 1'048'000 * kibibyte}, {1, gibibyte}});
-  expect_note("rss 1048000\nrss 1.0g\n", "A bare 1 is read as 1 KiB");
-  expect_note("step,rss,loss\n1,5,0.1\n2,6\n3,7,0.1\n", "not fitting the table: 1, from line 3");
+  expect_note("rss 1048000\nrss 1.0g\n", "bare numbers is taken as 1 KiB");
+  expect_note("step,rss,loss\n1,5,0.1\n2,6\n3,7,0.1\n", "rows left out: 1, from line 3");
   expect_note("step,rss\n1,5\n2,N/A\n3,7\n", "lacking a value: 1");
   expect_note("batch 0 rss 1\nbatch 5 rss 2\nbatch 0 rss 3\n", "starts again");
 }

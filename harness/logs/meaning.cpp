@@ -5,8 +5,8 @@ namespace memslope {
 namespace {
 
 const std::string used_words = "used|usage|[rpu]ss|rsz|res|resident|allocated|reserved";
-const std::string thing_words = "(pid|rank|worker|container|pod|node|host|command|cmd|name|^line|^process)$";
-const std::string other_words = "loss|acc(uracy)?|lr|rate|ppl|perplexity|cores|net|i ?o|disk|read|sent|recv";
+const std::string thing_words = "pid|rank|worker|container|pod|node|host|command|cmd|name|^line|process";
+const std::string traffic_words = "cores|i ?o|sent|recv|^net$|^disk|^(bytes )?read( bytes)?$";
 const std::string virtual_words = "virt|virtual(?!.*used)|vms|vsz|vm (size|data|stk|exe|lib|pte)|vmalloc";
 const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta";
 
@@ -22,11 +22,14 @@ Kind kind_of(const Column& column) {
 Meaning sort_of_memory(const Column& column, bool of_machine) {
   const std::string name = column.name.substr(0, column.name.find(" / "));
   const bool is_taken = says(name, used_words) || is_memory_left(column);
-  const auto change = std::ranges::adjacent_find(column.entries, std::not_equal_to(), &Entry::text);
+  const auto latest = std::span(column.entries).last(std::min(8UL, column.entries.size() - 1));
+  const auto as_at_first = std::ranges::count(latest, column.entries[0].text, &Entry::text);
   if (says(name, "limit|capacity") || (says(name, "total") && !is_taken))
-    return change == column.entries.end() ? Meaning::other : Meaning::secondary;
-  const bool is_aside = column.kind == Kind::percent || column.beside_table || (of_machine && !is_taken);
-  return is_aside || says(name, secondary_words) ? Meaning::secondary : Meaning::in_use;
+    return as_at_first == 0 ? Meaning::secondary : Meaning::other;
+  const bool is_plain = is_taken || says(name, of_machine ? "gpu" : memory_words + "|gpu|cuda|cpu|host");
+  const bool is_aside = column.kind == Kind::percent || (column.beside_table && says(name, "^[kmgt]ib"));
+  const bool may_be_used = is_plain || (as_at_first < 8 && !of_machine && !column.beside_table);
+  return may_be_used && !is_aside && !says(name, secondary_words) ? Meaning::in_use : Meaning::secondary;
 }
 
 // Without a telling name, a first column that only rises is the step, or else the time since 1970.
@@ -43,16 +46,17 @@ Meaning meaning_of(const Column& column, bool of_machine) {
   const std::string& name = column.name;
   if (column.kind == Kind::clock) return says(name, "eta") ? Meaning::other : Meaning::time;
   const bool is_memory = says(name, memory_words);
-  if (!is_memory && says(name, other_words)) return Meaning::other;
+  if (!is_memory && says(name, traffic_words)) return Meaning::other;
   if (column.kind == Kind::bytes) return sort_of_memory(column, of_machine);
-  if (says(name, "limit")) return Meaning::other;
+  if (says(name, is_memory ? "limit" : "limit|loss|acc(uracy)?|lr|rate|ppl|perplexity"))
+    return Meaning::other;
   // A larger number under these names is a load, a size or a count of rows.
   const double most = std::min(16UL, column.entries.size() / 2);
-
   const auto is_small = [&](const Entry& entry) { return !entry.is_value() || entry.roughly() < most; };
-  const bool is_id =
-      says(name, "(gpu|device|id|^index|gpu index)$") && std::ranges::all_of(column.entries, is_small);
-  if (!is_memory && column.kind != Kind::percent && (is_id || says(name, thing_words))) return Meaning::thing;
+  const bool is_thing = says(name, "(gpu|device)( id| index)?$|^(id|index)$")
+                            ? std::ranges::all_of(column.entries, is_small)
+                            : !is_memory && says(name, "(" + thing_words + ")( id)?$") && !says(name, "time");
+  if (is_thing && column.kind != Kind::percent) return Meaning::thing;
   if (column.kind == Kind::text) return Meaning::other;
   if (says(name, "(" + step_words + ")$")) return Meaning::step;
   if (says(name, "epochs?$|^progress$")) return name == "progress" ? Meaning::progress : Meaning::epoch;
@@ -70,11 +74,11 @@ bool any_says(const Columns& columns, const std::string& words) {
 }
 
 bool is_memory_left(const Column& column) {
-  return says(column.name, R"(\w*free|\w*avail\w*)") && !says(column.name, used_words + "|after|before");
+  return says(column.name, R"(\w*free|\w*avail\w*)") && !says(column.name, used_words + "|after|before|post");
 }
 
 void give_meanings(Columns& columns) {
-  const bool of_machine = any_says(columns, "buff|buffers");
+  const bool of_machine = any_says(columns, "buff|buffers") && any_says(columns, "free");
   for (Column& column : columns) column.kind = kind_of(column);
   const auto has_values = [](auto& each) { return each.kind != Kind::text && !each.beside_table; };
   std::map<std::string, int> uses;

@@ -88,9 +88,8 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
 
   const double stated = std::ranges::max(column.entries, {}, &Entry::scale).scale;
   if (column.kind == Kind::bytes && stated > 0) return stated;
-  if (column.kind == Kind::percent || column.meaning < Meaning::in_use) return 0;
-  if (any_says(log.columns, "svmem|pmem|pfullmem")) return 1;
-  if (log.delimiter != blanks) return 0;
+  if (column.kind != Kind::percent && any_says(log.columns, "svmem|pmem|pfullmem")) return 1;
+  if (column.kind == Kind::percent || log.delimiter != blanks) return 0;
   const bool is_of_ps = has(Words{"RSS", "RSZ", "VSZ", "RES", "VIRT", "SHR"}, column.name);
   if (is_of_ps && any_says(log.columns, "pid|mem|vsz|cmd|command|elapsed")) return kibibyte;
   const auto total = std::ranges::find(log.columns, "total", &Column::name);
@@ -122,7 +121,7 @@ Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
   const bool is_guess = usual == 0;
   if (is_guess) usual = unstated_unit(column, values, log);
   if (is_guess && usual > 0)
-    series.notes.push_back("A bare 1 is read as " + format_amount(usual) + "; if it is not, pass --unit.");
+    series.notes.push_back("The unit of bare numbers is taken as " + format_amount(usual) + "; see --unit.");
   if (is_size && most.scale >= 1e9 && most.text.size() <= 3)
     series.notes.emplace_back("The values have few digits, which hides a small rise.");
   series.unit = usual > 0 ? Unit::bytes : Unit::unknown;

@@ -1,6 +1,4 @@
 // In printed lines a value is named by the words before it, and by a word like "used" that ends its phrase.
-#include <unordered_map>
-
 #include "logs/steps.h"
 
 namespace memslope {
@@ -22,7 +20,7 @@ std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
   std::vector<std::pair<std::string, Entry>> values;
   std::string heading;  // of a list such as "Mem: 812 MiB used, 200 MiB free"
   for (std::size_t at = 0, start = 0; at < line.size(); ++at) {
-    if (!has(std::string_view("0123456789+-."), line[at])) continue;
+    if ((line[at] < '0' || line[at] > '9') && line[at] != '+' && line[at] != '-' && line[at] != '.') continue;
     // A digit inside a word, as in "gpu0" or "cuda:0", belongs to the label.
     if (at > start && (in_word(line[at - 1]) || line.substr(0, at).ends_with("cuda:"))) continue;
     const std::string before(trim(line.substr(start, at - start)));
@@ -31,16 +29,15 @@ std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
       std::tie(value, length) = scan_value(line.substr(at));
     if (length == 0) continue;
     const std::string_view after = line.substr(at + length);
+    const std::string closing = after.starts_with(' ') ? match_start(after, closing_words).str() : "";
     std::string label = label_from(before);
-    if (boost::cmatch closing; value.kind == Kind::clock) {
+    if (value.kind == Kind::clock) {
       const bool counts_down = before == "<" || (!label.empty() && says(label, "(eta|remaining)$"));
-      label = counts_down                                                       ? "eta"
-              : after.starts_with('<') || lowercase(label).ends_with("elapsed") ? "elapsed"
-                                                                                : "time";
-    } else if (boost::regex_search(after.begin(), after.end(), closing, closing_words,
-                                   boost::match_continuous)) {
+      const bool counts_up = after.starts_with('<') || lowercase(label).ends_with("elapsed");
+      label = counts_down ? "eta" : counts_up ? "elapsed" : "time";
+    } else if (!closing.empty() && !says(label, "(" + step_words + "|epoch)$")) {
       if (!label.empty()) heading = label;
-      label = trim(heading + closing.str());
+      label = trim(heading + closing);
       length += closing.length();
     } else if (!values.empty() && (before == "/" || before == "of" || before == "out of")) {
       auto& [name, part] = values.back();  // in "812/16000 MiB" the unit is both numbers'
@@ -61,10 +58,10 @@ Columns read_printed_lines(const Lines& lines) {
   const boost::regex numbered_thing(R"(\b(rank|gpu|cuda:|worker|node)_?\d+\b)", boost::regex::icase);
   Columns columns;
   Column things{.name = "rank"};
-  std::unordered_map<std::string, std::size_t> places;
+  std::map<std::string, std::size_t> places;
   for (unsigned line = 0; const std::string_view text : lines) {
     ++line;
-    std::unordered_map<std::string, int> seen;
+    std::map<std::string, int> seen;
     for (auto& [label, value] : values_in(text)) {
       if (const int occurrence = ++seen[label]; occurrence > 1) label += " " + std::to_string(occurrence);
       // Under one label, a bare number may be a size whose unit was left out.

@@ -67,6 +67,12 @@ const boost::regex& pattern(const std::string& text) {
   return compiled.try_emplace(text, text).first->second;
 }
 
+const boost::cmatch& match_start(std::string_view text, const boost::regex& start) {
+  thread_local boost::cmatch match;
+  boost::regex_search(text.begin(), text.end(), match, start, boost::match_continuous);
+  return match;
+}
+
 bool says(std::string_view name, const std::string& words) {
   return boost::regex_search(join(words_in(name), " "), pattern("\\b(?:" + words + ")\\b"));
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <boost/regex.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "logs/log.h"
@@ -34,7 +35,6 @@ enum class Meaning { step, count, time, progress, epoch, in_use, secondary, unkn
 struct Column {
   std::string name;
   Entries entries;
-
   Kind kind = Kind::text;
   Meaning meaning = Meaning::other;
   std::string thing;          // once it is split by thing
@@ -58,6 +58,7 @@ std::string plain_text(std::string raw);
 std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_group_digits = false);
 std::size_t clock_length(std::string_view text);
 const boost::regex& pattern(const std::string& text);
+const boost::cmatch& match_start(std::string_view text, const boost::regex& start);  // until the next call
 Entry unit_in(std::string_view name);                        // from "rss_kib" or "time (ms)"
 bool says(std::string_view name, const std::string& words);  // a pattern, tried on "rss mib" for "rssMiB"
 inline const std::string memory_words =

@@ -1,6 +1,4 @@
 // A table is the first row that most lines resemble, or whose header repeats, with the rows after it.
-#include <set>
-
 #include "logs/steps.h"
 
 namespace memslope {
@@ -28,7 +26,7 @@ struct Layout {
 bool has_number(const Entries& cells) { return std::ranges::any_of(cells, &Entry::is_number); }
 bool has_digits(std::string_view line) { return line.find_first_of("0123456789") != std::string_view::npos; }
 bool matches(std::string_view line, const char* start) {
-  return boost::regex_search(line.begin(), line.end(), pattern(start), boost::match_continuous);
+  return match_start(line, pattern(start))[0].matched;
 }
 
 // Nothing unless the line has a value, and a cell for each name. `free` has fewer for swap.
@@ -73,7 +71,8 @@ std::optional<Layout> listing(std::string_view header, std::string_view row) {
   return layout ? layout : listing(header, row, single_words ? wide_gaps : blanks);
 }
 
-// "0,512" and "1,514" are a step and a value; "639,49" and "640,93" are one value each.
+// "0,512" and "1,514" are a step and a value. "639,49" and "640,93" are one value each, by two of three
+// signs: few digits after the comma, uneven steps, and a unit above.
 bool first_cell_counts(const Lines& sample, std::string_view above) {
   Numbers firsts;
   std::set<double> gaps;
@@ -87,8 +86,8 @@ bool first_cell_counts(const Lines& sample, std::string_view above) {
     may_be_decimals = may_be_decimals && cells.size() == 2 && cells[1].text.size() < 3;
   }
   if (gaps.empty() || *gaps.begin() <= 0) return gaps.empty();
-  if (unit_in(above).kind == Kind::bytes) return gaps.size() == 1 && firsts[0] <= *gaps.begin();
-  return gaps.size() == 1 || !may_be_decimals;
+  const int signs = int{may_be_decimals} + int{gaps.size() > 1} + int{unit_in(above).kind == Kind::bytes};
+  return signs < 2 || firsts[0] <= *gaps.begin() || firsts[0] > 1e9;
 }
 
 std::optional<Layout> layout_of(std::string_view above, std::string_view row, char delimiter,
@@ -96,48 +95,49 @@ std::optional<Layout> layout_of(std::string_view above, std::string_view row, ch
   const Entries cells = cells_of(row, delimiter);
   const bool has_text = std::ranges::any_of(cells, &Entry::is_text);
   if (!has_number(cells) || (cells.size() == 1) != (delimiter == '\n')) return std::nullopt;
+  Entries header = cells_of(above, delimiter);
   // The commas in "rss: 1,203,949 bytes" part no cells, and a sentence above "step 5 rss 812" is no header.
-  const char* cut_number = R"(.*(([a-z] *[:=]|\w [^ ,]+ )[^,]*(?<![\d:.])\d+,\d{3}\b|[^, ]  +\d+,\d))";
-  if (delimiter == ',' && has_text && matches(row, cut_number)) return std::nullopt;
-  if (delimiter == '\t' && cells[0].text.ends_with(':')) return std::nullopt;
+  const char* cut_number = R"(.*(([a-z] *[:=]|\w [^ ,]+ )[^,]*(?<![\d:.])\d{1,3},\d{3}\b|[^, ]  +\d+,\d))";
+  const bool is_headed = header.size() == cells.size() && says(above, memory_words) && !has(above, ':');
+  if (delimiter == ',' && has_text && !is_headed && matches(row, cut_number)) return std::nullopt;
+  if (delimiter == '\t' && header[0].text.ends_with(':')) return std::nullopt;  // as in /proc/PID/status
   if (delimiter == blanks) {
     const auto is_label = [](const Entry& cell) { return says(cell.text, step_words + "|" + memory_words); };
     const bool is_prose =
-        trim(above).find("  ") == std::string_view::npos && std::ranges::any_of(cells, is_label);
-    if (auto layout = is_prose ? std::nullopt : listing(above, row); layout || has_text) return layout;
+        std::ranges::any_of(cells, is_label) || (cells[0].is_text() && !matches(above, "[A-Z]{3}"));
+    auto layout = is_prose && !matches(above, R"(.*\S  +\S)") ? std::nullopt : listing(above, row);
+    if (layout || has_text) return layout;
+  } else if (header.size() > 1 && std::abs(std::ssize(header) - std::ssize(cells)) == 1) {
+    header.resize(cells.size());
   }
-  Entries header = cells_of(above, delimiter);
-  if (header.size() + 1 == cells.size() && header.size() > 1 && delimiter != blanks) header.emplace_back();
   if (header.size() == cells.size()) return Layout{delimiter, header};
   if (has_text || (delimiter == ',' && !first_cell_counts(sample, above))) return std::nullopt;
   return Layout{delimiter, Entries(cells.size())};
 }
 
-Log read_rows(Lines& lines, std::size_t first, const Layout& layout) {
+Log read_rows(Lines& lines, std::size_t first, const Entry& opening, const Layout& layout) {
   Log log{.delimiter = layout.delimiter};
   for (const Entry& name : layout.header) {
     const std::string_view text = trim(name.text.substr(name.text.starts_with('#') ? 1 : 0));
     log.columns.push_back({std::string(name.kind == Kind::clock ? "time" : text)});
   }
-  const Entry opening = cells_of(lines[first], layout.delimiter)[0];
   std::vector<unsigned> misfits;
   for (auto line = static_cast<unsigned>(first) + 1; line <= lines.size(); ++line) {
-    if (!has_digits(lines[line - 1])) continue;
-    if (Entries row = row_of(lines[line - 1], layout);
-        !row.empty() && (opening.is_text() || !row[0].is_text())) {
+    std::string_view& text = lines[line - 1];
+    if (!has_digits(text)) continue;
+    if (Entries row = row_of(text, layout); !row.empty() && (opening.is_text() || !row[0].is_text())) {
       for (std::size_t at = 0; at < row.size(); ++at)
         log.columns[at].entries.push_back({row[at].text, row[at].kind, line, row[at].scale});
-      lines[line - 1] = {};
+      text = {};
       continue;
     }
-    const Entries cells = cells_of(lines[line - 1], layout.delimiter);
-    const bool is_remark = (cells[0].is_text() || cells.size() == 1) && cells[0].text != opening.text &&
-                           has(lines[line - 1], ':');
-    if (!is_remark && cells.back().text != layout.header.back().text) misfits.push_back(line);
+    const Entries cells = cells_of(text, layout.delimiter);
+    const bool is_remark = (cells[0].is_text() || cells.size() == 1) && cells[0].text != opening.text;
+    if (!(is_remark && has(text, ':')) && cells.back().text != layout.header.back().text)
+      misfits.push_back(line);
   }
   if (!misfits.empty())
-    log.notes.push_back(fmt::format("Lines left out for not fitting the table: {}, from line {}.",
-                                    misfits.size(), misfits[0]));
+    log.notes = {fmt::format("Misshapen rows left out: {}, from line {}.", misfits.size(), misfits[0])};
   return log;
 }
 
@@ -145,28 +145,32 @@ Log read_rows(Lines& lines, std::size_t first, const Layout& layout) {
 
 Log read_table(Lines& lines) {
   const Lines sample(lines.begin(), lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 500));
+  const auto most_lines = [&](const auto& fits) {
+    return 2 * std::ranges::count_if(sample, fits) >= std::ranges::count_if(sample, has_digits);
+  };
   for (const char delimiter : {'\t', ';', '|', ',', blanks, '\n'}) {
     std::string_view above;  // the last line with words and no number
-    for (std::size_t row = 0; row < sample.size(); ++row) {
-      if (const auto layout = layout_of(above, sample[row], delimiter, sample)) {
-        const auto rows =
-            std::ranges::count_if(sample, [&](auto line) { return !row_of(line, *layout).empty(); });
-        const bool repeats = layout->memory && std::ranges::count(sample, above) > 1;
-        if (repeats || 2 * rows >= std::ranges::count_if(sample, has_digits))
-          return read_rows(lines, row, *layout);
-      }
+    for (std::size_t row = 0, top = 0; row < sample.size(); ++row) {
       const Entries cells = cells_of(sample[row], delimiter);
+      if (const auto layout = layout_of(above, sample[row], delimiter, sample)) {
+        const auto fits = [&](auto line) {
+          const Entries other = row_of(line, *layout);
+          return !other.empty() && other[0].is_text() == cells[0].is_text();
+        };
+        if (most_lines(fits) || (layout->memory && std::ranges::count(sample, above) > 3))
+          return read_rows(lines, layout->header.back().is_text() ? top + 1 : row, cells[0], *layout);
+      }
       const auto is_word = [](auto& cell) { return cell.is_text() && matches(cell.text, ".*[^-=:+| ]"); };
-      if (!has_number(cells) && std::ranges::any_of(cells, is_word)) above = sample[row];
+      if (!has_number(cells) && std::ranges::any_of(cells, is_word)) above = sample[top = row];
     }
   }
   for (const auto& [tool, start, header] : tools) {
-    const auto row = std::ranges::find_if(
-        sample, [&](auto line) { return matches(trim(line.substr(clock_length(line))), start); });
-    if (row == sample.end()) continue;
+    const auto fits = [&](auto line) { return matches(trim(line.substr(clock_length(line))), start); };
+    const auto row = std::ranges::find_if(sample, fits);
+    if (row == sample.end() || (std::ranges::count_if(sample, fits) < 4 && !most_lines(fits))) continue;
     const std::string names = (clock_length(*row) > 0 ? "time  " : "") + std::string(header);
     if (const auto layout = listing(names, *row)) {
-      Log log = read_rows(lines, row - sample.begin(), *layout);
+      Log log = read_rows(lines, row - sample.begin(), cells_of(*row, blanks)[0], *layout);
       log.notes.push_back(fmt::format("The rows have no header, and are read as those of {}.", tool));
       return log;
     }

@@ -1,6 +1,4 @@
 // Rows of different things are different series.
-#include <set>
-
 #include "logs/steps.h"
 
 namespace memslope {
@@ -55,12 +53,12 @@ std::size_t turns_in(const LogSeries& series, bool has_axis) {
 
 }  // namespace
 
-// A column parts things if it explains the jumps. Its name is enough, unless each row is a new step.
+// A column parts things if it explains the jumps. Its name is enough, unless each row is a new moment.
 Columns by_thing(const Column& column, const Log& log) {
   const auto kinds_of = [](const Lines& texts) { return std::set(texts.begin(), texts.end()).size(); };
   const Column& axis = *std::ranges::min_element(log.columns, {}, &Column::meaning);
-  const bool moves_on =
-      axis.meaning <= Meaning::time && kinds_of(texts_beside(column, axis)) == column.entries.size();
+  const bool has_axis = axis.meaning <= Meaning::time;
+  const bool moves_on = has_axis && kinds_of(texts_beside(column, axis)) == column.entries.size();
   Words things(column.entries.size());
   for (const Column& key : log.columns) {
     const bool has_title = key.kind != Kind::text && std::isdigit(key.name[0]) == 0;
@@ -68,7 +66,8 @@ Columns by_thing(const Column& column, const Log& log) {
     if (&key == &column || (!is_named && (has_title || key.kind > Kind::number || !things[0].empty())))
       continue;
     const Lines texts = texts_beside(column, key);
-    const bool by_name = is_named && !(moves_on && (axis.meaning == Meaning::step || says(key.name, "name")));
+    const bool is_sure = axis.meaning != Meaning::step && says(key.name, "pid|process|index|^rank|container");
+    const bool by_name = is_named && (is_sure || (has_axis ? !moves_on : log.delimiter == blanks));
     if (by_name ? kinds_of(texts) < 2 : !explains_jumps(texts, column.entries)) continue;
     for (std::size_t at = 0; const std::string_view text : texts)
       things[at++] += (has_title ? " " + key.name : "") + " " +
