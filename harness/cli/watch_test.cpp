@@ -168,5 +168,19 @@ TEST(Fit, ExitsByItsVerdict) {
   EXPECT_THAT(sandbox.memslope({"fit", "gone.csv"}), FieldsAre(2, "", HasSubstr("gone.csv: No such file")));
 }
 
+TEST(Fit, ShowsEachSeriesUnderItsName) {
+  const Sandbox sandbox;
+  const std::string log =
+      "(echo 'step,rss,<b>gpu</b> mem'; seq 20 | sed 's/.*/&,5,&/') | \"$memslope\" fit -";
+  EXPECT_THAT(sandbox.shell(log),
+              FieldsAre(1,
+                        AllOf(HasSubstr("growth in 1 of 2 series"),
+                              testing::ContainsRegex("growing .* <b>gpu</b> mem\n +flat .* rss\n")),
+                        ""));
+  EXPECT_EQ(sandbox.shell(log + " --column rss").status, 0);
+  EXPECT_THAT(sandbox.shell(log + " --json >fit.json; \"$memslope\" report fit.json --format html").output,
+              AllOf(HasSubstr("<svg"), HasSubstr("&lt;b&gt;gpu"), testing::Not(HasSubstr("<b>gpu"))));
+}
+
 }  // namespace
 }  // namespace memslope

@@ -16,21 +16,22 @@ Numbers positions_in(const Column& axis, const Entries& entries, const Log& log,
   return positions;
 }
 
-// Newest-first logs are turned round, and a count that restarts goes on. False if it does not rise.
+// A newest-first log is turned round. False if the axis does not rise.
 bool put_in_order(Points& points, bool may_restart, Words& notes) {
   if (std::ranges::is_sorted(points, std::greater(), &Point::x)) std::ranges::reverse(points);
-  Numbers places;
+  const Points written = std::exchange(points, {});
   std::size_t restarts = 0;
-  for (double offset = 0; Point& point : points) {
-    if (!places.empty() && point.x + offset < places.back()) {
-      if (!may_restart || places.size() < 2 || ++restarts > points.size() / 3) return false;
-      offset = 2 * places.back() - places[places.size() - 2] - point.x;
+  for (double offset = 0; const auto [x, y] : written) {
+    if (!points.empty() && x + offset < points.back().x) {
+      if (!may_restart || points.size() < 2 || ++restarts > written.size() / 3) return false;
+      offset = 2 * points.back().x - points[points.size() - 2].x - x;
     }
-    point.x += offset;
-    if (places.empty() || point.x > places.back()) places.push_back(point.x);
+    if (!points.empty() && x + offset == points.back().x) points.pop_back();
+    points.push_back({x + offset, y});
   }
   if (restarts > 0) notes.emplace_back("Where the count starts again, it is carried on.");
-  return places.size() >= std::min(fewest_samples, points.size());
+  if (points.size() < written.size()) notes.emplace_back("Of several values at one place, the last is used.");
+  return points.size() >= std::min(fewest_samples, written.size());
 }
 
 // A value belongs to the axis's entry on its own line, or else to the last one before it.
@@ -49,8 +50,7 @@ bool place_along(const Column& axis, const Column& column, const Log& log, LogSe
   Words notes = series.notes;
   notes.push_back(fmt::format("The {} is read from '{}'.", is_time ? "time" : "step", axis.name));
   if (unplaced > 0) notes.push_back(fmt::format("Values left out for lacking that: {}.", unplaced));
-  for (std::size_t at = 0; const double position : positions_in(axis, entries, log, notes))
-    points[at++].x = position;
+  for (std::size_t at = 0; const double x : positions_in(axis, entries, log, notes)) points[at++].x = x;
   if (!put_in_order(points, !is_time && axis.meaning != Meaning::epoch, notes)) return false;
   for (const double start = is_time ? points[0].x : 0; Point& point : points) point.x -= start;
   series = {series.name, series.unit, is_time ? Axis::second : Axis::step, std::move(points), notes};
@@ -75,8 +75,7 @@ bool place_on_axis(const Column& column, const Log& log, LogSeries& series) {
     const bool is_unsure = axis.kind == Kind::clock && axis.entries[0].text.size() <= 5;
     axes.emplace(std::pair(entry == nullptr || entry->line != line || is_unsure, axis.meaning), &axis);
   }
-  return std::ranges::any_of(axes,
-                             [&](auto& axis) { return place_along(*axis.second, column, log, series); });
+  return std::ranges::any_of(axes, [&](auto& one) { return place_along(*one.second, column, log, series); });
 }
 
 }  // namespace memslope

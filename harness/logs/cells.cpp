@@ -22,8 +22,7 @@ Entry classify(std::string_view text) {
   if (text.starts_with('\'')) text.remove_prefix(1);  // a spreadsheet's mark for a number kept as text
   const auto [value, length] = scan_value(text, true);
   const std::string_view rest = trim(text.substr(length));
-  if (value.is_value() && (rest.empty() || (value.kind == Kind::bytes && rest.starts_with("/ "))))
-    return value;
+  if (length > 0 && (rest.empty() || (value.kind == Kind::bytes && rest.starts_with("/ ")))) return value;
   return {text, has(missing, lowercase(text)) ? Kind::blank : Kind::text};
 }
 

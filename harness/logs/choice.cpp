@@ -63,7 +63,6 @@ Columns choose_series(Log& log) {
   if (!wanted.empty() && named.size() == 1) return by_thing(*named[0], log);
 
   Choice columns = those(all, [&](auto& each) { return wanted.ends_with(": " + each.name); });
-
   if (columns.empty() && (wanted.empty() || (named.empty() && std::ranges::any_of(all, &Column::is_memory))))
     columns = usual_columns(all, log.notes);
   Columns series;

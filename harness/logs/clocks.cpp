@@ -20,19 +20,18 @@ double time_in(const boost::cmatch& parts, bool is_stopwatch) {
   int first = number("first");
   if (parts["half"].matched) first = first % 12 + (lowercase(parts.str("half")) == "p" ? 12 : 0);
   const int zone = (parts["sign"] == "-" ? -60 : 60) * (number("zone") * 60 + number("zone2"));
-
   const bool in_minutes = !parts["fraction"].matched && (!is_stopwatch || parts["date"].matched);
   const int seconds = parts["middle"].matched ? first * 3600 + number("middle") * 60 + number("last")
                                               : (first * 60 + number("last")) * (in_minutes ? 60 : 1);
-  return number("days") * day_seconds + seconds + std::atof(("0." + parts.str("fraction")).c_str()) - zone;
+  return number("days") * day_seconds + seconds + std::stod("0." + parts.str("fraction")) - zone;
 }
 
-// Not a number if the date is impossible in that order.
+// Infinite if the date is impossible in that order.
 double date_in(const boost::cmatch& parts, bool day_first) {
   std::array date = {std::stoi(parts["date"]), std::stoi(parts["date2"]), std::stoi(parts["date3"])};
   if (date[0] < 100) date = {date[2], date[day_first ? 1 : 0], date[day_first ? 0 : 1]};
   const auto day = std::chrono::year(date[0]) / date[1] / date[2];
-  return day.ok() ? std::chrono::sys_days(day).time_since_epoch().count() * day_seconds : NAN;
+  return day.ok() ? std::chrono::sys_days(day).time_since_epoch().count() * day_seconds : unlimited;
 }
 
 }  // namespace
@@ -61,12 +60,8 @@ Numbers read_clocks(const std::string& name, const Entries& entries, Words& note
     for (Numbers& order : orders)
       order.push_back(time + (parts["date"].matched ? date_in(parts, &order == orders.data()) : midnights));
   }
-  // Read in the wrong order, the next day is a month away.
-  const auto span = [](const Numbers& order) {
-    return std::ranges::any_of(order, [](double time) { return std::isnan(time); })
-               ? unlimited
-               : std::abs(order.back() - order.front());
-  };
+  // Read in the wrong order, the next day is a month away, or does not exist.
+  const auto span = [](auto& all) { return std::ranges::max(all) - std::min(std::ranges::min(all), 1e15); };
   const auto [shorter, longer] = std::minmax({span(orders[0]), span(orders[1])});
   if (shorter == unlimited)
     throw InputError(fmt::format("'{}' has an impossible date; its first is '{}'", name, entries[0].text));

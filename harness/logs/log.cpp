@@ -3,7 +3,7 @@
 namespace memslope {
 namespace {
 
-std::vector<LogSeries> series_of(Column column, const Log& log) {
+LogSeries series_of(Column column, const Log& log) {
   LogSeries series{.name = column.title(), .notes = log.notes};
   const auto text = std::ranges::find_if(column.entries, &Entry::is_text);
   if (text != column.entries.end() && log.columns[0].kind != Kind::text)
@@ -13,7 +13,6 @@ std::vector<LogSeries> series_of(Column column, const Log& log) {
     series.notes.push_back(fmt::format("Rows left out for lacking a value: {}.", gaps));
   if (column.entries.empty()) return {};
   const Numbers values = read_sizes(column, log, series);
-
   const bool falls = is_memory_left(column);
   if (falls) series.notes.emplace_back("This is memory that is left, so its fall is judged, as growth.");
   const bool is_old_free = column.name == "used" && log.columns.size() > 6 && log.columns[6].name == "cached";
@@ -21,9 +20,9 @@ std::vector<LogSeries> series_of(Column column, const Log& log) {
     series.notes.emplace_back("On a host, this also moves with the page cache, which is no leak.");
   for (const double most = std::ranges::max(values); const double value : values)
     series.points.push_back({static_cast<double>(series.points.size()), falls ? most - value : value});
-  const bool has_axis = place_on_axis(column, log, series);
-  if (!has_axis) series.notes.emplace_back("No step or time rises with them, so each value is one step.");
-  return by_turn(series, has_axis);
+  if (!place_on_axis(column, log, series))
+    series.notes.emplace_back("Each value counts as one step, since no step or time rises with them.");
+  return series;
 }
 
 }  // namespace
@@ -32,17 +31,15 @@ std::vector<LogSeries> read_log(std::string raw, const LogOptions& options) {
   const std::string text = plain_text(std::move(raw));
   Lines lines = split(text, '\n');
   Log log = read_table(lines);
-  const std::size_t turn = options.column.rfind(", turn ");
-  log.options = {options.column.substr(0, turn), options.unit, options.decimal_mark};
+  log.options = options;
   for (Column& column : read_printed_lines(lines)) {
     column.beside_table = log.delimiter != 0;
     if (column.entries.size() > (column.beside_table ? 2 : 0)) log.columns.push_back(std::move(column));
   }
   give_meanings(log.columns);
   std::vector<LogSeries> all;
-  for (Column& column : choose_series(log))
-    std::ranges::move(series_of(std::move(column), log), std::back_inserter(all));
-  if (turn != std::string::npos) std::erase_if(all, [&](auto& each) { return each.name != options.column; });
+  for (Column& column : choose_series(log)) all.push_back(series_of(std::move(column), log));
+  std::erase_if(all, [](const LogSeries& series) { return series.points.empty(); });
   if (all.empty()) throw InputError("that series has no numbers");
   return all;
 }

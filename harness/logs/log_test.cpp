@@ -1,5 +1,6 @@
 #include "logs/log.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "analysis/fitted_log.h"
@@ -111,8 +112,9 @@ TEST(Log, TellsThingsApartWithoutATellingName) {
     return fmt::format("{}: iter {} allocated: {} MiB", rank, row / 2, 900 + rank * (2000 + row));
   });
   EXPECT_THAT(names_in(ranks), ElementsAre("0: allocated", "1: allocated"));
-  const std::string turns = log_of("used\n", [](int row) { return std::to_string(row % 2 * (900 + row)); });
-  EXPECT_THAT(names_in(turns, "used, turn 2 of 2"), ElementsAre("used, turn 2 of 2"));
+  const std::string turns =
+      log_of("memory.used\n", [](int row) { return std::to_string(row % 2 * (900 + row)); });
+  EXPECT_THAT(names_in(turns, "turn 2: memory.used"), ElementsAre("turn 2: memory.used"));
 }
 
 TEST(Log, DoesNotSplitOneThing) {

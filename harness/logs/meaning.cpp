@@ -5,15 +5,16 @@ namespace memslope {
 namespace {
 
 const std::string used_words = "used|usage|[rpu]ss|rsz|res|resident|allocated|reserved";
-const std::string thing_words = "pid|rank|worker|container|pod|node|host|command|cmd|name|^line|process";
+const std::string thing_words =
+    "pid|rank|worker|container|pod|node|host|command|cmd|name(space)?|^line|process";
 const std::string traffic_words = "cores|i ?o|sent|recv|^net$|^disk|^(bytes )?read( bytes)?$";
 const std::string virtual_words = "virt|virtual(?!.*used)|vms|vsz|vm (size|data|stk|exe|lib|pte)|vmalloc";
 const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta";
 
 Kind kind_of(const Column& column) {
-  const Kind kind =
-      column.entries.empty() ? Kind::text : std::ranges::max(column.entries, {}, &Entry::kind).kind;
-  if (kind < Kind::number) return std::max(kind, Kind::text);
+  Kind kind = Kind::text;
+  for (const Entry& entry : column.entries) kind = std::max(kind, entry.kind);
+  if (kind < Kind::number) return kind;
   if (has(column.name, '%') || says(column.name, "percent|pct")) return Kind::percent;
   return unit_in(column.name).kind == Kind::bytes ? Kind::bytes : kind;
 }
@@ -48,8 +49,7 @@ Meaning meaning_of(const Column& column, bool of_machine) {
   const bool is_memory = says(name, memory_words);
   if (!is_memory && says(name, traffic_words)) return Meaning::other;
   if (column.kind == Kind::bytes) return sort_of_memory(column, of_machine);
-  if (says(name, is_memory ? "limit" : "limit|loss|acc(uracy)?|lr|rate|ppl|perplexity"))
-    return Meaning::other;
+  if (says(name, is_memory ? "limit" : "limit|loss|acc\\w*|lr|rate|ppl|perplexity")) return Meaning::other;
   // A larger number under these names is a load, a size or a count of rows.
   const double most = std::min(16UL, column.entries.size() / 2);
   const auto is_small = [&](const Entry& entry) { return !entry.is_value() || entry.roughly() < most; };

@@ -1,6 +1,4 @@
 // From what was written to numbers, and from those to bytes.
-#include <charconv>
-
 #include "logs/steps.h"
 
 namespace memslope {
@@ -8,16 +6,12 @@ namespace {
 
 char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
+// Zero where the number has no mark, or reads either way.
 char decimal_mark_of(std::string_view number) {
   const auto last = number.find_last_of(".,");
   if (last == std::string_view::npos) return 0;
-  const char mark = number[last];
-  if (has(number, other_mark(mark))) return mark;
-  if (number.find(mark) != last) return other_mark(mark);
-  const auto whole = number.substr(0, last).substr(number.find_first_not_of("+-"));
-  const bool may_group = number.size() - last == 4 && number.find_first_of("eE") == std::string_view::npos &&
-                         !whole.empty() && whole.size() <= 3 && whole.front() != '0';
-  return may_group ? '\0' : mark;
+  if (number.size() == last + 4 && matches(number, R"([+-]?[1-9]\d{0,2}[.,]\d+$)")) return 0;
+  return number.find(number[last]) == last ? number[last] : other_mark(number[last]);
 }
 
 char evident_mark(const Entries& entries) {
@@ -37,8 +31,8 @@ char decimal_mark_for(const Entries& entries, const Log& log, double scale, Word
   const bool has_comma = has(number->text, ',');
   if (number->kind == Kind::bytes && log.options.unit.empty()) scale = number->scale;
   // Under 1000 a number with decimals would still have its mark.
-  const auto is_bare = [&](const Entry& entry) {
-    return entry.text.size() == 3 && !has_mark(entry) && entry.scale == number->scale;
+  const auto is_bare = [&](auto& one) {
+    return one.scale == number->scale && matches(one.text, R"(\d{3}$)");
   };
   const bool is_whole = scale == 1 || (scale == kibibyte && log.delimiter == ';');
   if (is_whole || std::ranges::any_of(entries, is_bare)) return has_comma ? '.' : ',';
@@ -46,33 +40,22 @@ char decimal_mark_for(const Entries& entries, const Log& log, double scale, Word
     if (const char mark = evident_mark(other.entries)) return mark;
   }
   // English use is assumed, except where the other reading is as likely: 1,204 GiB, or 303.180 KiB.
-  if (log.delimiter == ';' || (has_comma ? scale >= 1e9 : scale > 0 && scale <= kibibyte)) {
-    throw InputError(fmt::format(
-        "line {}: '{}' may have decimals or thousands; name the decimal mark with --decimal . or --decimal ,",
-        number->line, number->text));
-  }
-  notes.push_back(fmt::format("{} is read as having {}; if it does not, pass --decimal ,", number->text,
-                              has_comma ? "a thousands separator" : "decimals"));
+  const auto what = fmt::format("line {}: '{}' may have decimals or thousands", number->line, number->text);
+  if (log.delimiter == ';' || (has_comma ? scale >= 1e9 : scale > 0 && scale <= kibibyte))
+    throw InputError(what + "; name the decimal mark with --decimal . or --decimal ,");
+  notes.push_back("On " + what + ". It is read as in English; otherwise pass --decimal ,");
   return '.';
 }
 
-double parse_number(const Entry& entry, char decimal_mark) {
-  std::string plain;
-  for (const char letter : entry.text) {
-    if (letter == decimal_mark)
-      plain += '.';
-    else if (!has(std::string_view(".,'_ +"), letter))
-      plain += letter;
-  }
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+double parse_number(const Entry& entry, char mark) {
+  std::string plain(entry.text);
+  std::erase_if(plain, [&](char each) { return each != mark && has(std::string_view(".,'_ +"), each); });
+  std::ranges::replace(plain, mark, '.');
+  char* end = nullptr;
+  const double value = std::strtod(plain.c_str(), &end);
   constexpr double largest = 1e100;  // its square must not overflow
-  if (error != std::errc() || *end != '\0' || std::abs(value) > largest ||
-      decimal_mark_of(entry.text) == other_mark(decimal_mark)) {
-    throw InputError(fmt::format("line {}: '{}' is not a number with the decimal mark '{}'", entry.line,
-                                 entry.text, decimal_mark));
-  }
-  return value;
+  if (*end == 0 && std::abs(value) < largest && decimal_mark_of(entry.text) != other_mark(mark)) return value;
+  throw InputError(fmt::format("line {}: '{}' is no number with --decimal {}", entry.line, entry.text, mark));
 }
 
 // What a bare number is in: the unit that suits the sizes around it, or else that of psutil, ps, top or free.

@@ -14,27 +14,31 @@ std::string label_from(std::string text) {
   return join(Words(words.end() - std::min<std::ptrdiff_t>(std::ssize(words), 4), words.end()), " ");
 }
 
+// tqdm writes "elapsed<remaining".
+std::string name_of_clock(const std::string& label, std::string_view before, std::string_view after) {
+  if (before == "<" || label.ends_with("eta") || label.ends_with("remaining")) return "eta";
+  return after.starts_with('<') || label.ends_with("elapsed") ? "elapsed" : "time";
+}
+
 std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
   static const boost::regex closing_words(
       R"( (total|used|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))");
   std::vector<std::pair<std::string, Entry>> values;
   std::string heading;  // of a list such as "Mem: 812 MiB used, 200 MiB free"
   for (std::size_t at = 0, start = 0; at < line.size(); ++at) {
-    if ((line[at] < '0' || line[at] > '9') && line[at] != '+' && line[at] != '-' && line[at] != '.') continue;
+    if (line[at] < '+' || line[at] > '9') continue;  // no sign, point or digit
     // A digit inside a word, as in "gpu0" or "cuda:0", belongs to the label.
     if (at > start && (in_word(line[at - 1]) || line.substr(0, at).ends_with("cuda:"))) continue;
     const std::string before(trim(line.substr(start, at - start)));
-    auto [value, length] = scan_value(line.substr(at), before.ends_with(':') || before.ends_with('='));
-    if (has(value.text, ' ') && value.kind != Kind::bytes)
-      std::tie(value, length) = scan_value(line.substr(at));
+    const std::string_view rest = line.substr(at);
+    auto [value, length] = scan_value(rest, before.ends_with(':') || before.ends_with('='));
+    if (has(value.text, ' ') && value.kind != Kind::bytes) std::tie(value, length) = scan_value(rest);
     if (length == 0) continue;
-    const std::string_view after = line.substr(at + length);
+    const std::string_view after = rest.substr(length);
     const std::string closing = after.starts_with(' ') ? match_start(after, closing_words).str() : "";
     std::string label = label_from(before);
     if (value.kind == Kind::clock) {
-      const bool counts_down = before == "<" || (!label.empty() && says(label, "(eta|remaining)$"));
-      const bool counts_up = after.starts_with('<') || lowercase(label).ends_with("elapsed");
-      label = counts_down ? "eta" : counts_up ? "elapsed" : "time";
+      label = name_of_clock(lowercase(label), before, after);
     } else if (!closing.empty() && !says(label, "(" + step_words + "|epoch)$")) {
       if (!label.empty()) heading = label;
       label = trim(heading + closing);
@@ -59,8 +63,8 @@ Columns read_printed_lines(const Lines& lines) {
   Columns columns;
   Column things{.name = "rank"};
   std::map<std::string, std::size_t> places;
-  for (unsigned line = 0; const std::string_view text : lines) {
-    ++line;
+  for (unsigned line = 1; line <= lines.size(); ++line) {
+    const std::string_view text = lines[line - 1];
     std::map<std::string, int> seen;
     for (auto& [label, value] : values_in(text)) {
       if (const int occurrence = ++seen[label]; occurrence > 1) label += " " + std::to_string(occurrence);

@@ -43,6 +43,11 @@ Words words_in(std::string_view name) {
   return words;
 }
 
+const boost::regex& pattern(const std::string& text) {
+  thread_local std::map<std::string, boost::regex> compiled;
+  return compiled.try_emplace(text, text).first->second;
+}
+
 }  // namespace
 
 std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_group_digits) {
@@ -62,15 +67,14 @@ std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_grou
   return {{text.substr(0, number), unit.kind, 0, unit.scale}, has_unit ? end : number};
 }
 
-const boost::regex& pattern(const std::string& text) {
-  thread_local std::map<std::string, boost::regex> compiled;
-  return compiled.try_emplace(text, text).first->second;
-}
-
 const boost::cmatch& match_start(std::string_view text, const boost::regex& start) {
   thread_local boost::cmatch match;
   boost::regex_search(text.begin(), text.end(), match, start, boost::match_continuous);
   return match;
+}
+
+bool matches(std::string_view text, const char* start) {
+  return match_start(text, pattern(start))[0].matched;
 }
 
 bool says(std::string_view name, const std::string& words) {

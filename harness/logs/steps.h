@@ -19,7 +19,7 @@ struct Entry {
   unsigned line = 0;
   double scale = 0;  // bytes or seconds for one of its unit; zero without a unit
 
-  [[nodiscard]] double roughly() const { return std::atof(std::string(text).c_str()) * std::max(scale, 1.0); }
+  [[nodiscard]] double roughly() const { return std::strtod(std::string(text).c_str(), nullptr); }
   [[nodiscard]] bool is_text() const { return kind == Kind::text; }
   [[nodiscard]] bool is_value() const { return kind >= Kind::clock; }
   [[nodiscard]] bool is_number() const { return kind >= Kind::number; }
@@ -57,7 +57,7 @@ std::string plain_text(std::string raw);
 // A clock, or a number with its unit, and how much of the start of the text that takes.
 std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_group_digits = false);
 std::size_t clock_length(std::string_view text);
-const boost::regex& pattern(const std::string& text);
+bool matches(std::string_view text, const char* start);
 const boost::cmatch& match_start(std::string_view text, const boost::regex& start);  // until the next call
 Entry unit_in(std::string_view name);                        // from "rss_kib" or "time (ms)"
 bool says(std::string_view name, const std::string& words);  // a pattern, tried on "rss mib" for "rssMiB"
@@ -83,6 +83,5 @@ Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words
 Numbers read_sizes(const Column& column, const Log& log, LogSeries& series);
 Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes);
 bool place_on_axis(const Column& column, const Log& log, LogSeries& series);
-std::vector<LogSeries> by_turn(const LogSeries& series, bool has_axis);
 
 }  // namespace memslope

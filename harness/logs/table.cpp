@@ -25,9 +25,6 @@ struct Layout {
 
 bool has_number(const Entries& cells) { return std::ranges::any_of(cells, &Entry::is_number); }
 bool has_digits(std::string_view line) { return line.find_first_of("0123456789") != std::string_view::npos; }
-bool matches(std::string_view line, const char* start) {
-  return match_start(line, pattern(start))[0].matched;
-}
 
 // Nothing unless the line has a value, and a cell for each name. `free` has fewer for swap.
 Entries row_of(std::string_view line, const Layout& layout) {
@@ -45,30 +42,25 @@ Entries row_of(std::string_view line, const Layout& layout) {
   return has_value && !line.starts_with('#') ? cells : Entries();
 }
 
-// Under a tool's header, a name of memory stands over a number. `gaps` is what parts the names.
-std::optional<Layout> listing(std::string_view header, std::string_view row, char gaps) {
-  Layout layout{.header = cells_of(header.substr(header.starts_with('#') ? 1 : 0), gaps)};
-  const Entries cells = cells_of(row, blanks);
-  const auto is_command = [](const Entry& name) { return says(name.text, "command|cmd|args|^process$"); };
-  if (const auto command = std::ranges::find_if(layout.header, is_command); command != layout.header.end())
-    layout.phrase = command - layout.header.begin();
-  else if (cells.back().is_text() && (cells[0].is_value() || gaps == wide_gaps))
-    layout.phrase = layout.header.size() - 1;
-  else if (header.starts_with(' ') && cells.size() > layout.header.size())
-    layout.header.emplace(layout.header.begin());  // over the rows' labels
-  const Entries fitted = row_of(row, layout);
-  for (std::size_t at = 0; at < fitted.size() && !layout.memory; ++at) {
-    if (fitted[at].is_number() && says(layout.header[at].text, memory_words + "|used|size"))
-      layout.memory = at;
-  }
-  return layout.memory && fitted.size() > 1 ? std::optional(layout) : std::nullopt;
-}
-
+// Under a tool's header, a name of memory stands over a number. Wide gaps part names that have blanks.
 std::optional<Layout> listing(std::string_view header, std::string_view row) {
-  const bool single_words =
-      says(header, "command|cmd") || cells_of(header, blanks).size() == cells_of(row, blanks).size();
-  const auto layout = listing(header, row, single_words ? blanks : wide_gaps);
-  return layout ? layout : listing(header, row, single_words ? wide_gaps : blanks);
+  const Entries cells = cells_of(row, blanks);
+  const bool single_words = says(header, "command|cmd") || cells_of(header, blanks).size() == cells.size();
+  for (const char gaps : {single_words ? blanks : wide_gaps, single_words ? wide_gaps : blanks}) {
+    Layout layout{.header = cells_of(header.substr(header.starts_with('#') ? 1 : 0), gaps)};
+    const auto is_command = [](const Entry& name) { return says(name.text, "command|cmd|args|^process$"); };
+    if (const auto command = std::ranges::find_if(layout.header, is_command); command != layout.header.end())
+      layout.phrase = command - layout.header.begin();
+    else if (cells.back().is_text() && (cells[0].is_value() || gaps == wide_gaps))
+      layout.phrase = layout.header.size() - 1;
+    else if (header.starts_with(' ') && cells.size() > layout.header.size())
+      layout.header.emplace(layout.header.begin());  // over the rows' labels
+    for (std::size_t at = 0; const Entry& cell : row_of(row, layout)) {
+      layout.memory = at;
+      if (says(layout.header[at++].text, memory_words + "|used|size") && cell.is_number()) return layout;
+    }
+  }
+  return std::nullopt;
 }
 
 // "0,512" and "1,514" are a step and a value. "639,49" and "640,93" are one value each, by two of three
@@ -76,17 +68,14 @@ std::optional<Layout> listing(std::string_view header, std::string_view row) {
 bool first_cell_counts(const Lines& sample, std::string_view above) {
   Numbers firsts;
   std::set<double> gaps;
-  bool may_be_decimals = true;
   for (const std::string_view line : sample) {
-    const Entries cells = cells_of(line, ',');
-    if (!cells[0].is_value() || cells.size() < 2) continue;
-    if (cells[0].kind == Kind::clock || has(cells[0].text, '.')) return true;
-    firsts.push_back(cells[0].roughly());
-    if (firsts.size() > 1) gaps.insert(firsts.back() - firsts[firsts.size() - 2]);
-    may_be_decimals = may_be_decimals && cells.size() == 2 && cells[1].text.size() < 3;
+    if (matches(line, R"("?\d+[-/.:].*,)")) return true;
+    if (matches(line, R"( *"?\d+"?,)")) firsts.push_back(cells_of(line, ',')[0].roughly());
   }
+  for (std::size_t at = 1; at < firsts.size(); ++at) gaps.insert(firsts[at] - firsts[at - 1]);
   if (gaps.empty() || *gaps.begin() <= 0) return gaps.empty();
-  const int signs = int{may_be_decimals} + int{gaps.size() > 1} + int{unit_in(above).kind == Kind::bytes};
+  const bool are_short = std::ranges::none_of(sample, [](auto line) { return matches(line, R"(\d+,.{3})"); });
+  const int signs = int{are_short} + int{gaps.size() > 1} + int{unit_in(above).kind == Kind::bytes};
   return signs < 2 || firsts[0] <= *gaps.begin() || firsts[0] > 1e9;
 }
 

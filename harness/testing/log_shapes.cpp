@@ -19,7 +19,7 @@ std::string stopwatch(int seconds) { return format("{:02}:{:02}", seconds / 60, 
 int pid_of(int thing) { return 4100 + 7 * thing; }
 std::string pid_title(int thing) { return format("PID {}", pid_of(thing)); }
 std::string service(int thing) { return format("{}-{}", thing % 2 == 0 ? "batch" : "memory-hog", thing); }
-std::string turn_title(int thing) { return format("turn {} of", thing + 1); }
+std::string turn_title(int thing) { return format("turn {}:", thing + 1); }
 
 std::string top_size(long kib) {
   return kib < 1'000'000 ? std::to_string(kib) : format("{:.1f}g", static_cast<double>(kib) / mebibyte);
