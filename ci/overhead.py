@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 
@@ -75,6 +76,16 @@ def fit_command(samples: int) -> Command:
     return [MEMSLOPE, "fit", f"{samples}.csv"]
 
 
+def fit_of_printed_lines() -> None:
+    start = datetime(2026, 3, 1)
+    with Path("printed.log").open("w") as log:
+        for step in range(10**6):
+            moment = start + timedelta(seconds=step)
+            log.write(f"{moment},123 INFO rss={500 + step / 1000 + random.gauss(0, 1):.1f} MiB\n")
+    seconds = median(run([MEMSLOPE, "fit", "printed.log"], (1,))[0] for _ in range(3))
+    row("`fit`, a million printed lines with dates", f"{seconds:.2f} s", "under 5 s", seconds < 5)
+
+
 def calls() -> None:
     benchmark = [
         str(BUILD / "tests/probe_benchmark"),
@@ -123,6 +134,7 @@ def main() -> None:
         "`fit`, 100,000 and a million samples", fit_command(10**5), fit_command(10**6)
     )
     row("`fit`, a million samples", f"{seconds:.2f} s", "under 5 s", seconds < 5)
+    fit_of_printed_lines()
     calls()
 
 

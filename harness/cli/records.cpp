@@ -28,6 +28,7 @@ ExitStatus list_command(const Words& query, bool as_json, bool by_symptom) {
 }
 
 ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json) {
+  constexpr auto largest_log = static_cast<std::size_t>(256 * mebibyte);
   std::string text = read_input(file, largest_log);
   Record record;
   try {

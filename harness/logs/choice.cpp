@@ -57,8 +57,8 @@ Columns choose_series(Log& log) {
   const auto has_part = [&](const std::string& name) { return lowercase(name).find(lower) != name.npos; };
   const auto number = [&](const Column& each) { return std::to_string(&each - log.columns.data() + 1); };
   Choice named = those(all, [&](auto& each) { return each.name == wanted; });
-  if (named.empty())
-    named = those(all, [&](auto& each) { return lowercase(each.name) == lower || number(each) == wanted; });
+  if (named.empty()) named = those(all, [&](auto& each) { return number(each) == wanted; });
+  if (named.empty()) named = those(all, [&](auto& each) { return lowercase(each.name) == lower; });
   if (named.empty()) named = those(all, [&](auto& each) { return has_part(each.name); });
   if (!wanted.empty() && named.size() == 1) return by_thing(*named[0], log);
 

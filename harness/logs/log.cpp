@@ -5,10 +5,10 @@ namespace {
 
 LogSeries series_of(Column column, const Log& log) {
   LogSeries series{.name = column.title(), .notes = log.notes};
-  const auto text = std::ranges::find_if(column.entries, &Entry::is_text);
-  if (text != column.entries.end() && log.columns[0].kind != Kind::text)
-    throw InputError(fmt::format("line {}: '{:.60}' in the column '{}' is not a number", text->line,
-                                 text->text, column.name));
+  const auto bad = std::ranges::find_if(column.entries, &Entry::is_text);
+  if (bad != column.entries.end() && log.columns[0].kind != Kind::text)
+    throw InputError(
+        fmt::format("line {}: '{:.60}' in '{}' is no number", bad->line, bad->text, column.name));
   if (const auto gaps = std::erase_if(column.entries, std::not_fn(&Entry::is_number)))
     series.notes.push_back(fmt::format("Rows left out for lacking a value: {}.", gaps));
   if (column.entries.empty()) return {};

@@ -5,8 +5,6 @@
 
 namespace memslope {
 
-inline constexpr auto largest_log = static_cast<std::size_t>(256 * mebibyte);
-
 // Empty fields are worked out from the text.
 struct LogOptions {
   std::string column;  // a name, or a number from 1

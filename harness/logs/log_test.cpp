@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 std::string sample(const std::string& name) {
-  return read_input(source_file("harness/logs/testdata") / name, largest_log);
+  return read_input(source_file("harness/logs/testdata") / name, 1 << 20);
 }
 
 Result fit_file(const std::string& name, const LogOptions& options = {}) {

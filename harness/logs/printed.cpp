@@ -4,10 +4,15 @@
 namespace memslope {
 namespace {
 
+const std::string closing_words =
+    R"( (total|used|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))";
+const std::string counts = "(" + step_words + "|epoch)$";
+
 bool in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 // The last four words, without punctuation: "RAM used" from ": RAM used ".
 std::string label_from(std::string text) {
+  if (std::ranges::none_of(text, in_word)) return "";
   std::ranges::replace_if(text, [](char letter) { return !in_word(letter) && letter != '.'; }, ' ');
   Lines words = split(text, ' ');
   std::erase_if(words, [](auto word) { return word.find_first_not_of('.') == std::string_view::npos; });
@@ -21,8 +26,6 @@ std::string name_of_clock(const std::string& label, std::string_view before, std
 }
 
 std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
-  static const boost::regex closing_words(
-      R"( (total|used|free|avail|allocated|reserved|cached|buff)[A-Za-z /]*(?=[,;.)|]|$))");
   std::vector<std::pair<std::string, Entry>> values;
   std::string heading;  // of a list such as "Mem: 812 MiB used, 200 MiB free"
   for (std::size_t at = 0, start = 0; at < line.size(); ++at) {
@@ -35,11 +38,10 @@ std::vector<std::pair<std::string, Entry>> values_in(std::string_view line) {
     if (has(value.text, ' ') && value.kind != Kind::bytes) std::tie(value, length) = scan_value(rest);
     if (length == 0) continue;
     const std::string_view after = rest.substr(length);
-    const std::string closing = after.starts_with(' ') ? match_start(after, closing_words).str() : "";
     std::string label = label_from(before);
-    if (value.kind == Kind::clock) {
+    if (std::string closing; value.kind == Kind::clock) {
       label = name_of_clock(lowercase(label), before, after);
-    } else if (!closing.empty() && !says(label, "(" + step_words + "|epoch)$")) {
+    } else if (after.starts_with(' ') && matches(after, closing_words, &closing) && !says(label, counts)) {
       if (!label.empty()) heading = label;
       label = trim(heading + closing);
       length += closing.length();
@@ -67,15 +69,14 @@ Columns read_printed_lines(const Lines& lines) {
     const std::string_view text = lines[line - 1];
     std::map<std::string, int> seen;
     for (auto& [label, value] : values_in(text)) {
-      if (const int occurrence = ++seen[label]; occurrence > 1) label += " " + std::to_string(occurrence);
+      if (const int uses = ++seen[label]; uses > 1) label += " " + std::to_string(uses);
       // Under one label, a bare number may be a size whose unit was left out.
       const Kind kind = value.kind == Kind::bytes && !label.empty() ? Kind::number : value.kind;
       const auto [place, added] = places.try_emplace(label + static_cast<char>(kind), columns.size());
       if (added) columns.push_back({label.starts_with(' ') ? "" : label});
       columns[place->second].entries.push_back({value.text, value.kind, line, value.scale});
     }
-    if (boost::cmatch thing;
-        !seen.empty() && boost::regex_search(text.begin(), text.end(), thing, numbered_thing))
+    if (boost::cmatch thing; boost::regex_search(text.begin(), text.end(), thing, numbered_thing))
       things.entries.push_back({{thing[0].first, thing[0].second}, Kind::text, line});
   }
   columns.push_back(things);

@@ -35,17 +35,9 @@ Entry unit_named(std::string_view word) {
   return {word, word == "%" ? Kind::percent : Kind::number, 0, time == seconds.end() ? 0 : time->second};
 }
 
-Words words_in(std::string_view name) {
+std::string words_in(std::string_view name) {
   static const boost::regex word("[A-Z]*[a-z]+(?:[A-Z](?![A-Za-z]))?|[A-Z]+");  // MiB and kB are one word
-  Words words;
-  for (boost::cregex_iterator each(name.begin(), name.end(), word), end; each != end; ++each)
-    words.push_back(lowercase(each->str()));
-  return words;
-}
-
-const boost::regex& pattern(const std::string& text) {
-  thread_local std::map<std::string, boost::regex> compiled;
-  return compiled.try_emplace(text, text).first->second;
+  return lowercase(trim(boost::regex_replace(std::string(name), word, "$& ", boost::format_no_copy)));
 }
 
 }  // namespace
@@ -67,22 +59,22 @@ std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_grou
   return {{text.substr(0, number), unit.kind, 0, unit.scale}, has_unit ? end : number};
 }
 
-const boost::cmatch& match_start(std::string_view text, const boost::regex& start) {
+bool matches(std::string_view text, const std::string& start, std::string* matched) {
+  thread_local std::map<std::string, boost::regex> compiled;
   thread_local boost::cmatch match;
-  boost::regex_search(text.begin(), text.end(), match, start, boost::match_continuous);
-  return match;
-}
-
-bool matches(std::string_view text, const char* start) {
-  return match_start(text, pattern(start))[0].matched;
+  const boost::regex& pattern = compiled.try_emplace(start, start).first->second;
+  const bool found = boost::regex_search(text.begin(), text.end(), match, pattern, boost::match_continuous);
+  if (found && matched != nullptr) *matched = match.str();
+  return found;
 }
 
 bool says(std::string_view name, const std::string& words) {
-  return boost::regex_search(join(words_in(name), " "), pattern("\\b(?:" + words + ")\\b"));
+  return matches(words_in(name), ".*\\b(?:" + words + ")\\b");
 }
 
 Entry unit_in(std::string_view name) {
-  const Words words = words_in(name);
+  const std::string spaced = words_in(name);
+  const Lines words = split(spaced, ' ');
   Entry time;
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     // A lone letter, as in "model_b" or "t", is a unit only in brackets; and "min" may be a minimum.

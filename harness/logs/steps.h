@@ -53,18 +53,15 @@ struct Log {
 };
 
 std::string plain_text(std::string raw);
-
 // A clock, or a number with its unit, and how much of the start of the text that takes.
 std::pair<Entry, std::size_t> scan_value(std::string_view text, bool spaces_group_digits = false);
 std::size_t clock_length(std::string_view text);
-bool matches(std::string_view text, const char* start);
-const boost::cmatch& match_start(std::string_view text, const boost::regex& start);  // until the next call
+bool matches(std::string_view text, const std::string& start, std::string* matched = nullptr);
 Entry unit_in(std::string_view name);                        // from "rss_kib" or "time (ms)"
 bool says(std::string_view name, const std::string& words);  // a pattern, tried on "rss mib" for "rssMiB"
 inline const std::string memory_words =
     "mem|memory|v?ram|[rpu]ss|vms|[vr]sz|res|resident|heap|footprint|allocated|reserved";
-inline const std::string step_words =
-    "steps?|iters?|iterations?|it|batch|request|round|i|idx|index|sample|tick";
+inline const std::string step_words = "steps?|iter(ation)?s?|it|batch|request|round|i|idx|index|sample|tick";
 
 inline constexpr char blanks = ' ';      // as a delimiter: any run of them
 inline constexpr char wide_gaps = '\0';  // two or more, in a header whose names have blanks

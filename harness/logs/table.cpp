@@ -74,7 +74,7 @@ bool first_cell_counts(const Lines& sample, std::string_view above) {
   }
   for (std::size_t at = 1; at < firsts.size(); ++at) gaps.insert(firsts[at] - firsts[at - 1]);
   if (gaps.empty() || *gaps.begin() <= 0) return gaps.empty();
-  const bool are_short = std::ranges::none_of(sample, [](auto line) { return matches(line, R"(\d+,.{3})"); });
+  const bool are_short = std::ranges::none_of(sample, [](auto row) { return matches(row, R"(\d+,...)"); });
   const int signs = int{are_short} + int{gaps.size() > 1} + int{unit_in(above).kind == Kind::bytes};
   return signs < 2 || firsts[0] <= *gaps.begin() || firsts[0] > 1e9;
 }
@@ -121,9 +121,9 @@ Log read_rows(Lines& lines, std::size_t first, const Entry& opening, const Layou
       continue;
     }
     const Entries cells = cells_of(text, layout.delimiter);
-    const bool is_remark = (cells[0].is_text() || cells.size() == 1) && cells[0].text != opening.text;
-    if (!(is_remark && has(text, ':')) && cells.back().text != layout.header.back().text)
-      misfits.push_back(line);
+    const bool is_remark = has(text, ':') && (cells[0].is_text() || cells.size() == 1);
+    const bool is_header = cells.back().text == layout.header.back().text;
+    if (!is_header && (!is_remark || cells[0].text == opening.text)) misfits.push_back(line);
   }
   if (!misfits.empty())
     log.notes = {fmt::format("Misshapen rows left out: {}, from line {}.", misfits.size(), misfits[0])};
@@ -134,9 +134,8 @@ Log read_rows(Lines& lines, std::size_t first, const Entry& opening, const Layou
 
 Log read_table(Lines& lines) {
   const Lines sample(lines.begin(), lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 500));
-  const auto most_lines = [&](const auto& fits) {
-    return 2 * std::ranges::count_if(sample, fits) >= std::ranges::count_if(sample, has_digits);
-  };
+  const auto with_digits = std::ranges::count_if(sample, has_digits);
+  const auto most_lines = [&](auto& fits) { return 2 * std::ranges::count_if(sample, fits) >= with_digits; };
   for (const char delimiter : {'\t', ';', '|', ',', blanks, '\n'}) {
     std::string_view above;  // the last line with words and no number
     for (std::size_t row = 0, top = 0; row < sample.size(); ++row) {
@@ -158,11 +157,11 @@ Log read_table(Lines& lines) {
     const auto row = std::ranges::find_if(sample, fits);
     if (row == sample.end() || (std::ranges::count_if(sample, fits) < 4 && !most_lines(fits))) continue;
     const std::string names = (clock_length(*row) > 0 ? "time  " : "") + std::string(header);
-    if (const auto layout = listing(names, *row)) {
-      Log log = read_rows(lines, row - sample.begin(), cells_of(*row, blanks)[0], *layout);
-      log.notes.push_back(fmt::format("The rows have no header, and are read as those of {}.", tool));
-      return log;
-    }
+    const auto layout = listing(names, *row);
+    if (!layout) continue;
+    Log log = read_rows(lines, row - sample.begin(), cells_of(*row, blanks)[0], *layout);
+    log.notes.push_back(fmt::format("The rows have no header, and are read as those of {}.", tool));
+    return log;
   }
   return {};
 }

@@ -21,27 +21,27 @@ bool explains_jumps(const Words& texts, const Entries& entries) {
   double within = 0;
   double pooled = 0;
   std::size_t changes = 0;
-  for (std::size_t at = 1; at < texts.size(); ++at) {
-    const double value = size(at);
-    within += std::abs(value - std::exchange(last_of.try_emplace(texts[at], value).first->second, value));
-    pooled += std::abs(value - size(at - 1));
+  const std::size_t rows = std::min(texts.size(), 5000UL);
+  for (std::size_t at = 1; at < rows; ++at) {
+    double& last = last_of.try_emplace(texts[at], size(at)).first->second;
+    within += std::abs(size(at) - std::exchange(last, size(at)));
+    pooled += std::abs(size(at) - size(at - 1));
     changes += texts[at] == texts[at - 1] ? 0 : 1;
   }
-  return std::pow(last_of.size() + 1, 2) <= texts.size() && 3 * changes > texts.size() && 4 * within < pooled;
+  return std::pow(last_of.size() + 1, 2) <= rows && 3 * changes > rows && 4 * within < pooled;
 }
 
 }  // namespace
 
 // A column parts things if it explains the jumps. Its name is enough, unless each row is a new moment.
 Columns by_thing(const Column& column, const Log& log) {
-  const auto kinds_of = [](const Words& texts) { return std::set(texts.begin(), texts.end()).size(); };
+  const auto kinds_of = [](const Words& all) { return std::set(all.begin(), all.end()).size(); };
   const Column& axis = *std::ranges::min_element(log.columns, {}, &Column::meaning);
   const bool has_axis = axis.meaning <= Meaning::time;
   const bool moves_on = has_axis && kinds_of(texts_beside(column, axis)) == column.entries.size();
   Words things(column.entries.size());
   for (const Column& key : log.columns) {
-    const std::string title =
-        key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
+    const auto title = key.kind == Kind::text || matches(key.name, "[0-9]") ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
     if (&key == &column || !(is_named || (title == " " && key.kind <= Kind::number && things[0].empty())))
       continue;
