@@ -34,7 +34,7 @@ Choice usual_columns(const Choice& columns, Words& notes) {
     able = those(columns, [](auto& each) { return each.meaning == Meaning::unknown; });
   if (able.empty()) throw ask("none of its series looks like memory in use: " + names_of(columns));
   const Choice repeated = those(able, [](auto& each) { return each.entries.size() > 2; });
-  if (!repeated.empty()) able = repeated;
+  able = repeated.empty() ? Choice(able.begin(), able.begin() + std::min(12UL, able.size())) : repeated;
   const Meaning best = std::ranges::min(able, {}, &Column::meaning)->meaning;
   if (best == Meaning::unknown && able.size() > 1) throw ask("it has several series: " + names_of(able));
   const Choice alike = those(able, [&](auto& each) { return each.meaning == best; });

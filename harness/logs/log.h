@@ -5,8 +5,7 @@
 
 namespace memslope {
 
-// Empty fields are worked out from the text.
-struct LogOptions {
+struct LogOptions {    // empty fields are worked out from the text
   std::string column;  // a name, or a number from 1
   std::string unit;
   std::string decimal_mark;

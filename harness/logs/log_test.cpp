@@ -213,6 +213,12 @@ TEST(Log, DoesNotGuessAtAnAmbiguousNumber) {
   expect_refusal("step,rss\n1,10\n2,1O\n3,12\n", "line 3: '1O'");
 }
 
+TEST(Log, AHugeLineIsNoSeries) {
+  std::string line;
+  for (int step = 0; step < 5000; ++step) line += fmt::format("a b c rss {} MB ", step);
+  for (const LogSeries& series : read_log(line + "1,2", {})) EXPECT_EQ(series.points.size(), 1);
+}
+
 TEST(Log, ReadsEncodingsAndColours) {
   expect_points(std::string("\xFF\xFE"
                             "7\0\r\0\n\0"

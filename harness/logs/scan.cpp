@@ -63,6 +63,7 @@ bool matches(std::string_view text, const std::string& start, std::string* match
   thread_local std::map<std::string, boost::regex> compiled;
   thread_local boost::cmatch match;
   const boost::regex& pattern = compiled.try_emplace(start, start).first->second;
+  text = text.substr(0, 400);  // on a longer line, a pattern may take minutes
   const bool found = boost::regex_search(text.begin(), text.end(), match, pattern, boost::match_continuous);
   if (found && matched != nullptr) *matched = match.str();
   return found;

@@ -41,9 +41,9 @@ Columns by_thing(const Column& column, const Log& log) {
   const bool moves_on = has_axis && kinds_of(texts_beside(column, axis)) == column.entries.size();
   Words things(column.entries.size());
   for (const Column& key : log.columns) {
-    const auto title = key.kind == Kind::text || matches(key.name, "[0-9]") ? " " : " " + key.name + " ";
+    const auto title = key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
-    if (&key == &column || !(is_named || (title == " " && key.kind <= Kind::number && things[0].empty())))
+    if (&key == &column || (!is_named && (title != " " || key.kind > Kind::number || !things[0].empty())))
       continue;
     const Words texts = texts_beside(column, key);
     const bool is_sure = axis.meaning != Meaning::step && says(key.name, "pid|process|index|^rank|container");
