@@ -10,9 +10,8 @@ std::size_t end_of_cell(std::string_view line, char delimiter) {
   if (delimiter != blanks) return delimiter == wide_gaps ? line.find("  ") : line.find(delimiter);
   const std::size_t value = scan_value(line).second;
   std::size_t end = std::min(line.size(), line.find_first_of(" \t", value));
-  const std::string_view rest = line.substr(end);
-  if (value > 0 && rest.starts_with(" / ")) end += 3 + scan_value(rest.substr(3)).second;
-  if (value == 0 && (rest.starts_with(" (") || rest.starts_with(" ["))) ++end;
+  if (value > 0 && line.substr(end, 3) == " / ") end += 3 + scan_value(line.substr(end + 3)).second;
+  if (value == 0 && (line.substr(end, 2) == " (" || line.substr(end, 2) == " [")) ++end;
   return line.find_first_of(" \t", end);
 }
 

@@ -219,6 +219,10 @@ TEST(Log, AHugeLineIsNoSeries) {
   for (const LogSeries& series : read_log(line + "1,2", {})) EXPECT_EQ(series.points.size(), 1);
 }
 
+TEST(Log, KnowsTheWideRowsOfFree) {
+  expect_points("Mem: 65536000 2047639 58362411 122880 44000 5125949 62464360\n", {{0, 2047639 * kibibyte}});
+}
+
 TEST(Log, ReadsEncodingsAndColours) {
   expect_points(std::string("\xFF\xFE"
                             "7\0\r\0\n\0"

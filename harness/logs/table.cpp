@@ -6,7 +6,8 @@ namespace {
 
 // For rows that were parted from their header, as by grep: the tool, how a row starts, and the header.
 const std::vector<std::array<const char*, 3>> tools = {
-    {"free", R"(Mem:( +[\d.,]+\w*){6} *$)", "name total used free shared buff/cache available"},
+    {"free", R"(Mem:( +\d\S*){6} *$)", "name total used free shared buff/cache available"},
+    {"free -w", R"(Mem:( +\d\S*){7} *$)", "name total used free shared buffers cache available"},
     {"top", R"(\d+ \S+ +\S+ +-?\d+( +\S+){3} [A-Z] )",
      "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND"},
     {"ps aux", R"(\S+ +\d+( +[\d.]+){4} \S+ +[A-Z])",
