@@ -1,13 +1,12 @@
 #include "analysis/fitted_log.h"
 
-#include "logs/steps.h"
+#include <fmt/format.h>
 
 namespace memslope {
 namespace {
 
 Result fit_log_series(const LogSeries& log) {
-  const double least_rise =
-      log.unit == Unit::bytes && says(log.name, "[rp]ss|res|resident") ? resident_rise : 0;
+  const double least_rise = log.is_resident ? resident_rise : 0;
   const double length = log.points.back().x - log.points.front().x;
   const Series series{fit_course(log.points, {least_rise, 2 * least_rise, shortest_rise_share * length}),
                       log.unit, thin(log.points, recorded_samples)};

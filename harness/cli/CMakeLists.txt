@@ -4,7 +4,7 @@ target_compile_options(memslope_cli PRIVATE -O0) # it only passes options on
 target_link_libraries(memslope_cli PUBLIC memslope_harness PRIVATE CLI11::CLI11)
 target_compile_definitions(memslope_cli PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")
 
-# The core comes first, so that its optimised copies of templates are the ones that the linker keeps.
+# The optimised libraries come first, so that their copies of templates are the ones that the linker keeps.
 add_executable(memslope main.cpp $<TARGET_OBJECTS:memslope_logs> $<TARGET_OBJECTS:memslope_core>)
 memslope_place(memslope bin)
 target_link_libraries(memslope PRIVATE memslope_cli)

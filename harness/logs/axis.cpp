@@ -72,7 +72,7 @@ bool place_on_axis(const Column& column, const Log& log, LogSeries& series) {
     if (axis.meaning >= Meaning::in_use || axis.name == column.name) continue;
     if (axis.entries.size() < column.entries.size() / 2) continue;
     const Entry* entry = entry_up_to(axis.entries, line);
-    const bool is_unsure = axis.kind == Kind::clock && axis.entries[0].text.size() <= 5;
+    const bool is_unsure = axis.kind == Kind::clock && axis.entries[0].is_short();
     axes.emplace(std::pair(entry == nullptr || entry->line != line || is_unsure, axis.meaning), &axis);
   }
   return std::ranges::any_of(axes, [&](auto& one) { return place_along(*one.second, column, log, series); });

@@ -59,10 +59,9 @@ std::size_t clock_length(std::string_view text) {
 }
 
 Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes) {
-  const auto is_short = [](const Entry& entry) { return entry.text.size() <= 5; };
   const auto is_no_hour = [](const Entry& entry) { return entry.text.size() == 5 && entry.text > "24"; };
   const bool is_stopwatch = says(name, "elapsed") || std::ranges::any_of(entries, is_no_hour);
-  if (std::ranges::all_of(entries, is_short))
+  if (std::ranges::all_of(entries, &Entry::is_short))
     notes.push_back(fmt::format("{} is read as {}.", entries.back().text, is_stopwatch ? "mm:ss" : "hh:mm"));
   std::array<Numbers, 2> orders;
   for (double midnights = 0, last = 0; const Entry& entry : entries) {

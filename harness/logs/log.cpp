@@ -22,6 +22,7 @@ LogSeries series_of(Column column, const Log& log) {
     series.points.push_back({static_cast<double>(series.points.size()), falls ? most - value : value});
   if (!place_on_axis(column, log, series))
     series.notes.emplace_back("Each value counts as one step, since no step or time rises with them.");
+  series.is_resident = series.unit == Unit::bytes && says(series.name, "[rp]ss|res|resident");
   return series;
 }
 

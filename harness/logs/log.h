@@ -17,6 +17,7 @@ struct LogSeries {
   Axis axis = Axis::step;
   Points points;
   Words notes;  // what was assumed or left out
+  bool is_resident = false;
 };
 
 // Throws InputError, with the option that would help.

@@ -216,7 +216,9 @@ TEST(Log, DoesNotGuessAtAnAmbiguousNumber) {
 TEST(Log, AHugeLineIsNoSeries) {
   std::string line;
   for (int step = 0; step < 5000; ++step) line += fmt::format("a b c rss {} MB ", step);
-  for (const LogSeries& series : read_log(line + "1,2", {})) EXPECT_EQ(series.points.size(), 1);
+  const std::vector<LogSeries> read = read_log(line + "1,2", {});
+  EXPECT_EQ(read.size(), 12);  // of 5000, each of which would search all the others for its axis
+  for (const LogSeries& series : read) EXPECT_EQ(series.points.size(), 1);
 }
 
 TEST(Log, KnowsTheWideRowsOfFree) {

@@ -68,7 +68,6 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
     const double ratio = numbers[sized] / numbers[bare];
     return std::abs(std::log2(ratio)) < 5 ? scale : power_near(ratio * scale);
   }
-
   const double stated = std::ranges::max(column.entries, {}, &Entry::scale).scale;
   if (column.kind == Kind::bytes && stated > 0) return stated;
   if (column.kind != Kind::percent && any_says(log.columns, "svmem|pmem|pfullmem")) return 1;

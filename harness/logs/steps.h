@@ -22,6 +22,7 @@ struct Entry {
   [[nodiscard]] double roughly() const { return std::strtod(std::string(text).c_str(), nullptr); }
   [[nodiscard]] bool is_text() const { return kind == Kind::text; }
   [[nodiscard]] bool is_value() const { return kind >= Kind::clock; }
+  [[nodiscard]] bool is_short() const { return text.size() <= 5; }  // of a clock: 14:05 reads two ways
   [[nodiscard]] bool is_number() const { return kind >= Kind::number; }
 };
 using Entries = std::vector<Entry>;

@@ -80,9 +80,8 @@ bool first_cell_counts(const Lines& sample, std::string_view above) {
   return signs < 2 || firsts[0] <= *gaps.begin() || firsts[0] > 1e9;
 }
 
-std::optional<Layout> layout_of(std::string_view above, std::string_view row, char delimiter,
-                                const Lines& sample) {
-  const Entries cells = cells_of(row, delimiter);
+std::optional<Layout> layout_of(std::string_view above, std::string_view row, const Entries& cells,
+                                char delimiter, const Lines& sample) {
   const bool has_text = std::ranges::any_of(cells, &Entry::is_text);
   if (!has_number(cells) || (cells.size() == 1) != (delimiter == '\n')) return std::nullopt;
   Entries header = cells_of(above, delimiter);
@@ -141,7 +140,7 @@ Log read_table(Lines& lines) {
     std::string_view above;  // the last line with words and no number
     for (std::size_t row = 0, top = 0; row < sample.size(); ++row) {
       const Entries cells = cells_of(sample[row], delimiter);
-      if (const auto layout = layout_of(above, sample[row], delimiter, sample)) {
+      if (const auto layout = layout_of(above, sample[row], cells, delimiter, sample)) {
         const auto fits = [&](auto line) {
           const Entries other = row_of(line, *layout);
           return !other.empty() && other[0].is_text() == cells[0].is_text();

@@ -23,9 +23,9 @@ bool explains_jumps(const Words& texts, const Entries& entries) {
   std::size_t changes = 0;
   const std::size_t rows = std::min(texts.size(), 5000UL);
   for (std::size_t at = 1; at < rows; ++at) {
-    double& last = last_of.try_emplace(texts[at], size(at)).first->second;
-    within += std::abs(size(at) - std::exchange(last, size(at)));
-    pooled += std::abs(size(at) - size(at - 1));
+    const double value = size(at);
+    within += std::abs(value - std::exchange(last_of.try_emplace(texts[at], value).first->second, value));
+    pooled += std::abs(value - size(at - 1));
     changes += texts[at] == texts[at - 1] ? 0 : 1;
   }
   return std::pow(last_of.size() + 1, 2) <= rows && 3 * changes > rows && 4 * within < pooled;
