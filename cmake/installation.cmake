@@ -22,7 +22,6 @@ endfunction()
 
 set(cases_folder ${PROJECT_SOURCE_DIR}/cases)
 memslope_share(cases cases)
-memslope_share(python/memslope_census python/memslope_census)
 memslope_share(harness/workload/describe.py python/describe.py)
 memslope_share(results/quick/results.json measured.json)
 

@@ -9,6 +9,7 @@ find_package(magic_enum REQUIRED)
 find_path(BOOST_HEADERS boost/math/distributions/students_t.hpp REQUIRED)
 
 add_subdirectory(probe)
+add_subdirectory(census)
 add_subdirectory(relay)
 add_subdirectory(symbols)
 add_subdirectory(witness)

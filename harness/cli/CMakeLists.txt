@@ -12,7 +12,7 @@ if(NOT MEMSLOPE_SANITIZE)
   # An installed memslope then needs nothing but the C library.
   target_link_options(memslope PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-add_dependencies(memslope probe relay revision symbols witness)
+add_dependencies(memslope census probe relay revision symbols witness)
 
 if(benchmark_FOUND AND MEMSLOPE_CASES)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME benchmark) # it needs its library, which a bundle lacks

@@ -5,6 +5,7 @@
 #include "measure/attribution.h"
 #include "measure/census_schedule.h"
 #include "measure/cgroup.h"
+#include "measure/fork_safety.h"
 #include "measure/sampling_share.h"
 #include "measure/schedule.h"
 #include "testing/sandbox.h"
@@ -112,7 +113,7 @@ int late_census_rounds(double onset) {
     const double seconds = tenths / 10.0;
     const CensusSchedule::Situation now{{seconds, 0}, 1000 + 100 * std::max(seconds - onset, 0.0)};
     if (!schedule.is_due(now)) continue;
-    schedule.note_round(now, false);
+    schedule.note_round(now);
     rounds += seconds > 80 ? 1 : 0;
   }
   return rounds;
@@ -121,19 +122,6 @@ int late_census_rounds(double onset) {
 TEST(Schedule, ANewRiseBringsCensusesForwardAndASteadyOneDoesNot) {
   EXPECT_GE(late_census_rounds(80), 3);
   EXPECT_LE(late_census_rounds(0), 1);
-}
-
-TEST(Schedule, ARunOfFastStepsGetsDeepCensusesToo) {
-  CensusSchedule schedule;
-  int deep_rounds = 0;
-  for (int step = 1; step <= 200; ++step) {
-    const CensusSchedule::Situation now{{step / 2000.0, static_cast<double>(step)}};
-    if (!schedule.is_due(now)) continue;
-    const bool deep = schedule.is_deep_due(now.moment);
-    schedule.note_round(now, deep);
-    deep_rounds += deep ? 1 : 0;
-  }
-  EXPECT_GE(deep_rounds, 3);
 }
 
 TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
@@ -174,6 +162,56 @@ TEST(Machine, TheLimitIsTheTightestOfMachineAndCgroups) {
   EXPECT_EQ(memory_limit(root.path()), 5000);
   root.write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4000\n");
   EXPECT_EQ(memory_limit(root.path()), 4000);
+}
+
+TEST(Machine, PageCacheIsNotCountedAsUsed) {
+  const Sandbox root;
+  root.write("proc/self/cgroup", "0::/\n");
+  root.write("proc/7/cgroup", "0::/job\n");
+  root.write("sys/fs/cgroup/job/memory.max", "1000\n");
+  root.write("sys/fs/cgroup/job/memory.current", "990\n");
+  root.write("sys/fs/cgroup/job/memory.stat", "anon 100\nshmem 90\ninactive_file 100\nactive_file 700\n");
+  EXPECT_EQ(free_memory(root.path(), "7"), 810);
+  root.write("sys/fs/cgroup/job/memory.high", "900\n");
+  EXPECT_EQ(free_memory(root.path(), "7"), 710);
+
+  root.write("proc/7/cgroup", "4:memory:/job\n");
+  root.write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "1000\n");
+  root.write("sys/fs/cgroup/memory/job/memory.usage_in_bytes", "990\n");
+  root.write("sys/fs/cgroup/memory/job/memory.stat",
+             "active_file 1\ntotal_inactive_file 100\ntotal_active_file 700\n");
+  EXPECT_EQ(free_memory(root.path(), "7"), 810);
+}
+
+TEST(Machine, WithoutOvercommitAddressesRunOutFirst) {
+  const Sandbox root;
+  root.write("proc/meminfo",
+             "MemTotal: 100 kB\nMemAvailable: 90 kB\nCommitLimit: 50 kB\nCommitted_AS: 49 kB\n");
+  EXPECT_EQ(free_memory(root.path()), 90 * 1024);
+  root.write("proc/sys/vm/overcommit_memory", "2\n");
+  EXPECT_EQ(free_memory(root.path()), 1024);
+}
+
+TEST(Machine, KnowsAContainerThatIsKilledAsAWhole) {
+  const Sandbox root;
+  root.write("proc/self/cgroup", "0::/\n");
+  root.write("sys/fs/cgroup/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/memory.oom.group", "0\n");
+  EXPECT_FALSE(is_killed_as_a_whole(root.path()));
+  root.write("sys/fs/cgroup/memory.oom.group", "1\n");
+  EXPECT_TRUE(is_killed_as_a_whole(root.path()));
+}
+
+TEST(Machine, KnowsAProcessWhosePagesADeviceMayRead) {
+  const Sandbox process;
+  process.write("status", "VmPin:\t0 kB\n");
+  process.write("maps", "7f00-7f01 rw-s 0 00:05 9 /dev/nvidiactl\n");
+  EXPECT_FALSE(may_have_pinned_pages(process.path()));
+  process.write("maps", "7f00-7f01 -w-s 0 00:05 9 /dev/infiniband/uverbs0\n");
+  EXPECT_TRUE(may_have_pinned_pages(process.path()));
+  process.write("maps", "");
+  process.write("status", "VmPin:\t64 kB\n");
+  EXPECT_TRUE(may_have_pinned_pages(process.path()));
 }
 
 TEST(Machine, RecordsNameNeitherHomeNorHost) {

@@ -5,10 +5,10 @@
 
 #include <csignal>
 #include <ranges>
-#include <thread>
 
 #include "base/clock.h"
 #include "measure/cgroup.h"
+#include "measure/fork_safety.h"
 #include "measure/sampling_share.h"
 #include "measure/signals.h"
 
@@ -19,12 +19,12 @@ using CensusOutcome = CensusRequest::Outcome;
 
 constexpr std::size_t processes_per_round = 4;
 constexpr std::size_t most_copies = 8;
-constexpr std::size_t most_deep_copies = 3;
 constexpr std::size_t censuses_kept = 8;  // of each process and depth
 constexpr double closing_seconds = 30;
 constexpr double most_busy_share = 0.4;
-constexpr double usual_deep_seconds = 2;
-constexpr double least_table_bytes = 128 * mebibyte;
+// For the copies' own tables, and for what the program may take between two checks.
+constexpr double reserve_bytes = 128 * mebibyte;
+constexpr double room_check_seconds = 0.005;
 
 void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
   const bool deep = census.deep;
@@ -36,11 +36,6 @@ void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
     if (each.deep == deep) times.push_back(each.moment.seconds);
   }
   if (times.size() > censuses_kept) taken.erase(std::ranges::find(taken, least_needed(times), seconds_of));
-}
-
-// In a level run the last may still find garbage from the first seconds.
-bool needs_deep_census(Outlook outlook, bool is_last) {
-  return lacks_holders(outlook) || (is_last && outlook == Outlook::level);
 }
 
 }  // namespace
@@ -57,34 +52,25 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   board_.sampling().share_of_time =
       share_for_explain(is_loading && moment.steps == 0, work, cpu_seconds, outlook_);
   collect(kept);
-  const bool deep_ones_sleep = lets_deep_copies_sleep(moment, glance.most_footprint);
-  wake_in_turn(deep_ones_sleep);
+  keep_room(glance.most_footprint, *kept.census_tally);
   if (!board_.has_whole_slots()) return;
   has_forked_processes_ = board_.has_forked(glance.living);
-  if (!schedule_.is_due(situation) || !has_time_for(false, moment)) return;
+  if (!schedule_.is_due(situation) || !has_time(moment)) return;
 
-  if (schedule_.has_outgrown_deep(moment) && !has_forked_processes_) drop_early_deep_copy();
-  const bool deep = (deep_ones_sleep || lacks_holders(outlook_)) && schedule_.is_deep_due(moment) &&
-                    has_time_for(true, moment);
-  schedule_.note_round(situation, deep);
-  bool is_first = true;
-  for (const pid_t process : fastest_growers(glance.living)) {
-    kept.census_tally->found_python = true;
-    const bool goes_deep = deep && (std::exchange(is_first, false) || !has_forked_processes_);
-    if (!ask(process, goes_deep, glance.most_footprint)) ++kept.census_tally->lacked_memory;
-  }
-  wake_in_turn(deep_ones_sleep);
+  schedule_.note_round(situation);
+  for (const pid_t process : fastest_growers(glance.living))
+    ask(process, outlook_ != Outlook::explained, glance.most_footprint, *kept.census_tally);
 }
 
 void CensusOffice::close(bool waits, Measurement& kept) {
   const auto is_unanswered = [](const CensusRequest& request) { return !request.is_answered(); };
   collect(kept);
   std::erase_if(requests_, is_unanswered);
-  std::ranges::for_each(requests_, &CensusRequest::wake);
   for (const double began = now(); waits && !requests_.empty() && now() < began + closing_seconds;
        usleep(5000)) {
     if (StopSignals::received_since(began)) break;
     collect(kept);
+    keep_room(0, *kept.census_tally);
   }
   kept.census_tally->timed_out += static_cast<int>(requests_.size());
   requests_.clear();
@@ -117,6 +103,8 @@ void CensusOffice::collect(Measurement& kept) {
     tally.failed += outcome == CensusOutcome::failed ? 1 : 0;
     tally.timed_out += outcome == CensusOutcome::timed_out ? 1 : 0;
     tally.lacked_memory += outcome == CensusOutcome::lacked_memory ? 1 : 0;
+    tally.unconfined += outcome == CensusOutcome::unconfined ? 1 : 0;
+    tally.unanswered += outcome == CensusOutcome::unanswered ? 1 : 0;
     if (outcome == CensusOutcome::taken) {
       ++tally.taken;
       TakenCensus census = request.census();
@@ -132,38 +120,30 @@ void CensusOffice::collect(Measurement& kept) {
 void CensusOffice::follow_outlook(Moment moment) {
   const Outlook before = std::exchange(outlook_, plan_.outlook());
   // A leak may take some seconds to show.
-  if (outlook_ == Outlook::level && schedule_.may_defer_deep(moment)) outlook_ = Outlook::open;
+  if (outlook_ == Outlook::level && schedule_.is_young(moment)) outlook_ = Outlook::open;
   if (!lacks_holders(before) && lacks_holders(outlook_) && !has_forked_processes_)
     schedule_.begin_again(moment);
 }
 
-// A run that is ended at a limit gets no time for them afterwards, and among forked processes a copy holds up
-// the next.
-bool CensusOffice::lets_deep_copies_sleep(Moment moment, double footprint) const {
-  const bool is_limit_near = moment.seconds > plan_.timeout / 8 || footprint > plan_.max_memory / 8;
-  return schedule_.may_defer_deep(moment) && !is_limit_near && !has_forked_processes_;
+// What would be left under the nearest limit if every copy came to have its own version of every page. Pages
+// that have already been copied count twice, so the margin is widest when the copies take longest to end.
+double CensusOffice::spare_memory(pid_t process, double footprint) const {
+  double spare =
+      std::min(free_memory("/", std::to_string(process)), plan_.max_memory - footprint) - reserve_bytes;
+  for (const CensusRequest& request : requests_) spare -= request.is_ending() ? 0 : request.shared_bytes();
+  return spare;
 }
 
-// A deep census works for seconds. Too many at once would take the program's own core.
-void CensusOffice::wake_in_turn(bool deep_ones_sleep) {
-  static const unsigned deep_at_once = std::max(std::thread::hardware_concurrency() / 2, 1U);
-  unsigned deep = 0;
-  std::size_t later_deep = deep_copies();
+// The oldest copy goes first: it has the most pages of its own, and has seen the least of the growth.
+void CensusOffice::keep_room(double footprint, CensusTally& tally) {
+  if (now() < next_room_check_) return;
   for (CensusRequest& request : requests_) {
-    if (request.is_deep() && deep_ones_sleep) continue;
-    if (request.is_deep()) --later_deep;
-    if (request.is_deep() && request.is_asleep() && !needs_deep_census(outlook_, later_deep == 0)) {
-      request.end_as(CensusOutcome::unanswered);
-    } else if (!request.is_deep() || ++deep <= deep_at_once) {
-      request.wake();
-    }
+    const double spare = request.is_ending() ? 0 : spare_memory(request.process(), footprint);
+    if (spare >= 0) continue;
+    tally.missing_bytes = std::max(tally.missing_bytes, -spare);
+    request.end_as(CensusOutcome::lacked_memory);
   }
-}
-
-// In a brief run the first are not done before the end, and the later ones see more of the growth.
-void CensusOffice::drop_early_deep_copy() {
-  if (deep_copies() >= most_deep_copies)
-    std::ranges::find_if(requests_, &CensusRequest::is_deep)->end_as(CensusOutcome::unanswered);
+  next_room_check_ = now() + room_check_seconds;
 }
 
 // Those with a Python, by what they have gained since their first round. A parent may be piling up children.
@@ -186,37 +166,37 @@ std::vector<pid_t> CensusOffice::fastest_growers(const std::vector<pid_t>& livin
   return processes;
 }
 
-std::size_t CensusOffice::deep_copies() const {
-  return static_cast<std::size_t>(std::ranges::count_if(requests_, &CensusRequest::is_deep));
-}
-
 std::size_t CensusOffice::living_copies() const {
   return static_cast<std::size_t>(std::ranges::count_if(requests_, &CensusRequest::is_answered));
 }
 
 // A job with workers has no core to spare. And pages that only two copies still share would count as its own.
-bool CensusOffice::has_time_for(bool deep, Moment moment) const {
-  if (!has_forked_processes_) return deep ? deep_copies() < most_deep_copies : requests_.size() < most_copies;
-  if (living_copies() > 0 || deep_copies() > 0) return !deep && living_copies() <= deep_copies();
-  return busy_seconds_ + (deep ? usual_deep_seconds : 0) <= most_busy_share * schedule_.work_seconds(moment);
+bool CensusOffice::has_time(Moment moment) const {
+  if (!has_forked_processes_) return requests_.size() < most_copies;
+  return living_copies() == 0 && busy_seconds_ <= most_busy_share * schedule_.work_seconds(moment);
 }
 
-// False if there is no room for its copy.
-bool CensusOffice::ask(pid_t process, bool deep, double footprint) {
+void CensusOffice::ask(pid_t process, bool deep, double footprint, CensusTally& tally) {
+  tally.found_python = true;
   probe::Slot* const slot = board_.slot_of(process);
-  if (slot == nullptr || slot->census.state != probe::CensusDesk::State::idle) return true;
-  double room = std::min(free_memory(), plan_.max_memory - footprint);
-  for (const CensusRequest& request : requests_) room -= request.most_bytes();
-  // A copy may come to have its own version of every page, and needs room for its tables.
-  const double resident =
-      read_kernel_figures(living_folder(process), false).value_or(KernelFigures()).rss_anon.value_or(0);
-  if (resident + least_table_bytes > room) return false;
-  // By its descriptor the folder has a name that needs no quoting.
-  if (!package_)
-    package_ = Descriptor(open((installation() / "share/memslope/python").c_str(), O_RDONLY | O_CLOEXEC));
-  requests_.emplace_back(process, slot->census, package_.path(), deep,
-                         std::min(room, 2 * resident + least_table_bytes));
-  return true;
+  if (slot == nullptr || slot->census.state != probe::CensusDesk::State::idle) return;
+  const Path folder = living_folder(process);
+  if (fork_may_move_pinned_pages() && (slot->registers_memory || may_have_pinned_pages(folder))) {
+    ++tally.unsafe_fork;
+    return;
+  }
+  const KernelFigures figures = read_kernel_figures(folder, false).value_or(KernelFigures());
+  const double resident = figures.rss_anon.value_or(figures.rss);
+  if (const double missing = resident - spare_memory(process, footprint); missing > 0) {
+    ++tally.lacked_memory;
+    tally.missing_bytes = std::max(tally.missing_bytes, missing);
+    return;
+  }
+  // By its descriptor the library has a short name.
+  if (!library_)
+    library_ = Descriptor(
+        open((installation() / "lib/memslope/libmemslope-census.so").c_str(), O_RDONLY | O_CLOEXEC));
+  requests_.emplace_back(process, slot->census, library_.path(), deep, resident);
 }
 
 }  // namespace memslope

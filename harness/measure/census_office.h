@@ -26,20 +26,18 @@ class CensusOffice {
 
  private:
   void collect(Measurement& kept);
-  [[nodiscard]] bool lets_deep_copies_sleep(Moment moment, double footprint) const;
   void follow_outlook(Moment moment);
-  void wake_in_turn(bool deep_ones_sleep);
-  void drop_early_deep_copy();
+  [[nodiscard]] double spare_memory(pid_t process, double footprint) const;
+  void keep_room(double footprint, CensusTally& tally);
   std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
   [[nodiscard]] std::size_t living_copies() const;
-  [[nodiscard]] std::size_t deep_copies() const;
-  [[nodiscard]] bool has_time_for(bool deep, Moment moment) const;
-  bool ask(pid_t process, bool deep, double footprint);
+  [[nodiscard]] bool has_time(Moment moment) const;
+  void ask(pid_t process, bool deep, double footprint, CensusTally& tally);
 
   const SharedBoard& board_;
   const Plan& plan_;
   double start_;
-  Descriptor package_;
+  Descriptor library_;
   CensusSchedule schedule_;
   std::list<CensusRequest> requests_;
   std::map<pid_t, double> first_sizes_;
@@ -47,6 +45,7 @@ class CensusOffice {
   Outlook outlook_ = Outlook::open;
   double last_tended_ = 0;
   double busy_seconds_ = 0;
+  double next_room_check_ = 0;
 };
 
 }  // namespace memslope

@@ -9,24 +9,22 @@ namespace memslope {
 // One census, from the request until its copy has ended.
 class CensusRequest {
  public:
-  enum class Outcome { pending, taken, unanswered, failed, timed_out, lacked_memory };
+  enum class Outcome { pending, taken, unanswered, failed, timed_out, lacked_memory, unconfined };
 
-  // The copy is killed if it comes to hold more than `most_bytes`. `package` is the folder with the census.
-  CensusRequest(pid_t process, probe::CensusDesk& desk, const Path& package, bool deep, double most_bytes);
+  // `shared_bytes` is the process's private memory, of which the copy may come to have its own version.
+  CensusRequest(pid_t process, probe::CensusDesk& desk, const Path& library, bool deep, double shared_bytes);
   CensusRequest(const CensusRequest&) = delete;
   CensusRequest& operator=(const CensusRequest&) = delete;
   ~CensusRequest();
 
-  void wake();  // its copy does no work until then
   Outcome follow();
   void signal_copy(int signal) const;
   void end_as(Outcome outcome);  // which follow() gives once the copy is gone
 
   [[nodiscard]] pid_t process() const { return process_; }
-  [[nodiscard]] bool is_deep() const { return census_.deep && !ending_; }
-  [[nodiscard]] double most_bytes() const { return most_bytes_; }
+  [[nodiscard]] bool is_ending() const { return ending_.has_value(); }
+  [[nodiscard]] double shared_bytes() const { return shared_bytes_; }
   [[nodiscard]] bool is_answered() const { return desk_ == nullptr; }
-  [[nodiscard]] bool is_asleep() const { return !woken_; }
   [[nodiscard]] bool has_started(pid_t process) const;
   [[nodiscard]] CensusCopy copy() const;
 
@@ -36,17 +34,13 @@ class CensusRequest {
  private:
   Outcome await_answer();
   Outcome await_copy();
-  bool is_stuck();
 
   pid_t process_;
   probe::CensusDesk* desk_;  // until it has answered
-  double most_bytes_;
+  double shared_bytes_;
   double asked_;
-  std::optional<double> woken_;
   double next_look_ = 0;
-  Amount cpu_seconds_;
-  int idle_looks_ = 0;  // in a row
-  Descriptor file_;     // holds the script, which writes its result over itself
+  Descriptor result_;
   pid_t copy_ = 0;
   std::optional<Outcome> ending_;
   TakenCensus census_;

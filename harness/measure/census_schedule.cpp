@@ -5,7 +5,6 @@
 namespace memslope {
 namespace {
 
-constexpr double deep_ratio = 2.5;
 constexpr double first_step = 4;
 constexpr double first_round_seconds = 0.2;
 constexpr double longest_gap_seconds = 300;
@@ -14,9 +13,8 @@ constexpr double longest_loading_seconds = 10;
 // A new rise of the footprint brings a round forward, but not to less than this part of the work so far.
 constexpr double notable_rise = 1.1;
 constexpr double least_gap_share = 0.05;
-constexpr double least_deep_gap_seconds = 10;
 
-constexpr double deferring_seconds = 10;  // of the work
+constexpr double young_seconds = 10;  // of the work
 
 // The first rounds are closer, so that the briefest runs get three.
 double round_ratio(double steps, double work_seconds) { return steps < 32 && work_seconds < 10 ? 1.6 : 2; }
@@ -48,23 +46,11 @@ bool CensusSchedule::rises_faster(const Situation& now) const {
          pace_since_last(now) > 2 * std::ranges::min(earlier_paces_);
 }
 
-bool CensusSchedule::has_outgrown_deep(Moment now) const {
-  return now.steps >= std::max(first_step, deep_ratio * last_deep_.steps) ||
-         (now.seconds > last_deep_.seconds + first_round_seconds &&
-          work_seconds(now) >= deep_ratio * work_seconds(last_deep_));
-}
+bool CensusSchedule::is_young(Moment now) const { return work_seconds(now) < young_seconds; }
 
-bool CensusSchedule::is_deep_due(Moment now) const {
-  return has_outgrown_deep(now) || now.seconds > last_deep_.seconds + least_deep_gap_seconds;
-}
-
-// A long run needs few of its first deep censuses, or none.
-bool CensusSchedule::may_defer_deep(Moment now) const { return work_seconds(now) < deferring_seconds; }
-
-void CensusSchedule::note_round(const Situation& now, bool deep) {
+void CensusSchedule::note_round(const Situation& now) {
   earlier_paces_ = {earlier_paces_.back(), pace_since_last(now)};
   last_ = now;
-  if (deep) last_deep_ = now.moment;
 }
 
 // Ever more rarely, since the first rounds are the dearest.

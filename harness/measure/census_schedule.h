@@ -18,10 +18,8 @@ class CensusSchedule {
   };
 
   bool is_due(const Situation& now);
-  [[nodiscard]] bool has_outgrown_deep(Moment now) const;  // the run is much longer than at the last one
-  [[nodiscard]] bool is_deep_due(Moment now) const;
-  [[nodiscard]] bool may_defer_deep(Moment now) const;
-  void note_round(const Situation& now, bool deep);
+  [[nodiscard]] bool is_young(Moment now) const;  // a leak may not have shown yet
+  void note_round(const Situation& now);
   void begin_again(Moment now);
 
   // Since the program last loaded much code, or the schedule began again.
@@ -34,7 +32,6 @@ class CensusSchedule {
   double work_began_ = 0;
   double code_when_work_began_ = 0;
   Situation last_;
-  Moment last_deep_;
   std::array<double, 2> earlier_paces_{};
 };
 

@@ -10,51 +10,76 @@ namespace memslope {
 
 namespace {
 
-struct Group {
-  double limit = 0;
-  double used = 0;  // without the file pages that the kernel would drop first
-};
+constexpr double no_limit_in_version_1 = 1e18;
 
-double number_from(const Path& file) { return std::strtod(try_read(file).value_or("").c_str(), nullptr); }
-
-Group group_at(const Path& folder, bool version_2) {
-  const std::string statistics = replace_all(try_read(folder / "memory.stat").value_or(""), " ", ":");
-  return {number_from(folder / (version_2 ? "memory.max" : "memory.limit_in_bytes")),
-          number_from(folder / (version_2 ? "memory.current" : "memory.usage_in_bytes")) -
-              number_in(statistics, version_2 ? "inactive_file" : "total_inactive_file").value_or(0)};
+// Unlimited if the file is missing, or says "max".
+double number_from(const Path& file) {
+  const std::string text = try_read(file).value_or("");
+  return text.find_first_of("0123456789") == 0 ? std::strtod(text.c_str(), nullptr) : unlimited;
 }
 
-// The machine, and each cgroup above this process that has a limit.
-std::vector<Group> limited_groups(const Path& root) {
-  const std::string machine = try_read(root / "proc/meminfo").value_or("");
-  const Amount total = number_in(machine, "MemTotal");
-  std::vector<Group> limited = {
-      {total.value_or(unlimited), total ? *total - number_in(machine, "MemAvailable").value_or(0) : 0}};
-  const std::string groups = try_read(root / "proc/self/cgroup").value_or("");
-  for (const auto line : split(groups, '\n')) {
+struct Cgroup {
+  Path folder;
+  bool version_2;
+
+  [[nodiscard]] double limit() const {
+    return number_from(folder / (version_2 ? "memory.max" : "memory.limit_in_bytes"));
+  }
+
+  [[nodiscard]] double free() const {
+    // Above memory.high the kernel slows a job nearly to a halt.
+    const double most = std::min(limit(), number_from(folder / "memory.high"));
+    const double charged = number_from(folder / (version_2 ? "memory.current" : "memory.usage_in_bytes"));
+    if (most >= no_limit_in_version_1 || charged == unlimited) return most;
+    const std::string statistics = replace_all(try_read(folder / "memory.stat").value_or(""), " ", ":");
+    double reclaimable = 0;
+    for (const std::string name : {"inactive_file", "active_file", "slab_reclaimable"})
+      reclaimable += number_in(statistics, version_2 ? name : "total_" + name).value_or(0);
+    return most - charged + reclaimable;
+  }
+};
+
+// The process's own, and those above it.
+std::vector<Cgroup> cgroups_of(const Path& root, const std::string& process) {
+  std::vector<Cgroup> cgroups;
+  const std::string lines = try_read(root / "proc" / process / "cgroup").value_or("");
+  for (const auto line : split(lines, '\n')) {
     const auto fields = split(line, ':');
     if (fields.size() < 3) continue;
     const bool version_2 = fields[1].empty();
     if (!version_2 && !has(split(fields[1], ','), "memory")) continue;
     const Path mount = root / (version_2 ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
     for (Path path = Path(fields[2]).relative_path();; path = path.parent_path()) {
-      if (const Group group = group_at(mount / path, version_2); group.limit > 0) limited.push_back(group);
+      cgroups.push_back({mount / path, version_2});
       if (path.empty()) break;
     }
   }
-  return limited;
+  return cgroups;
 }
 
 }  // namespace
 
 double memory_limit(const Path& root) {
-  return std::ranges::min(limited_groups(root), {}, &Group::limit).limit;
+  double least = number_in(try_read(root / "proc/meminfo").value_or(""), "MemTotal").value_or(unlimited);
+  for (const Cgroup& cgroup : cgroups_of(root, "self")) least = std::min(least, cgroup.limit());
+  return least;
 }
 
-double free_memory(const Path& root) {
-  double least = unlimited;
-  for (const Group group : limited_groups(root)) least = std::min(least, group.limit - group.used);
+double free_memory(const Path& root, const std::string& process) {
+  constexpr double never_overcommit = 2;
+  const std::string machine = try_read(root / "proc/meminfo").value_or("");
+  const auto figure = [&](const char* name) { return number_in(machine, name).value_or(unlimited); };
+  double least = figure("MemAvailable");
+  if (number_from(root / "proc/sys/vm/overcommit_memory") == never_overcommit)
+    least = std::min(least, figure("CommitLimit") - figure("Committed_AS"));
+  for (const Cgroup& cgroup : cgroups_of(root, process)) least = std::min(least, cgroup.free());
   return least;
+}
+
+bool is_killed_as_a_whole(const Path& root) {
+  return std::ranges::any_of(cgroups_of(root, "self"), [](const Cgroup& cgroup) {
+    return number_from(cgroup.folder / "memory.oom.group") == 1;
+  });
 }
 
 }  // namespace memslope

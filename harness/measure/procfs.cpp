@@ -70,10 +70,6 @@ Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process)
 
 bool has_memory(const Path& folder) { return !try_read(folder / "statm").value_or("0").starts_with('0'); }
 
-bool is_sleeping(pid_t process) {
-  return try_read(proc_folder(process) / "status").value_or("").find("\nState:\tS") != std::string::npos;
-}
-
 Path living_folder(pid_t process) {
   Path folder = proc_folder(process);
   if (has_memory(folder)) return folder;

@@ -22,9 +22,6 @@ Path proc_folder(pid_t process);
 // Whether a process or thread shows any: one that has ended does not.
 bool has_memory(const Path& folder);
 
-// Whether its main thread waits for an event, and not for a core, the disk or SIGCONT.
-bool is_sleeping(pid_t process);
-
 // A process's folder, or a living thread's if the main thread has exited and so shows no memory.
 Path living_folder(pid_t process);
 

@@ -78,12 +78,17 @@ struct Counters {
 // Where the supervisor asks a Python process for a census.
 struct CensusDesk {
   enum class State : std::uint32_t { idle, wanted, overdue, forking, answered };
-  using Script = std::array<char, 64>;
+  struct Order {
+    std::array<char, 64> library;  // paths
+    std::array<char, 64> result;
+    bool deep;
+    bool avoids_registered_memory;
+  };
 
   std::atomic<State> state;
   std::atomic<bool> has_python;
-  Script script;  // the path of what the copy runs
-  double time;    // at which the copy was made
+  Order order;
+  double time;  // at which the copy was made
   std::uint64_t steps;
   // The kernel writes these two before either process runs.
   std::atomic<pid_t> go_between;
@@ -115,6 +120,7 @@ struct Slot {
   std::atomic<std::uint64_t> pinned;
 
   std::atomic<bool> uses_cuda;
+  std::atomic<bool> registers_memory;  // with a device, which may then read it at any time
   std::atomic<std::uint64_t> pinned_counted;
   std::array<Gpu, most_gpus> gpus;
 

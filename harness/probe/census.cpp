@@ -2,7 +2,6 @@
 // handler runs, and the copy is not its child.
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -10,7 +9,6 @@
 
 #include <csignal>
 #include <cstdio>
-#include <utility>
 
 #include "probe/python.h"
 #include "probe/ranges.h"
@@ -23,25 +21,11 @@ using State = CensusDesk::State;
 
 // For a copy that the supervisor cannot reach.
 constexpr unsigned longest_life_seconds = 120;
-// A fork hook that is built in may wait for a lock that the program held.
-constexpr unsigned longest_renewal_seconds = 3;
-
-// How a PyThreadState begins.
-struct PythonThread {
-  PythonThread* previous;
-  PythonThread* next;
-  void* interpreter;
-};
 
 constinit ucontext_t copy_begins{};
 constinit volatile bool is_copy = false;
 constinit volatile long first_parent = 0;
-constinit CensusDesk::Script script{};
-
-template <typename Result = void, typename... Arguments>
-Result call_python(const char* name, Arguments... arguments) {
-  return python_function<Result(Arguments...)>(name)(arguments...);
-}
+constinit CensusDesk::Order order{};
 
 // From here on it can reach none of the program's files, terminal or signal handlers.
 void cut_ties() {
@@ -66,47 +50,15 @@ void cut_ties() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-int refuse_calls(void* /*unused*/, void* /*frame*/, int event, void* /*argument*/) {
-  if (event != 0) return 0;
-  call_python("PyErr_NoMemory");
-  return -1;
-}
-
-// Python must renew the GIL, for which threads that did not come along were waiting. It would also run the
-// program's fork hooks, and free those threads' frames and variables, which the census needs.
-void renew_interpreter() {
-  call_python("PyErr_Clear");
-  call_python("PyGC_Disable");
-  call_python("Py_IncRef", call_python<void*>("PySys_GetObject", "stderr"));
-  call_python("PySys_SetObject", "stderr", python_function<void>("_Py_NoneStruct"));
-  call_python("PyEval_SetTrace", nullptr, nullptr);
-  call_python("PyEval_SetProfile", refuse_calls, nullptr);
-
-  auto* const own = call_python<PythonThread*>("PyThreadState_Get");
-  auto* const decoy = call_python<PythonThread*>("PyThreadState_New", own->interpreter);  // heads the list
-  own->previous->next = own->next;
-  if (own->next != nullptr) own->next->previous = own->previous;
-  PythonThread* const others = std::exchange(decoy->next, nullptr);
-  own->previous = own->next = nullptr;
-  call_python("PyOS_BeforeFork");
-  call_python("PyOS_AfterFork_Child");
-  own->next = others;
-  if (others != nullptr) others->previous = own;
-  call_python("PyEval_SetProfile", nullptr, nullptr);
-}
-
 [[noreturn]] void take_census() {
-  constexpr int file_input = 257;
   cut_ties();
-  alarm(longest_renewal_seconds);
-  renew_interpreter();
-  alarm(0);
-  flock(open(script.data(), O_RDONLY), LOCK_SH);  // the supervisor holds it until this copy's turn
   alarm(longest_life_seconds);
-  std::array<char, 128> source{};
-  std::snprintf(source.data(), source.size(), "exec(open('%s', 'rb').read())", script.data());
-  void* const variables = call_python<void*>("PyDict_New");
-  call_python("PyRun_StringFlags", source.data(), file_input, variables, variables, nullptr);
+  void* const library = dlopen(order.library.data(), RTLD_LAZY | RTLD_LOCAL);
+  void* const entry = library != nullptr ? dlsym(library, "memslope_take_census") : nullptr;
+  if (entry != nullptr) {
+    reinterpret_cast<void (*)(const PythonLayout&, bool, int)>(entry)(python_layout(), order.deep,
+                                                                      open(order.result.data(), O_WRONLY));
+  }
   _exit(0);
 }
 
@@ -125,10 +77,11 @@ void fork_for_census() {
   notice_fork();
   CensusDesk& desk = slot->census;
   State state = desk.state;
+  if (desk.order.avoids_registered_memory && slot->registers_memory) return;  // it did so after the request
   if (!CensusDesk::is_request(state) || !desk.state.compare_exchange_strong(state, State::forking)) return;
   const KeptErrno kept;
   const BlockedSignals blocked;
-  script = desk.script;
+  order = desk.order;
   desk.time = now();
   desk.steps = board->steps.gate.marks();
   getcontext(&copy_begins);

@@ -206,6 +206,8 @@ MEMSLOPE_EXPORT Status cudaFreeHost(void* block) {
 }
 
 MEMSLOPE_EXPORT Status cudaHostRegister(void* block, std::size_t size, unsigned flags) {
+  notice_fork();
+  slot->registers_memory = true;
   const Status status = MEMSLOPE_RUNTIME(cudaHostRegister, block, size, flags);
   if (status == success) note_pinned(block, size);
   return status;

@@ -9,32 +9,9 @@
 namespace memslope::probe {
 namespace {
 
-// Offsets in CPython's structures, which stay the same within a minor version.
-struct PythonLayout {
-  std::string_view version;
-  std::size_t thread_frame;
-  std::optional<std::size_t> cframe_frame;  // where the thread has a _PyCFrame in between
-  std::size_t frame_code;
-  std::size_t frame_caller;
-  std::size_t frame_instruction;
-  std::size_t code_instructions;  // zero where a frame has its instruction's index
-  std::size_t code_file;
-  std::size_t code_name;
-  std::size_t ascii_text;
-  std::size_t other_text;
-};
-
-constexpr std::array<PythonLayout, 5> layouts = {{
-    {"3.10.", 24, {}, 32, 24, 96, 0, 104, 112, 48, 72},
-    {"3.11.", 56, 8, 32, 48, 56, 184, 112, 128, 48, 72},
-    {"3.12.", 56, 0, 0, 8, 56, 192, 112, 128, 40, 56},
-    {"3.13.", 72, {}, 0, 8, 56, 200, 112, 128, 40, 56},
-    {"3.14.", 72, {}, 0, 8, 56, 208, 112, 128, 40, 56},
-}};
 constexpr std::size_t object_type = 8;
 constexpr std::size_t object_length = 16;
 constexpr std::size_t text_state = 32;
-constexpr std::uintptr_t reference_tags = 3;
 constexpr int most_python_frames = 256;
 
 struct Interpreter {
@@ -89,9 +66,9 @@ const PythonLayout* layout_of_program() {
       python_function<void>("_Py_DecRefShared") != nullptr)
     return nullptr;
   const auto* const found = std::ranges::find_if(
-      layouts,
+      python_layouts,
       [text = std::string_view(version())](const auto& each) { return text.starts_with(each.version); });
-  return found != layouts.end() ? found : nullptr;
+  return found != python_layouts.end() ? found : nullptr;
 }
 
 }  // namespace
@@ -101,7 +78,7 @@ void find_python() {
   if (const PythonLayout* const layout = layout_of_program()) {
     python = {layout,
               python_function<int()>("Py_IsInitialized"),
-              python_function<int()>(layout->version < "3.13" ? "_Py_IsFinalizing" : "Py_IsFinalizing"),
+              python_function<int()>(layout->is_before("3.13") ? "_Py_IsFinalizing" : "Py_IsFinalizing"),
               python_function<std::uintptr_t()>("PyGILState_GetThisThreadState"),
               python_function<int(std::uintptr_t, int)>("PyCode_Addr2Line"),
               address_of(python_function<void>("PyCode_Type")),
@@ -110,6 +87,8 @@ void find_python() {
   }
   dlerror();
 }
+
+const PythonLayout& python_layout() { return *python.layout; }
 
 bool is_python_running() {
   return python.layout != nullptr && python.is_initialized() != 0 && python.is_finalizing() == 0;
@@ -141,7 +120,7 @@ void add_python_frames(Stack& stack) {
     const std::uintptr_t code = reader.at(frame + layout.frame_code) & ~reference_tags;
     if (reader.at(code + object_type) != python.code_type) continue;  // where C calls Python
     const Text file = text_at(reader.at(code + layout.code_file), reader);
-    if (file.bytes == "<shim>" || file.bytes == "__init__") continue;  // the interpreter's own
+    if (is_shim(file.bytes)) continue;
     const int line = std::max(line_of(frame, code, reader), 0);
     if (!stack.add(static_cast<std::uint64_t>(line), file,
                    text_at(reader.at(code + layout.code_name), reader)))

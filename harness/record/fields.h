@@ -174,6 +174,10 @@ void fields(CensusTally& value, auto& field) {
   field("failed", value.failed);
   field("timed_out", value.timed_out);
   field("lacked_memory", value.lacked_memory);
+  field("missing_bytes", value.missing_bytes);
+  field("unsafe_fork", value.unsafe_fork);
+  field("unconfined", value.unconfined);
+  field("unanswered", value.unanswered);
 }
 
 void fields(Finding& value, auto& field) {

@@ -89,6 +89,10 @@ struct CensusTally {
   int failed = 0;
   int timed_out = 0;
   int lacked_memory = 0;
+  double missing_bytes = 0;  // the most that one of those was short of
+  int unsafe_fork = 0;       // a copy could have moved pages that a device reads
+  int unconfined = 0;        // the kernel offers no seccomp
+  int unanswered = 0;        // the process ran no Python meanwhile
 };
 
 struct LoadedAllocator {

@@ -131,6 +131,39 @@ std::vector<Finding> worth_explaining(const std::vector<Finding>& findings) {
   return chosen;
 }
 
+// For each kind of census that was not taken, why, and what would help.
+Words reasons_for_missing(const CensusTally& tally, bool lacks_cause) {
+  Words reasons;
+  const auto add = [&](int count, const std::string& reason) {
+    if (count > 0) reasons.push_back(fmt::format("{} {}", count, reason));
+  };
+  const std::string more = tally.missing_bytes > 0 ? format_amount(tally.missing_bytes) + " more" : "more";
+  add(tally.lacked_memory,
+      "had too little memory: a census needs room for a second copy of its process. Allow " + more +
+          " (the container's limit, the machine's memory or --max-memory), or run with a smaller model or "
+          "batch.");
+  add(tally.unsafe_fork,
+      "could not be taken safely: the program registers memory with a device (cudaHostRegister, RDMA), and "
+      "on this "
+      "kernel a copy could corrupt its transfers. Run it on Linux 5.12 or later, outside gVisor, or without "
+      "that "
+      "memory (for NCCL, NCCL_IB_DISABLE=1).");
+  add(tally.unconfined,
+      "could not be confined, and looked at nothing: this kernel or emulator offers no seccomp filter. Run "
+      "the program "
+      "on a kernel that does.");
+  add(tally.timed_out,
+      "ran out of time: run with fewer Python objects, with a core to spare, or to the program's own end.");
+  add(tally.failed,
+      "failed, as one does when it needs a lock that another thread held. Where most fail, run with fewer "
+      "threads, and "
+      "report it.");
+  // An idle process holds nothing new, so this matters only where nothing else was seen.
+  add(lacks_cause && tally.taken < 2 ? tally.unanswered : 0,
+      "got no answer: the process ran no Python code for 2 s. Run it for more steps.");
+  return reasons;
+}
+
 std::string sentence_on_censuses(const Result& result) {
   const auto& tally = result.observed.censuses;
   const auto* run = std::get_if<WatchedRun>(&result.subject);
@@ -144,18 +177,13 @@ std::string sentence_on_censuses(const Result& result) {
   if (!tally->found_python)
     return "No census was taken: that needs a program that works for a moment in CPython 3.10 to 3.14, with "
            "the GIL, and under no low `ulimit -f`.";
-  Words troubles;
-  for (const auto& [count, what] : {std::pair(tally->failed, "failed"),
-                                    {tally->timed_out, "ran out of time"},
-                                    {tally->lacked_memory, "had too little memory"}}) {
-    if (count > 0) troubles.push_back(fmt::format("{} {}", count, what));
-  }
-  std::string text;
-  if (!troubles.empty())
-    text = fmt::format("Of the censuses, {} finished, {}. ", tally->taken, join(troubles, ", "));
+  Words sentences = reasons_for_missing(*tally, lacks_cause);
+  if (!sentences.empty())
+    sentences.insert(sentences.begin(), fmt::format("Of the censuses, {} finished.", tally->taken));
   if (lacks_cause)
-    text += "The censuses do not settle what holds the growth, so no cause is named. A longer run may.";
-  return std::string(trim(text));
+    sentences.emplace_back("The censuses do not settle what holds the growth, so no cause is named.");
+  if (lacks_cause && sentences.size() == 1) sentences.emplace_back("A longer run may settle it.");
+  return join(sentences, " ");
 }
 
 }  // namespace

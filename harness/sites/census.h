@@ -1,34 +1,15 @@
-// One census, as python/memslope_census writes it: a tree of paths, with what each keeps.
+// One census, as census/ writes it: a tree of paths, with what each keeps.
 #pragma once
 
+#include "census/format.h"
 #include "record/finding.h"
 
 namespace memslope {
 
-enum class Measure {
-  small,    // bytes of Python's small objects
-  large,    // bytes from malloc, but for tensors' storage
-  tensors,  // bytes of storage on the CPU
-  foreign,  // the same, where it may have come from NumPy
-  shared,
-  device,
-  nodes,   // of autograd graphs
-  opaque,  // objects of a size that cannot be seen
-  processes,
-  threads,
-  files,
-};
 using Measures = std::vector<Measure>;
 
 struct Place {
-  enum class Role {
-    named,
-    graph,    // what its parent's tensors keep through autograd
-    unused,   // storage that its parent's views do not cover
-    library,  // a module that is not the user's
-    unnamed,  // held by C++ or by the interpreter's stack; its children are types
-    garbage,
-  };
+  using Role = PathRole;
 
   std::string name;
   Role role = Role::named;

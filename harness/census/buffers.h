@@ -1,0 +1,18 @@
+// NumPy's arrays, Pillow's images and Matplotlib's canvases.
+#pragma once
+
+#include "census/torch.h"
+
+namespace memslope::census {
+
+struct ArrayReading {
+  PathNode::TensorKind kind;
+  Block block;     // of the array that it is a view of, or its own
+  Object* lender;  // what owns that memory, if no array does
+  Objects items;   // of an array of objects
+};
+ArrayReading read_array(Object* array);
+
+long long bytes_of_pixels(Object* image);
+
+}  // namespace memslope::census

@@ -1,0 +1,72 @@
+#include "census/path.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+namespace memslope::census {
+namespace {
+
+bool is_light(const PathNode& node) {
+  constexpr long long least_bytes = 2048;
+  const auto counts = [&](Measure measure) { return node.weights.at(static_cast<std::size_t>(measure)) > 0; };
+  return node.children.empty() && std::reduce(node.weights.begin(), node.weights.end()) < least_bytes &&
+         std::ranges::none_of(std::array{Measure::processes, Measure::threads, Measure::files}, counts);
+}
+
+void absorb_light_children(PathNode& node) {
+  for (auto& [name, child] : node.children) absorb_light_children(child);
+  std::erase_if(node.children, [&](const auto& entry) {
+    const PathNode& child = entry.second;
+    const bool is_users_root = node.name.empty() && child.role == PathRole::named;
+    if (is_users_root || !is_light(child)) return false;
+    std::ranges::transform(node.weights, child.weights, node.weights.begin(), std::plus());
+    return true;
+  });
+}
+
+nlohmann::json json_of(const PathNode& node) {
+  constexpr std::size_t most_kinds = 3;
+  std::vector<std::pair<PathNode::TensorKind, long long>> tensors(node.tensors.begin(), node.tensors.end());
+  std::ranges::stable_sort(tensors, std::greater(), [](const auto& entry) { return entry.second; });
+  tensors.resize(std::min(tensors.size(), most_kinds));
+  nlohmann::json json = {{"name", node.name},
+                         {"role", magic_enum::enum_name(node.role)},
+                         {"kind", node.type},
+                         {"file", node.file},
+                         {"count", node.count},
+                         {"length", node.length},
+                         {"tensors", tensors},
+                         {"weights", nlohmann::json::object()},
+                         {"children", nlohmann::json::array()}};
+  for (const auto& [measure, name] : magic_enum::enum_entries<Measure>()) {
+    if (const long long amount = node.weights.at(static_cast<std::size_t>(measure)))
+      json["weights"][name] = amount;
+  }
+  for (const auto& [name, child] : node.children) json["children"].push_back(json_of(child));
+  return json;
+}
+
+}  // namespace
+
+PathNode& PathNode::child(std::string_view child_name, PathRole child_role) {
+  constexpr int levels_in_a_library = 3;
+  // A repeated name is a chain, as in node.next.next.
+  if (child_name.empty() || child_name == name ||
+      (child_role == PathRole::named ? is_sealed() : child_role == role))
+    return *this;
+  auto found = children.find(child_name);
+  if (found == children.end()) {
+    const bool is_foreign = child_role == PathRole::library || child_role == PathRole::unnamed;
+    found = children.emplace(child_name, PathNode()).first;
+    found->second = {found->first, child_role, is_foreign ? deepest - levels_in_a_library : depth + 1};
+  }
+  return found->second;
+}
+
+std::string to_json_text(PathNode& top) {
+  absorb_light_children(top);
+  return json_of(top).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace memslope::census

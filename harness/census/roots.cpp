@@ -1,0 +1,127 @@
+#include "census/roots.h"
+
+#include <algorithm>
+
+#include "census/variables.h"
+
+namespace memslope::census {
+namespace {
+
+// The user's first, then the main thread's, then callers: their names stay the same.
+std::vector<Frame> running_frames(const Modules& modules) {
+  auto stacks = running_stacks();
+  std::ranges::stable_partition(stacks, [](const auto& stack) {
+    return !stack.empty() && !stack.front().function().ends_with("_bootstrap");
+  });
+  std::vector<Frame> frames;
+  for (const auto& stack : stacks) frames.insert(frames.end(), stack.begin(), stack.end());
+  std::ranges::stable_partition(frames,
+                                [&](const Frame& frame) { return modules.are_users(frame.globals()); });
+  return frames;
+}
+
+void add_namespace(Walk& walk, std::string_view name, Object* variables) {
+  PathNode& node = walk.top.child(name);
+  node.file = file_of(variables);
+  // In IPython `_oh` is `Out`, and `_`, `___` and `_7` are results that it holds.
+  const bool is_ipythons = entry_of(variables, "_oh") != nullptr && entry_of(variables, "Out") != nullptr;
+  for_each_entry(variables, [&](Object* key, Object* value) {
+    const std::string_view variable = text_of(key);
+    const bool is_alias =
+        variable == "_oh" || variable.find_first_not_of("_0123456789") == std::string_view::npos;
+    if (!is_ipythons || !is_alias) walk.add_variable(node, variable, value);
+  });
+}
+
+void add_frame(Walk& walk, const Frame& frame) {
+  if (walk.seen.insert(frame.globals())) {  // as runpy and exec make them
+    const std::string_view name = text_of(entry_of(frame.globals(), "__name__"));
+    add_namespace(walk, name.empty() ? "exec" : name, frame.globals());
+  }
+  const auto add = [&](std::string_view name, Object* value) {
+    PathNode& node = walk.top.child(std::string(frame.function()) + "()");
+    node.file = frame.file();
+    if (value != outside_cell(value)) walk.seen.insert(value);
+    walk.add_variable(node, name, outside_cell(value));
+  };
+  frame.for_each_variable(add);
+  if (walk.seen.insert(frame.own_namespace()))
+    for_each_entry(frame.own_namespace(), [&](Object* name, Object* value) { add(text_of(name), value); });
+}
+
+// Most of a library's variables are code or constants, whose names would only fill the result.
+void add_library_variables(Walk& walk, PathNode& node, Object* variables, Objects& code) {
+  static const std::array constants = {&PyUnicode_Type,  &PyLong_Type,       &PyFloat_Type,
+                                       &PyBool_Type,     &PyTuple_Type,      &PyFrozenSet_Type,
+                                       &PyProperty_Type, &PyClassMethod_Type};
+  for_each_entry(variables, [&](Object* name, Object* value) {
+    const bool is_callable =
+        value->type->call != nullptr && !is_native_type(value->type, "functools._lru_cache_wrapper");
+    if (is_callable || std::ranges::count(constants, value->type) > 0 || text_of(name).starts_with("__")) {
+      code.push_back(value);
+    } else {
+      walk.add_variable(node, text_of(name), value);
+    }
+  });
+}
+
+void add_classes_and_code(Walk& walk, Objects code) {
+  PathNode& all_code = walk.top.child("(code of libraries)", PathRole::library);
+  all_code.depth = PathNode::deepest;
+  for (walk.drain(); !walk.library_classes.empty() || !code.empty(); walk.drain()) {
+    const std::vector<Type*> classes = std::exchange(walk.library_classes, {});
+    for (Type* const type : classes) {
+      const TypeFacts& facts = facts_of(type);
+      add_library_variables(walk, walk.top.child(facts.module, PathRole::library).child("." + facts.own_name),
+                            type->dict, code);
+    }
+    walk.drain();
+    // A class's own dict has been gone through. Its tuples have its bases.
+    for (Type* const type : classes) {
+      for_each_referent(type, [&](Object* part) {
+        if (part == type->dict) walk.seen.insert(part);
+        code.push_back(part);
+      });
+    }
+    walk.add(all_code, "", std::exchange(code, {}));
+  }
+  walk.follow_graphs();
+}
+
+}  // namespace
+
+void add_users_variables(Walk& walk) {
+  const std::vector<Frame> frames = running_frames(walk.modules);
+  for (const Frame& frame : frames) walk.seen.insert(frame.as_object());
+  add_namespace(walk, "__main__", walk.modules.named("__main__").variables);
+  for (const Modules::Module& module : walk.modules.all()) {
+    if (module.is_users) add_namespace(walk, module.name, module.variables);
+  }
+  walk.drain();
+  for (const Frame& frame : frames) {
+    add_frame(walk, frame);
+    walk.drain();
+  }
+  walk.follow_graphs();
+
+  if (Object* const variables = walk.modules.named("multiprocessing.process").variables) {
+    walk.add_variable(walk.top.child("multiprocessing.process"), "_children",
+                      entry_of(variables, "_children"));
+    walk.follow_graphs();
+  }
+}
+
+void add_libraries(Walk& walk) {
+  Objects code;
+  for (const Modules::Module& module : walk.modules.all()) {
+    if (module.is_users) continue;
+    PathNode& node = walk.top.child(module.name, PathRole::library);
+    node.file = file_of(module.variables);
+    add_library_variables(walk, node, module.variables, code);
+  }
+  add_classes_and_code(walk, std::move(code));
+}
+
+void add_library_classes(Walk& walk) { add_classes_and_code(walk, {}); }
+
+}  // namespace memslope::census
