@@ -25,7 +25,7 @@ endfunction()
 
 # The folders, in the order in which they may include each other.
 memslope_add_library(memslope_core base trend record measure sites history)
-memslope_add_library(memslope_logs logs)
+memslope_add_library(memslope_logs logs mask) # the two that use Boost.Regex
 memslope_add_library(memslope_harness suite analysis report)
 
 set_source_files_properties(record/json_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)

@@ -20,3 +20,9 @@ expect 3 "1 skipped" sandboxed "$build/bin/memslope" run image_loader_workers --
 
 expect 1 "Held by   total" sandboxed "$build/bin/memslope" watch --explain -- "$python" "$root/cases/loss_accumulation/repro.py" steps=2000
 grep -qF "Made at   repro.py:" output || fail "no line is named: $(cat output)"
+
+# Its kernel counts a shared page in every process, which must not add up to the limit.
+programs=$root/harness/testing/programs/census_programs.py
+sandboxed "$build/bin/memslope" watch --max-memory 300MiB -- "$python" "$programs" shared_pages >output 2>&1 || true
+grep -qF "exited with status 0" output || fail "a job within its limit was ended: $(cat output)"
+expect 1 "300 MiB" sandboxed "$build/bin/memslope" watch --max-memory 300MiB --timeout 60 -- "$python" "$programs" endless

@@ -48,7 +48,7 @@ expect 0 4 git -C origin.git rev-list --count refs/nightly/records
 summary() { MEMSLOPE_NIGHTS=again clone/ci/nightly-summary report "$@"; }
 mkdir again && cp "$(find clone/nights -name '*.json' | sort | head -n 1)" again/1.json
 for _ in first second; do MEMSLOPE_NIGHT=2 expect 1 "# Nightly: 2 cells changed" summary clone/legs/*.json; done
-echo '{"format": 2}' >again/0.json
+echo '{"format": 3}' >again/0.json
 expect 1 "# Nightly: a past night's record cannot be read; not as expected" summary clone/legs/*.json
 expect 3 "1 skipped" env -u MEMSLOPE_PYTHON clone/memslope run carried --variant reported --allocator glibc --out skipped
 expect 3 "# Nightly: 1 of 1 legs missing" summary skipped/results.json

@@ -2,14 +2,32 @@
 
 #include <fmt/format.h>
 
+#include "base/names.h"
+
 namespace memslope {
 namespace {
 
-Result fit_log_series(const LogSeries& log) {
+// Values that never change their last digit fit a line exactly, and yet a rise of less than that digit is
+// hidden.
+void allow_for_rounding(Series& series, LogSeries& log) {
+  if (!series.slope) return;
+  const double hidden = log.resolution / series.judged.value_or(last_half_of(log.points)).length();
+  if (series.trend != Trend::growing && hidden > series.detectable_slope) {
+    log.notes.push_back(fmt::format("The values are rounded to {}, which hides growth of up to {} a {}.",
+                                    format_amount(log.resolution, log.unit), format_amount(hidden, log.unit),
+                                    name_of(log.axis)));
+  }
+  series.detectable_slope = std::max(series.detectable_slope, hidden);
+  series.slope->low = std::min(series.slope->low, series.slope->value - hidden);
+  series.slope->high = std::max(series.slope->high, series.slope->value + hidden);
+}
+
+Result fit_log_series(LogSeries& log) {
   const double least_rise = log.is_resident ? resident_rise : 0;
   const double length = log.points.back().x - log.points.front().x;
-  const Series series{fit_course(log.points, {least_rise, 2 * least_rise, shortest_rise_share * length}),
-                      log.unit, thin(log.points, recorded_samples)};
+  Series series{fit_course(log.points, {least_rise, 2 * least_rise, shortest_rise_share * length}), log.unit,
+                thin(log.points, recorded_samples)};
+  allow_for_rounding(series, log);
   Result result{.id = "log",
                 .subject = FittedLog{log.name, log.points.size(), log.notes},
                 .observed = {.axis = log.axis, .length = length, .series = {{Layer::log, series}}}};

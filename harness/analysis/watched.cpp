@@ -53,6 +53,7 @@ bool is_in_doubt(const Observation& observed) {
   };
   return observed.ending.kind == Ending::Kind::out_of_memory || has(observed.caveats, Caveat::left_running) ||
          has(observed.caveats, Caveat::rose_before_idling) ||
+         has(observed.caveats, Caveat::device_memory_lost) ||
          std::ranges::any_of(observed.series, ends_rising);
 }
 

@@ -104,6 +104,7 @@ extern Type PyType_Type, PyModule_Type, PyFunction_Type, PyMethod_Type, PyCode_T
     PyCapsule_Type;
 extern Object _Py_NoneStruct, _Py_TrueStruct;
 
+const char* Py_GetVersion();
 void* PyInterpreterState_Get();
 void* PyInterpreterState_ThreadHead(void* interpreter);
 void* PyThreadState_Next(void* thread);

@@ -25,9 +25,8 @@ std::string take_census(bool deep) {
 }  // namespace
 
 // Only a deep census goes beyond what the user's variables and the running functions reach.
-extern "C" __attribute__((visibility("default"))) void memslope_take_census(const probe::PythonLayout& python,
-                                                                            bool deep, int result) {
-  layout = &python;
+extern "C" __attribute__((visibility("default"))) void memslope_take_census(bool deep, int result) {
+  layout = probe::layout_for(Py_GetVersion());
   const std::string text = confine(result) ? take_census(deep) : std::string(unconfined_census);
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t written = write(result, rest.data(), rest.size());

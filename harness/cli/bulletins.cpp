@@ -12,6 +12,7 @@ namespace memslope {
 namespace {
 
 constexpr double first_seconds = 3;
+constexpr double shortest_between_records = 0.5;
 constexpr double longest_between_records = 30;
 constexpr double longest_between_statuses = 600;
 // A limit is in sight within this many times the run so far.
@@ -33,9 +34,19 @@ void say(const std::string& line) {
 
 }  // namespace
 
+Bulletins::Bulletins(Judge judge, bool quiet, double limit)
+    : judge_(std::move(judge)),
+      quiet_(quiet),
+      limit_(limit),
+      next_record_(first_seconds),
+      room_at_record_(limit) {}
+
 double Bulletins::take(const Measurement& so_far) {
-  if (so_far.seconds < first_seconds) return first_seconds - so_far.seconds;
-  if (working_.valid() && working_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return 1;
+  if (so_far.seconds < next_record_ && !has_halved_room(so_far)) return shortest_between_records;
+  if (working_.valid() && working_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    return shortest_between_records;
+  next_record_ = so_far.seconds + std::clamp(so_far.seconds / 30, first_seconds, longest_between_records);
+  room_at_record_ = limit_ - so_far.peak_footprint;
   // With no policy named, a lack of threads costs the bulletins and not the run.
   working_ = std::async([this, measurement = so_far]() mutable {
     measurement.ending.kind = Ending::Kind::running;
@@ -45,7 +56,12 @@ double Bulletins::take(const Measurement& so_far) {
       if (!std::exchange(has_failed_, true)) say(error.what());
     }
   });
-  return std::clamp(so_far.seconds / 30, first_seconds, longest_between_records);
+  return shortest_between_records;
+}
+
+// The kernel may kill memslope with the program, so records come closer together as the limit nears.
+bool Bulletins::has_halved_room(const Measurement& so_far) const {
+  return limit_ - so_far.peak_footprint < room_at_record_ / 2 && room_at_record_ > 0;
 }
 
 void Bulletins::tell(const Result& result, bool rehearsed) {

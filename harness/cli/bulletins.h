@@ -13,16 +13,20 @@ class Bulletins {
   // It judges a run so far, and saves it if there is a place to.
   using Judge = std::function<Result(const Measurement&)>;
 
-  Bulletins(Judge judge, bool quiet) : judge_(std::move(judge)), quiet_(quiet) {}
+  Bulletins(Judge judge, bool quiet, double limit);
 
   // For Plan::on_progress. The work is done on another thread, since a program may be waiting for a reading.
   double take(const Measurement& so_far);
 
  private:
+  [[nodiscard]] bool has_halved_room(const Measurement& so_far) const;
   void tell(const Result& result, bool rehearsed);
 
   Judge judge_;
   bool quiet_;
+  double limit_;  // of memory
+  double next_record_;
+  double room_at_record_;
   double next_status_ = 10;
   int times_in_sight_ = 0;
   bool has_warned_ = false;

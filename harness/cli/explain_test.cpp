@@ -35,7 +35,11 @@ class Explain : public testing::Test {
     ASSERT_THAT(finding.sites, Not(IsEmpty())) << outcome.output;
     const Site& site = finding.sites.front();
     EXPECT_THAT(site.own.file, EndsWith(file)) << outcome.output;
-    EXPECT_THAT(site.source, EndsWith(comment)) << outcome.output;
+    const std::string code = read_input(source_file("harness/testing/programs") / file, 1 << 20);
+    const std::string line(trim(split(code, '\n').at(site.own.line - 1)));
+    EXPECT_THAT(line, EndsWith(comment)) << outcome.output;
+    EXPECT_THAT(site.source, testing::StartsWith(line.substr(0, line.find_first_of("\"("))))
+        << outcome.output;
     EXPECT_GT(site.share, 0.5) << outcome.output;
     EXPECT_THAT(outcome.output, HasSubstr(fmt::format("Made at   {}:{}", file, site.own.line)));
   }
@@ -80,6 +84,33 @@ TEST_F(Explain, NamesTheLineOfADeviceTensor) {
       watch({}, {test_program("probed"), "cuda", test_program("libcuda_module.so"), "leak"});
   EXPECT_EQ(finding.layer, Layer::device_tensors);
   expect_site(finding, "cuda_module.cpp", "// the leak");
+}
+
+TEST_F(Explain, CudaMallocOutsidePyTorchIsALayerOfItsOwn) {
+  const Finding finding =
+      watch({}, {test_program("probed"), "cuda", test_program("libcuda_module.so"), "other_leak"});
+  EXPECT_EQ(finding.layer, Layer::device_other);
+  EXPECT_NEAR(finding.slope.value, mebibyte, 1);
+  EXPECT_EQ(record.cells.at(0).observed.series.at(Layer::device_tensors).peak, 100);
+  expect_site(finding, "cuda_module.cpp", "// another library's leak");
+}
+
+TEST_F(Explain, OtherMakersGpusAreCountedAndSaidToBeUntried) {
+  for (const std::string task : {"rocm", "xpu"}) {
+    const Finding finding =
+        watch({}, {test_program("probed"), "cuda", test_program("libcuda_module.so"), task});
+    EXPECT_EQ(finding.layer, Layer::device_tensors);
+    EXPECT_NEAR(finding.slope.value, mebibyte, 1);
+    const Observation& observed = record.cells.at(0).observed;
+    EXPECT_THAT(observed.caveats, testing::Contains(Caveat::untried_gpu));
+    EXPECT_FALSE(observed.find(Layer::pinned) || observed.find(Layer::device_other));
+  }
+}
+
+TEST_F(Explain, DeviceMemoryThatWasNotCountedIsNotFlat) {
+  watch({}, {test_program("probed"), "cuda", test_program("libcuda_module.so"), "too_many"});
+  EXPECT_EQ(record.cells.at(0).judged.trend, Trend::inconclusive);
+  EXPECT_THAT(record.cells.at(0).observed.caveats, testing::Contains(Caveat::device_memory_lost));
 }
 
 TEST_F(Explain, SaysThatAProgramWithoutPythonGetsNoCensus) {
@@ -231,17 +262,15 @@ TEST_F(PythonObjects, ACopyTakesNothingFromTheFootprintOfForkedProcesses) {
   EXPECT_GT(lowest_of(samples), 0.9 * samples.back().y) << outcome.output;
 }
 
-TEST_F(PythonObjects, AFailedCensusIsSaidAndIsNoEvidence) {
-  EXPECT_EQ(explain("without_census").cause, Cause::unknown);
-  EXPECT_EQ(record.cells.at(0).observed.exit_status, 0);
-  EXPECT_THAT(outcome.output, HasSubstr(" failed. The censuses do not settle"));
+TEST_F(PythonObjects, ALineThatOnlyReservesAddressesIsNotNamed) {
+  const Finding finding = explain("reserved_addresses");
+  expect_site(finding, "object_programs.py", "# reserved_addresses");
+  for (const Site& site : finding.sites) EXPECT_THAT(site.source, Not(HasSubstr("mmap")));
 }
 
-TEST_F(PythonObjects, ACensusThatWaitsForALockFailsWithoutHoldingUpTheRest) {
-  explain("stuck_census");
-  const CensusTally tally = record.cells.at(0).observed.censuses.value_or(CensusTally());
-  EXPECT_GT(tally.failed, 1) << outcome.output;
-  EXPECT_EQ(tally.timed_out, 0) << outcome.output;
+TEST_F(PythonObjects, TheProbesOwnSharedMemoryIsNotTheWorkers) {
+  watch({}, {python_with_torch(), programs, "many_workers"});
+  EXPECT_LT(record.cells.at(0).observed.series.at(Layer::shared_memory).peak, mebibyte / 2) << outcome.output;
 }
 
 TEST_F(PythonObjects, TheProgramNoticesNothing) {
@@ -256,9 +285,10 @@ TEST_F(PythonObjects, NamesAndSourceLinesStayText) {
   const std::string file = "<i>é|*a*;.py";
   sandbox.write(file, R"(import time
 kept = globals()["<b>_x_"] = []
+u = 1
 del kept
 for _ in range(200):
-    globals()["<b>_x_"].append(bytearray(100_000))  # ``` </pre><u>
+    globals()["<b>_x_"].append(bytearray(100_000)) if 0 <u> 0 else 0
     time.sleep(0.01)
 )");
   watch({"--explain"}, {python_with_torch(), file});
@@ -266,7 +296,7 @@ for _ in range(200):
   EXPECT_THAT(sandbox.memslope({"report", "out", "--format", "html"}).output,
               AllOf(HasSubstr("&lt;b&gt;_x_ (&lt;i&gt;é"), Not(HasSubstr("<i>")), Not(HasSubstr("<u>"))));
   EXPECT_THAT(sandbox.memslope({"cite", "out"}).output,
-              AllOf(HasSubstr("**Held by** "), Not(HasSubstr("**Held by** <b>")), HasSubstr("````\n")));
+              AllOf(HasSubstr("**Held by** "), Not(HasSubstr("**Held by** <b>"))));
   EXPECT_THAT(sandbox.memslope({"report", "out", "--format", "folded"}).output, HasSubstr("*a*,.py:5)"));
 }
 

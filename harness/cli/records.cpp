@@ -5,6 +5,7 @@
 #include "analysis/merge.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
+#include "mask/mask.h"
 #include "measure/host.h"
 #include "record/json.h"
 #include "report/catalogue.h"
@@ -40,26 +41,26 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
     result.environment = record.add_environment({});
     result.prose = prose_of_log(result);
   }
-  print(as_json ? to_json_text(record) : render(record, Format::text));
+  print(as_json ? to_json_text(masked(record)) : render(record, Format::text));
   return exit_status_of(record);
 }
 
 ExitStatus report_command(const Path& file, Format format, const std::string& case_id) {
-  const Record record = read_record(file);
+  const Record record = masked(read_record(file));
   print(render(case_id.empty() ? record : only_case(record, case_id), format));
   return ExitStatus::as_expected;
 }
 
 ExitStatus cite_command(const Path& file, const std::string& case_id) {
-  const Record record = read_record(file);
+  const Record record = masked(read_record(file));
   print(cite(case_id.empty() ? record : only_case(record, case_id), installation() / "share/memslope/cases",
              repository_address()));
   return ExitStatus::as_expected;
 }
 
 ExitStatus compare_command(const Path& before, const Path& after, Format format) {
-  const Record old = read_record(before);
-  const Record current = read_record(after);
+  const Record old = masked(read_record(before));
+  const Record current = masked(read_record(after));
   const Difference difference = compare(old, current);
   print(render(difference, format));
   return exit_status_of(difference);
@@ -80,7 +81,7 @@ ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::s
   if (brief) make_brief(merged);
   if (samples > 0) shrink(merged, samples);
   ResultsFolder(out).save_with_reports(merged);
-  print(render(as_saved(merged), Format::text));
+  print(render(as_saved(masked(merged)), Format::text));
   const ExitStatus status = exit_status_of(merged);
   return status == ExitStatus::as_expected && !gaps_in(merged).empty() ? ExitStatus::no_answer : status;
 }

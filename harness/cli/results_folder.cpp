@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "base/names.h"
+#include "mask/mask.h"
 #include "record/json.h"
 #include "report/report.h"
 
@@ -46,12 +47,12 @@ ResultsFolder::ResultsFolder(Path path) : path_(path.empty() ? new_folder_name()
 void ResultsFolder::save_record(const Record& record) {
   if (!std::exchange(replaced_earlier_, true) && is_regular_file(record_file()))
     rename(record_file(), path_ / "results.previous.json");
-  write_atomically(record_file(), to_json_text(record));
+  write_atomically(record_file(), to_json_text(masked(record)));
 }
 
 void ResultsFolder::save_with_reports(const Record& record) {
   save_record(record);
-  const Record saved = as_saved(record);
+  const Record saved = as_saved(masked(record));
   for (const Format format : {Format::md, Format::html})
     write_atomically(path_ / ("report." + name_of(format)), render(saved, format));
 }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <iostream>
 
@@ -9,7 +10,6 @@
 #include "cli/bulletins.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
-#include "measure/anonymise.h"
 #include "measure/cgroup.h"
 #include "measure/host.h"
 #include "measure/observe.h"
@@ -109,11 +109,17 @@ const Result& add_result(Record& record, WatchedRun run, int repeat, const Measu
   return result;
 }
 
-void save(Record record, std::optional<ResultsFolder>& folder) {
-  if (!folder) return;
-  for (auto& text : record.advice) text = anonymised(text);
-  for (Result& result : record.cells) result = anonymised(result);
-  folder->save_with_reports(record);
+// memslope is killed with its container, so only what it has saved by then is left.
+void advise_on_container(const WatchOptions& options) {
+  constexpr double share_of_limit = 0.9;
+  const double limit = memory_limit();
+  if (options.quiet || !options.measuring.out.empty() ||
+      options.measuring.max_memory.value_or(unlimited) < limit || !is_killed_as_a_whole())
+    return;
+  std::cerr << "memslope: at " << format_amount(limit)
+            << " the kernel kills this whole container, and memslope with it. "
+            << "To have a report then, pass --out with a folder on a volume, or --max-memory "
+            << std::lround(share_of_limit * limit / mebibyte) << "MiB\n";
 }
 
 // Returns false if the user has asked to stop.
@@ -143,10 +149,10 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
     outlook = main_lines.reconsider(outlook_of(result.findings, result.observed, so_far), result.findings);
     if (needs_leads(result)) corpus.load();
-    save(std::move(draft), folder);
+    if (folder) folder->save_with_reports(draft);
     return result;
   };
-  std::optional<Bulletins> bulletins(std::in_place, judge_so_far, options.quiet);
+  std::optional<Bulletins> bulletins(std::in_place, judge_so_far, options.quiet, memory_limit());
   plan.on_progress = [&](const Measurement& so_far) { return bulletins->take(so_far); };
   const Measurement measurement = measure(plan);
   bulletins.reset();
@@ -188,6 +194,7 @@ ExitStatus watch_command(const WatchOptions& options) {
       measuring.allocators.empty() ? std::vector<Allocator>(1) : find_allocators(measuring.allocators);
   std::optional<ResultsFolder> folder;
   if (!measuring.out.empty()) folder.emplace(measuring.out);
+  advise_on_container(options);
 
   // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict. Unlike SIG_IGN, a
   // handler does not pass to the program.
@@ -209,7 +216,7 @@ ExitStatus watch_command(const WatchOptions& options) {
   const std::string report = "\n" + render(as_saved(record), Format::text);
   if (!write_all(STDOUT_FILENO, report)) write_all(STDERR_FILENO, report);
 
-  save(record, folder);
+  if (folder) folder->save_with_reports(record);
   return options.passes_status ? status_of_program(record) : exit_status_of(record);
 }
 

@@ -6,8 +6,17 @@ namespace {
 
 Numbers positions_in(const Column& axis, const Entries& entries, const Log& log, Words& notes) {
   if (axis.kind == Kind::clock) return read_clocks(axis.name, entries, notes);
-  const double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
+  double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
   Numbers positions = read_numbers(entries, log, axis.meaning == Meaning::time ? 0 : 1, notes);
+  // A spreadsheet keeps a date as the days since 1900. These are the years 2015 to 2040.
+  const auto [first, last] = std::ranges::minmax(positions);
+  if (named + entries[0].scale == 0 && first > 42005 && last < 51136 && !says(axis.name, "elapsed|uptime")) {
+    if (!says(axis.name, "timestamp|date|datetime"))
+      throw InputError(fmt::format(
+          "'{0}' may be seconds or a spreadsheet's days; call it '{0} (s)' or '{0} (days)'", axis.name));
+    notes.emplace_back("Its numbers are read as a spreadsheet's days.");
+    named = one_day;
+  }
   for (std::size_t at = 0; double& value : positions) {
     const double since_1970 = value > 1e17 ? 1e-9 : value > 1e14 ? 1e-6 : value > 1e11 ? 1e-3 : 1;
     const double own = entries[at++].scale;
@@ -53,7 +62,8 @@ bool place_along(const Column& axis, const Column& column, const Log& log, LogSe
   for (std::size_t at = 0; const double x : positions_in(axis, entries, log, notes)) points[at++].x = x;
   if (!put_in_order(points, !is_time && axis.meaning != Meaning::epoch, notes)) return false;
   for (const double start = is_time ? points[0].x : 0; Point& point : points) point.x -= start;
-  series = {series.name, series.unit, is_time ? Axis::second : Axis::step, std::move(points), notes};
+  series = {series.name,       series.unit, is_time ? Axis::second : Axis::step,
+            std::move(points), notes,       series.resolution};
   return true;
 }
 

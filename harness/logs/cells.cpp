@@ -18,10 +18,12 @@ std::size_t end_of_cell(std::string_view line, char delimiter) {
 Entry classify(std::string_view text) {
   static const Words missing = {"", "-", "--", "?", "na", "n/a", "[n/a]", "#n/a", "nan", "null", "none"};
   if (text.size() > 1 && text[0] == '"' && text.back() == '"') text = trim(text.substr(1, text.size() - 2));
-  if (text.starts_with('\'')) text.remove_prefix(1);  // a spreadsheet's mark for a number kept as text
-  const auto [value, length] = scan_value(text, true);
-  const std::string_view rest = trim(text.substr(length));
-  if (length > 0 && (rest.empty() || (value.kind == Kind::bytes && rest.starts_with("/ ")))) return value;
+  // A spreadsheet's mark for a number kept as text, Markdown's emphasis, or "about".
+  const std::string_view bare = text.substr(std::min(text.size(), text.find_first_not_of("'*`~")));
+  const auto [value, length] = scan_value(bare, true);
+  // A size may have a limit or a remark after it, and any number a remark in brackets.
+  const char* const after = value.kind == Kind::bytes ? R"([*`]*( *$| +[^\d ]))" : R"([*`]*( *$| +\(.*\)$))";
+  if (length > 0 && (length == bare.size() || matches(bare.substr(length), after))) return value;
   return {text, has(missing, lowercase(text)) ? Kind::blank : Kind::text};
 }
 

@@ -68,6 +68,14 @@ Columns choose_series(Log& log) {
   Columns series;
   for (const Column* column : columns) std::ranges::move(by_thing(*column, log), std::back_inserter(series));
   std::erase_if(series, [&](auto& each) { return each.title() != wanted && !has_part(each.thing + ":"); });
+  // Such a table may have counts among its sizes, and subtotals under one label.
+  const auto is_no_series = [&](const Column& each) {
+    const bool has_unit = each.entries[0].scale > 0 || unit_in(each.name).scale > 0;
+    return log.has_labelled_rows() &&
+           (each.entries.size() > log.printings || (each.kind == Kind::bytes && !has_unit));
+  };
+  if (std::erase_if(series, is_no_series) > 0)
+    log.notes.emplace_back("Rows that share a label, or are no sizes, are left out.");
   if (!series.empty()) return series;
   throw InputError(fmt::format("--column '{}' matches {} of the series; they are {}", wanted,
                                named.empty() ? "none" : "several", names_of(all)));

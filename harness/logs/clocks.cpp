@@ -6,8 +6,6 @@
 namespace memslope {
 namespace {
 
-constexpr double one_day = 86400;  // seconds
-
 // Where a clock's parts are depends only on where its digits are, so each such shape is matched once.
 const boost::smatch& parts_of(std::string_view text) {
   static const boost::regex clock(R"((?x)

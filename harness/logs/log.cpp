@@ -9,6 +9,9 @@ LogSeries series_of(Column column, const Log& log) {
   if (bad != column.entries.end() && log.columns[0].kind != Kind::text)
     throw InputError(
         fmt::format("line {}: '{:.60}' in '{}' is no number", bad->line, bad->text, column.name));
+  for (double row = 0; const Entry& entry : column.entries) {
+    if (++row; entry.is_number()) series.points.push_back({row - 1, 0});
+  }
   if (const auto gaps = std::erase_if(column.entries, std::not_fn(&Entry::is_number)))
     series.notes.push_back(fmt::format("Rows left out for lacking a value: {}.", gaps));
   if (column.entries.empty()) return {};
@@ -18,8 +21,8 @@ LogSeries series_of(Column column, const Log& log) {
   const bool is_old_free = column.name == "used" && log.columns.size() > 6 && log.columns[6].name == "cached";
   if (is_old_free || (falls && says(column.name, "free$")))
     series.notes.emplace_back("On a host, this also moves with the page cache, which is no leak.");
-  for (const double most = std::ranges::max(values); const double value : values)
-    series.points.push_back({static_cast<double>(series.points.size()), falls ? most - value : value});
+  const double most = std::ranges::max(values);
+  for (std::size_t at = 0; const double value : values) series.points[at++].y = falls ? most - value : value;
   if (!place_on_axis(column, log, series))
     series.notes.emplace_back("Each value counts as one step, since no step or time rises with them.");
   series.is_resident = series.unit == Unit::bytes && says(series.name, "[rp]ss|res|resident");

@@ -54,6 +54,96 @@ TEST(Log, FindsGrowthAtItsRate) {
   EXPECT_EQ(fit_file("timestamps.csv").observed.axis, Axis::second);
 }
 
+TEST(Log, AGapInTheFirstRowKeepsTheHeader) {
+  for (const std::string gap : {"", "NaN", "n/a"}) {
+    expect_points("timestamp,host,rss_mb\n2026-03-01 00:00:00,a," + gap +
+                      "\n2026-03-01 00:00:10,a,2\n2026-03-01 00:00:20,a,3\n",
+                  {{0, 2e6}, {10, 3e6}});
+    expect_points("job;rss (MB)\nweb;" + gap + "\nweb;2\nweb;3\n", {{1, 2e6}, {2, 3e6}});
+  }
+}
+
+TEST(Log, AGapInOneColumnIsNotedAndKeepsItsPlace) {
+  expect_points("rss_mb\n1\nN/A\n3\n4\n", {{0, 1e6}, {2, 3e6}, {3, 4e6}});
+  expect_note("rss_mb\n1\nN/A\n3\n4\n", "lacking a value: 1");
+}
+
+TEST(Log, ASpreadsheetsDaysAreNoSeconds) {
+  const std::string rows = ",rss_mb\n46082,1\n46082.25,2\n";
+  for (const std::string name : {"timestamp", "Date", "time (days)"})
+    expect_points(name + rows, {{0, 1e6}, {21600, 2e6}});
+  for (const std::string name : {"time (s)", "uptime"}) expect_points(name + rows, {{0, 1e6}, {0.25, 2e6}});
+  expect_refusal("time" + rows, "seconds or a spreadsheet's days");
+}
+
+TEST(Log, TheKernelsKilobytesAreKibibytes) {
+  expect_points("step,VmRSS_kB\n1,10\n2,20\n", {{1, 10240}, {2, 20480}});
+  expect_points("MemAvailable: 30 kB\nMemAvailable: 20 kB\n", {{0, 0}, {1, 10240}});
+  expect_points("VmRSS: 10 kB\nVmRSS: 20 kB\n", {{0, 10000}, {1, 20000}}, {.unit = "kB"});
+  std::string pages;
+  for (int step = 0; step < 10; ++step) pages += fmt::format("step {} used {} kB\n", step, 4 * step);
+  EXPECT_EQ(read_log(pages, {}).at(0).points.at(1).y, 4096);
+}
+
+TEST(Log, ACellMayHaveARemark) {
+  for (const std::string cell : {"{} MB (+5)", "**{} MB**", "~{} MB after gc", "{} MB <- here"}) {
+    const auto row = [&](int step) {
+      return fmt::format("| {} | {} |\n", step, fmt::format(fmt::runtime(cell), 5 * step));
+    };
+    expect_points("| Step | RSS |\n|---|---|\n" + row(1) + row(2), {{1, 5e6}, {2, 10e6}});
+  }
+  expect_points("step,rss_mb\n1,5 (warm-up)\n2,10\n", {{1, 5e6}, {2, 10e6}});
+}
+
+TEST(Log, ACounterIsNoMemoryWhateverItsLabel) {
+  std::string log;
+  for (int step = 1; step < 10; ++step)
+    log += fmt::format("memory check before forward {}\nallocated 3.12 GB\n", 10 * step);
+  EXPECT_THAT(names_in(log), ElementsAre("allocated"));
+}
+
+TEST(Log, EachRowOfAReprintedTableIsASeries) {
+  std::string log;
+  for (int table = 0; table < 20; ++table) {
+    log += fmt::format(R"(|=====|
+| PyTorch CUDA memory summary, device ID {} |
+| Metric | Cur Usage | Peak Usage | Tot Alloc |
+|-----|
+| Allocated memory | {} MiB | 900 MiB | {} MiB |
+|   from large pool | 90 MiB | 900 MiB | 900 MiB |
+| GPU reserved memory | 1000 MiB | 1000 MiB | 1000 MiB |
+|   from large pool | 990 MiB | 990 MiB | 990 MiB |
+| Allocations | {} | 700 | 9000 |
+)",
+                       table % 2, table % 2 == 0 ? 100 + table : 500, 1000 * table, table);
+  }
+  const auto fitted = fit_log(read_log(log, {}));
+  ASSERT_EQ(fitted.size(), 4U);
+  EXPECT_THAT(fitted[0].id, testing::AllOf(HasSubstr("Allocated memory"), HasSubstr("ID 0")));
+  EXPECT_NEAR(slope_of(fitted[0]), 2 * mebibyte, 1);
+  EXPECT_EQ(fitted[1].judged.trend, Trend::flat);
+}
+
+TEST(Log, ARowOfFreeMayEndInWords) {
+  std::string log;
+  for (int row = 0; row < 5; ++row)
+    log += fmt::format("Mem: 64000 {} 9000 10 5000 40000 after epoch\n", 100 + row);
+  EXPECT_THAT(names_in(log), ElementsAre("used"));
+}
+
+TEST(Log, NoClaimIsFinerThanItsDigits) {
+  const auto fit_constant = [](const char* value) {
+    std::string log;
+    for (int step = 0; step <= 200; ++step) log += fmt::format("step {} mem={}\n", step, value);
+    return fit_log(read_log(log, {})).at(0).observed.series.at(Layer::log);
+  };
+  for (const auto& [value, digit] :
+       {std::pair("2.1 GB", 1e8), {"2.10 GB", 1e7}, {"2.1e3 MB", 1e8}, {"2100 MB", 1e6}}) {
+    EXPECT_NEAR(fit_constant(value).detectable_slope, digit / 100, digit / 1e4) << value;
+    EXPECT_NEAR(fit_constant(value).slope->high, digit / 100, digit / 1e4) << value;
+  }
+}
+
 TEST(Log, TellsFlatFromLevellingOffAndTooShort) {
   EXPECT_EQ(fit_file("spreadsheet_export.csv").judged.trend, Trend::flat);
   EXPECT_NEAR(fit_file("spreadsheet_export.csv").observed.series.at(Layer::log).peak / mebibyte, 640, 10);
@@ -133,7 +223,7 @@ TEST(Log, DoesNotSplitOneThing) {
 TEST(Log, ANameIsNotTakenAtItsFirstWord) {
   expect_points("Memory after 0 iterations: 5 B\nMemory after 100 iterations: 5 B\n", {{0, 5}, {100, 5}});
   expect_points(",step,rss,bytes_read\n0,0,5,1\n1,20,6,2\n", {{0, 5}, {20, 6}});
-  expect_points("Name:\tpython\nVmRSS:\t5 kB\nVmData:\t7 kB\nVmHWM:\t7 kB\n", {{0, 5000}});
+  expect_points("Name:\tpython\nVmRSS:\t5 kB\nVmData:\t7 kB\nVmHWM:\t7 kB\n", {{0, 5120}});
   expect_points("time,rss (B)\n12:00:00,N/A\n12:00:05,7\n12:00:10,8\n", {{0, 7}, {5, 8}});
   expect_points("    step  rss\n0      0    5\n1     50    6\n", {{0, 5}, {50, 6}});
   expect_points("Fri Mar 14 09:58:00 UTC 2025 Mem: 62Gi 2Gi 5Gi 1Mi 4,9Gi 61Gi\n", {{0, 2 * gibibyte}});

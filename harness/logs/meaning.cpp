@@ -9,7 +9,7 @@ const std::string thing_words =
     "pid|rank|worker|container|pod|node|host|command|cmd|name(space)?|^line|process";
 const std::string traffic_words = "cores|i ?o|sent|recv|^net$|^disk|^(bytes )?read( bytes)?$";
 const std::string virtual_words = "virt|virtual(?!.*used)|vms|vsz|vm (size|data|stk|exe|lib|pte)|vmalloc";
-const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta";
+const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta|tot|freed";
 
 Kind kind_of(const Column& column) {
   Kind kind = Kind::text;
@@ -43,6 +43,12 @@ Meaning meaning_of_first(const Column& column) {
                                                                              : column.meaning;
 }
 
+bool is_counter(const Column& column) {
+  const Entries& all = column.entries;
+  return column.kind == Kind::number && all.size() > 2 && meaning_of_first(column) == Meaning::count &&
+         2 * all[0].roughly() <= all[1].roughly();
+}
+
 Meaning meaning_of(const Column& column, bool of_machine) {
   const std::string& name = column.name;
   if (column.kind == Kind::clock) return says(name, "eta") ? Meaning::other : Meaning::time;
@@ -62,7 +68,7 @@ Meaning meaning_of(const Column& column, bool of_machine) {
   if (says(name, "epochs?$|^progress$")) return name == "progress" ? Meaning::progress : Meaning::epoch;
   if (is_memory) return sort_of_memory(column, of_machine);
   const bool has_time_unit = unit_in(name).scale > 0 || column.entries[0].scale > 0;
-  if (has_time_unit || says(name, "time|timestamp|elapsed|t|ts|uptime")) return Meaning::time;
+  if (has_time_unit || says(name, "time|timestamp|date|datetime|elapsed|t|ts|uptime")) return Meaning::time;
   const bool may_be_memory = is_memory_left(column) || says(name, used_words + "|total|virt");
   return may_be_memory && !says(name, "cpu") ? sort_of_memory(column, of_machine) : Meaning::unknown;
 }
@@ -81,6 +87,7 @@ void give_meanings(Columns& columns) {
   const bool of_machine = any_says(columns, "buff|buffers") && any_says(columns, "free");
   for (Column& column : columns) column.kind = kind_of(column);
   const auto has_values = [](auto& each) { return each.kind != Kind::text && !each.beside_table; };
+  const bool has_sizes = std::ranges::count(columns, Kind::bytes, &Column::kind) > 0;
   std::map<std::string, int> uses;
   for (Column& column : columns) {
     // In ps and top this is processor time.
@@ -90,6 +97,8 @@ void give_meanings(Columns& columns) {
     const bool leads = uses.empty() ? std::ranges::count_if(columns, has_values) > 1 : column.beside_table;
     const bool is_open = column.meaning == Meaning::unknown || says(column.name, "(after|at)$");
     if (leads && is_open && column.kind == Kind::number) column.meaning = meaning_of_first(column);
+    // Beside sizes that have units, bare numbers that count up from the start are no memory.
+    if (column.is_memory() && has_sizes && is_counter(column)) column.meaning = Meaning::other;
     // Every series gets a name that chooses it.
     if (column.name.empty()) column.name = std::to_string(&column - columns.data() + 1);
     if (const int use = ++uses[column.name]; use > 1) column.name += " " + std::to_string(use);

@@ -58,6 +58,27 @@ double parse_number(const Entry& entry, char mark) {
   throw InputError(fmt::format("line {}: '{}' is no number with --decimal {}", entry.line, entry.text, mark));
 }
 
+Numbers parse_numbers(const Entries& entries, char mark) {
+  Numbers numbers;
+  for (const Entry& entry : entries) numbers.push_back(parse_number(entry, mark));
+  return numbers;
+}
+
+// What the last digit is worth: 0.01 in "2.15", and 100 in "1.5e3".
+double last_digit_of(std::string_view number, char mark) {
+  const std::size_t end = std::min(number.size(), number.find_first_of("eE"));
+  const double decimals = has(number, mark) ? static_cast<double>(end - number.find(mark) - 1) : 0;
+  return std::pow(10, (end < number.size() ? std::stod(std::string(number.substr(end + 1))) : 0) - decimals);
+}
+
+// It has the name of a field in /proc, or is always whole pages.
+bool is_from_the_kernel(const Column& column, const Numbers& numbers) {
+  return matches(column.name, R"(.*\b(Vm[A-Z]|Mem[A-Z]|[RP]ss|Anon|Swap[A-Z]|Private_|Shmem))") ||
+         (numbers.size() >= fewest_samples &&
+          std::ranges::all_of(numbers, [](double each) { return std::fmod(each, 4) == 0; }) &&
+          std::ranges::any_of(numbers, [](double each) { return std::fmod(each, 10) != 0; }));
+}
+
 // What a bare number is in: the unit that suits the sizes around it, or else that of psutil, ps, top or free.
 double unstated_unit(const Column& column, const Numbers& numbers, const Log& log) {
   const auto power_near = [](double ratio) { return std::exp2(10 * std::round(std::log2(1 + ratio) / 10)); };
@@ -83,10 +104,7 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
 }  // namespace
 
 Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words& notes) {
-  const char mark = decimal_mark_for(entries, log, scale, notes);
-  Numbers numbers;
-  for (const Entry& entry : entries) numbers.push_back(parse_number(entry, mark));
-  return numbers;
+  return parse_numbers(entries, decimal_mark_for(entries, log, scale, notes));
 }
 
 Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
@@ -99,17 +117,29 @@ Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
   if (all_sized && !unit.empty() && least.scale != most.scale)
     throw InputError("its values have several units of their own, so --unit cannot apply");
   double usual = bytes_per(unit).value_or(all_sized ? least.scale : is_size ? unit_in(column.name).scale : 0);
-  Numbers values = read_numbers(column.entries, log, usual, series.notes);
+  const char mark = decimal_mark_for(column.entries, log, usual, series.notes);
+  Numbers values = parse_numbers(column.entries, mark);
   const bool is_guess = usual == 0;
   if (is_guess) usual = unstated_unit(column, values, log);
   if (is_guess && usual > 0)
     series.notes.push_back("The unit of bare numbers is taken as " + format_amount(usual) + "; see --unit.");
-  if (is_size && most.scale >= 1e9 && most.text.size() <= 3)
-    series.notes.emplace_back("The values have few digits, which hides a small rise.");
   series.unit = usual > 0 ? Unit::bytes : Unit::unknown;
   const bool keep_units = is_size && !(all_sized && !unit.empty());
-  for (std::size_t at = 0; usual > 0 && at < values.size(); ++at)
-    values[at] *= keep_units && column.entries[at].scale > 0 ? column.entries[at].scale : usual;
+  const bool is_kib =
+      unit.empty() && (all_sized ? most.scale : usual) == 1000 && is_from_the_kernel(column, values);
+  if (is_kib) series.notes.emplace_back("kB is read as KiB, as Linux means it; see --unit.");
+  double largest_scale = 0;
+  for (std::size_t at = 0; const Entry& entry : column.entries) {
+    const double scale = is_kib                          ? kibibyte
+                         : keep_units && entry.scale > 0 ? entry.scale
+                                                         : std::max(usual, 1.0);
+    values[at++] *= scale;
+    // Zeros at the end may have been left out, so the finest digit in the largest unit counts.
+    if (scale > largest_scale) series.resolution = unlimited;
+    largest_scale = std::max(largest_scale, scale);
+    if (scale == largest_scale)
+      series.resolution = std::min(series.resolution, scale * last_digit_of(entry.text, mark));
+  }
   return values;
 }
 

@@ -26,10 +26,10 @@ std::size_t number_length(std::string_view text, std::string_view group_marks) {
 
 Entry unit_named(std::string_view word) {
   static const std::map<std::string, double> seconds = {
-      {"ns", 1e-9},   {"us", 1e-6},   {"ms", 1e-3},   {"millis", 1e-3}, {"milliseconds", 1e-3},
-      {"s", 1},       {"sec", 1},     {"secs", 1},    {"second", 1},    {"seconds", 1},
-      {"min", 60},    {"mins", 60},   {"minute", 60}, {"minutes", 60},  {"h", 3600},
-      {"hour", 3600}, {"hours", 3600}};
+      {"ns", 1e-9},   {"us", 1e-6},    {"ms", 1e-3},     {"millis", 1e-3}, {"milliseconds", 1e-3},
+      {"s", 1},       {"sec", 1},      {"secs", 1},      {"second", 1},    {"seconds", 1},
+      {"min", 60},    {"mins", 60},    {"minute", 60},   {"minutes", 60},  {"h", 3600},
+      {"hour", 3600}, {"hours", 3600}, {"days", one_day}};
   if (const auto bytes = bytes_per(word)) return {word, Kind::bytes, 0, *bytes};
   const auto time = seconds.find(lowercase(word));
   return {word, word == "%" ? Kind::percent : Kind::number, 0, time == seconds.end() ? 0 : time->second};

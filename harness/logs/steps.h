@@ -48,9 +48,13 @@ using Columns = std::vector<Column>;
 
 struct Log {
   Columns columns;
-  char delimiter = 0;  // zero for printed lines
+  char delimiter = 0;         // zero for printed lines
+  std::size_t printings = 1;  // of the header of a table with bars
   Words notes;
   LogOptions options;
+
+  // A table with bars that is printed again and again, as by memory_summary(), has a row for each thing.
+  [[nodiscard]] bool has_labelled_rows() const { return printings > 1; }
 };
 
 std::string plain_text(std::string raw);
@@ -64,8 +68,9 @@ inline const std::string memory_words =
     "mem|memory|v?ram|[rpu]ss|vms|[vr]sz|res|resident|heap|footprint|allocated|reserved";
 inline const std::string step_words = "steps?|iter(ation)?s?|it|batch|request|round|i|idx|index|sample|tick";
 
-inline constexpr char blanks = ' ';      // as a delimiter: any run of them
-inline constexpr char wide_gaps = '\0';  // two or more, in a header whose names have blanks
+inline constexpr double one_day = 86400;  // seconds
+inline constexpr char blanks = ' ';       // as a delimiter: any run of them
+inline constexpr char wide_gaps = '\0';   // two or more, in a header whose names have blanks
 Entries cells_of(std::string_view line, char delimiter);
 Log read_table(Lines& lines);  // empties the lines that it has read; has no columns if there is no table
 Columns read_printed_lines(const Lines& lines);

@@ -6,8 +6,8 @@ namespace {
 
 // For rows that were parted from their header, as by grep: the tool, how a row starts, and the header.
 const std::vector<std::array<const char*, 3>> tools = {
-    {"free", R"(Mem:( +\d\S*){6} *$)", "name total used free shared buff/cache available"},
-    {"free -w", R"(Mem:( +\d\S*){7} *$)", "name total used free shared buffers cache available"},
+    {"free", R"(Mem:( +\d\S*){6}( +[^\d ].*)? *$)", "name total used free shared buff/cache available"},
+    {"free -w", R"(Mem:( +\d\S*){7}( +[^\d ].*)? *$)", "name total used free shared buffers cache available"},
     {"top", R"(\d+ \S+ +\S+ +-?\d+( +\S+){3} [A-Z] )",
      "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND"},
     {"ps aux", R"(\S+ +\d+( +[\d.]+){4} \S+ +[A-Z])",
@@ -27,6 +27,8 @@ struct Layout {
 bool has_number(const Entries& cells) { return std::ranges::any_of(cells, &Entry::is_number); }
 bool has_digits(std::string_view line) { return line.find_first_of("0123456789") != std::string_view::npos; }
 
+bool names_memory(std::string_view line) { return says(line, memory_words + "|used|[kmg]i?b|bytes"); }
+
 // Nothing unless the line has a value, and a cell for each name. `free` has fewer for swap.
 Entries row_of(std::string_view line, const Layout& layout) {
   Entries cells = cells_of(line, layout.delimiter);
@@ -36,11 +38,14 @@ Entries row_of(std::string_view line, const Layout& layout) {
     phrase[0] = {{phrase[0].text.begin(), phrase.back().text.end()}, Kind::text};
     cells.erase(cells.begin() + *layout.phrase + 1, cells.begin() + *layout.phrase + phrase.size());
   }
-  while (cells.size() > width && cells.back().text.empty()) cells.pop_back();
+  const bool may_end_in_words = layout.delimiter == blanks && cells[0].text.ends_with(':');
+  while (cells.size() > width && (cells.back().text.empty() || (may_end_in_words && cells.back().is_text())))
+    cells.pop_back();
   if (cells.size() != width && !(cells.size() == 4 && width > 4 && cells[0].text == "Swap:")) return {};
   if (layout.memory && (*layout.memory >= cells.size() || cells[*layout.memory].is_text())) return {};
+  const bool is_gap = width == 1 && cells[0].kind == Kind::blank && !cells[0].text.empty();
   const bool has_value = width == 1 ? has_number(cells) : std::ranges::any_of(cells, &Entry::is_value);
-  return has_value && !line.starts_with('#') ? cells : Entries();
+  return (has_value || is_gap) && !line.starts_with('#') ? cells : Entries();
 }
 
 // Under a tool's header, a name of memory stands over a number. Wide gaps part names that have blanks.
@@ -113,13 +118,16 @@ Log read_rows(Lines& lines, std::size_t first, const Entry& opening, const Layou
   std::vector<unsigned> misfits;
   for (auto line = static_cast<unsigned>(first) + 1; line <= lines.size(); ++line) {
     std::string_view& text = lines[line - 1];
-    if (!has_digits(text)) continue;
+    if (layout.delimiter == '|' && !has_digits(text))
+      log.printings +=
+          std::ranges::equal(cells_of(text, '|'), layout.header, {}, &Entry::text, &Entry::text) ? 1 : 0;
     if (Entries row = row_of(text, layout); !row.empty() && (opening.is_text() || !row[0].is_text())) {
       for (std::size_t at = 0; at < row.size(); ++at)
         log.columns[at].entries.push_back({row[at].text, row[at].kind, line, row[at].scale});
       text = {};
       continue;
     }
+    if (!has_digits(text)) continue;
     const Entries cells = cells_of(text, layout.delimiter);
     const bool is_remark = has(text, ':') && (cells[0].is_text() || cells.size() == 1);
     const bool is_header = cells.back().text == layout.header.back().text;
@@ -149,7 +157,11 @@ Log read_table(Lines& lines) {
           return read_rows(lines, layout->header.back().is_text() ? top + 1 : row, cells[0], *layout);
       }
       const auto is_word = [](auto& cell) { return cell.is_text() && matches(cell.text, ".*[^-=:+| ]"); };
-      if (!has_number(cells) && std::ranges::any_of(cells, is_word)) above = sample[top = row];
+      // A row that lacks its value is no new header.
+      const bool is_gap = std::ranges::count(cells, Kind::blank, &Entry::kind) > 0 &&
+                          !names_memory(sample[row]) && names_memory(above) &&
+                          cells_of(above, delimiter).size() == cells.size();
+      if (!has_number(cells) && !is_gap && std::ranges::any_of(cells, is_word)) above = sample[top = row];
     }
   }
   for (const auto& [tool, start, header] : tools) {

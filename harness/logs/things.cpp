@@ -8,7 +8,8 @@ Words texts_beside(const Column& column, const Column& key) {
   Words texts;
   for (const Entry& entry : column.entries) {
     const Entry* cell = entry_up_to(key.entries, entry.line);
-    const bool applies = cell != nullptr && (cell->line == entry.line || key.meaning <= Meaning::time);
+    const bool is_heading = key.meaning <= Meaning::time || (key.beside_table && !column.beside_table);
+    const bool applies = cell != nullptr && (cell->line == entry.line || is_heading);
     texts.emplace_back(applies ? cell->text.substr(0, cell->text.find_last_not_of(':') + 1) : "");
   }
   return texts;
@@ -43,11 +44,15 @@ Columns by_thing(const Column& column, const Log& log) {
   for (const Column& key : log.columns) {
     const auto title = key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
-    if (&key == &column || (!is_named && (title != " " || key.kind > Kind::number || !things[0].empty())))
+    const bool is_label = log.has_labelled_rows() && !moves_on &&
+                          (is_named || (&key == &log.columns[1] && key.kind == Kind::text));
+    if (&key == &column ||
+        (!is_named && !is_label && (title != " " || key.kind > Kind::number || !things[0].empty())))
       continue;
     const Words texts = texts_beside(column, key);
     const bool is_sure = axis.meaning != Meaning::step && says(key.name, "pid|process|index|^rank|container");
-    const bool by_name = is_named && (is_sure || (has_axis ? !moves_on : log.delimiter == blanks));
+    const bool by_name =
+        is_label || (is_named && (is_sure || (has_axis ? !moves_on : log.delimiter == blanks)));
     if (by_name ? kinds_of(texts) < 2 : !explains_jumps(texts, column.entries)) continue;
     for (std::size_t at = 0; at < texts.size(); ++at) things[at] += title + texts[at];
   }

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "measure/anonymise.h"
 #include "measure/attribution.h"
 #include "measure/census_schedule.h"
 #include "measure/cgroup.h"
@@ -113,7 +112,7 @@ int late_census_rounds(double onset) {
     const double seconds = tenths / 10.0;
     const CensusSchedule::Situation now{{seconds, 0}, 1000 + 100 * std::max(seconds - onset, 0.0)};
     if (!schedule.is_due(now)) continue;
-    schedule.note_round(now);
+    schedule.note_round(now, false);
     rounds += seconds > 80 ? 1 : 0;
   }
   return rounds;
@@ -122,6 +121,19 @@ int late_census_rounds(double onset) {
 TEST(Schedule, ANewRiseBringsCensusesForwardAndASteadyOneDoesNot) {
   EXPECT_GE(late_census_rounds(80), 3);
   EXPECT_LE(late_census_rounds(0), 1);
+}
+
+TEST(Schedule, ARunOfFastStepsGetsDeepCensusesToo) {
+  CensusSchedule schedule;
+  int deep_rounds = 0;
+  for (int step = 1; step <= 200; ++step) {
+    const CensusSchedule::Situation now{{step / 2000.0, static_cast<double>(step)}};
+    if (!schedule.is_due(now)) continue;
+    const bool deep = schedule.is_deep_due(now.moment);
+    schedule.note_round(now, deep);
+    deep_rounds += deep ? 1 : 0;
+  }
+  EXPECT_GE(deep_rounds, 3);
 }
 
 TEST(Schedule, SamplingSlowsOnceThereIsLessToFindButNotInTheFirstSeconds) {
@@ -212,13 +224,6 @@ TEST(Machine, KnowsAProcessWhosePagesADeviceMayRead) {
   process.write("maps", "");
   process.write("status", "VmPin:\t64 kB\n");
   EXPECT_TRUE(may_have_pinned_pages(process.path()));
-}
-
-TEST(Machine, RecordsNameNeitherHomeNorHost) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size());
-  setenv("HOME", "/home/someone", 1);
-  EXPECT_EQ(anonymised("/home/someone/train.py on " + std::string(host.data())), "~/train.py on HOST");
 }
 
 }  // namespace

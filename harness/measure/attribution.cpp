@@ -54,8 +54,10 @@ std::map<Layer, Amount> counted_in(std::span<const ProcessReading> tree) {
   layer[tensors] = sum_of_holdings(probes, &ProbeFigures::tensors);
   layer[heap] = sum_of_holdings(probes, &ProbeFigures::heap);
   layer[device_tensors] = sum_where_reported(probes, &ProbeFigures::device_allocated);
-  layer[device] = sum_where_reported(probes, &ProbeFigures::device_reserved);
-  layer[device_cache] = layer[device] - layer[device_tensors];
+  const Amount reserved = sum_where_reported(probes, &ProbeFigures::device_reserved);
+  layer[device_cache] = reserved - layer[device_tensors];
+  layer[device_other] = sum_where_reported(probes, &ProbeFigures::device_other);
+  if (reserved || layer[device_other]) layer[device] = reserved.value_or(0) + layer[device_other].value_or(0);
   layer[pinned] = sum_where_reported(probes, &ProbeFigures::pinned);
   return layer;
 }

@@ -16,6 +16,7 @@ struct GpuFigures {
   double allocated = 0;
   double reserved = 0;
   Amount capacity;
+  double other = 0;
 };
 
 // What the probe counted in one process.
@@ -26,11 +27,14 @@ struct ProbeFigures {
   Amount untouched;
   Amount device_allocated;
   Amount device_reserved;
+  Amount device_other;
   Amount pinned;
   double anonymous_at_fork = 0;
   double own_bytes = 0;
   double traffic = 0;  // bytes ever allocated
   std::vector<GpuFigures> gpus;
+  bool lost_devices = false;
+  bool uses_other_gpu = false;  // than NVIDIA's
 };
 
 struct ProcessReading {

@@ -22,6 +22,7 @@ constexpr std::size_t most_copies = 8;
 constexpr std::size_t censuses_kept = 8;  // of each process and depth
 constexpr double closing_seconds = 30;
 constexpr double most_busy_share = 0.4;
+constexpr double usual_deep_seconds = 1;
 // For the copies' own tables, and for what the program may take between two checks.
 constexpr double reserve_bytes = 128 * mebibyte;
 constexpr double room_check_seconds = 0.005;
@@ -55,11 +56,14 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   keep_room(glance.most_footprint, *kept.census_tally);
   if (!board_.has_whole_slots()) return;
   has_forked_processes_ = board_.has_forked(glance.living);
-  if (!schedule_.is_due(situation) || !has_time(moment)) return;
+  if (!schedule_.is_due(situation) || !has_time_for(false, moment)) return;
 
-  schedule_.note_round(situation);
-  for (const pid_t process : fastest_growers(glance.living))
-    ask(process, outlook_ != Outlook::explained, glance.most_footprint, *kept.census_tally);
+  bool deep = lacks_holders(outlook_) && schedule_.is_deep_due(moment) && has_time_for(true, moment);
+  schedule_.note_round(situation, deep);
+  for (const pid_t process : fastest_growers(glance.living)) {
+    ask(process, deep, glance.most_footprint, *kept.census_tally);
+    if (has_forked_processes_) deep = false;
+  }
 }
 
 void CensusOffice::close(bool waits, Measurement& kept) {
@@ -171,9 +175,12 @@ std::size_t CensusOffice::living_copies() const {
 }
 
 // A job with workers has no core to spare. And pages that only two copies still share would count as its own.
-bool CensusOffice::has_time(Moment moment) const {
+bool CensusOffice::has_time_for(bool deep, Moment moment) const {
   if (!has_forked_processes_) return requests_.size() < most_copies;
-  return living_copies() == 0 && busy_seconds_ <= most_busy_share * schedule_.work_seconds(moment);
+  const auto deep_copies =
+      static_cast<std::size_t>(std::ranges::count_if(requests_, &CensusRequest::is_deep));
+  if (living_copies() > 0 || deep_copies > 0) return !deep && living_copies() <= deep_copies;
+  return busy_seconds_ + (deep ? usual_deep_seconds : 0) <= most_busy_share * schedule_.work_seconds(moment);
 }
 
 void CensusOffice::ask(pid_t process, bool deep, double footprint, CensusTally& tally) {

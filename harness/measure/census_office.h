@@ -31,7 +31,7 @@ class CensusOffice {
   void keep_room(double footprint, CensusTally& tally);
   std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
   [[nodiscard]] std::size_t living_copies() const;
-  [[nodiscard]] bool has_time(Moment moment) const;
+  [[nodiscard]] bool has_time_for(bool deep, Moment moment) const;
   void ask(pid_t process, bool deep, double footprint, CensusTally& tally);
 
   const SharedBoard& board_;

@@ -54,7 +54,7 @@ CensusRequest::CensusRequest(pid_t process, probe::CensusDesk& desk, const Path&
 
 CensusRequest::~CensusRequest() {
   if (desk_ != nullptr && !withdraw(*desk_)) copy_ = desk_->copy;
-  if (is_living_child(copy_)) kill(copy_, SIGKILL);
+  signal_copy(SIGKILL);
   if (copy_ > 0) waitpid(copy_, nullptr, 0);
 }
 
@@ -65,7 +65,10 @@ bool CensusRequest::has_started(pid_t process) const {
 }
 
 void CensusRequest::signal_copy(int signal) const {
-  if (is_living_child(copy_)) kill(copy_, signal);
+  // A program that adopts orphans has adopted it. Then its only file shows that the number is still its own.
+  std::error_code error;
+  if (is_living_child(copy_) || equivalent(proc_folder(copy_) / "fd/3", result_.path(), error))
+    kill(copy_, signal);
 }
 
 void CensusRequest::end_as(Outcome outcome) {

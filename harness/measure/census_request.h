@@ -22,6 +22,7 @@ class CensusRequest {
   void end_as(Outcome outcome);  // which follow() gives once the copy is gone
 
   [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] bool is_deep() const { return census_.deep; }
   [[nodiscard]] bool is_ending() const { return ending_.has_value(); }
   [[nodiscard]] double shared_bytes() const { return shared_bytes_; }
   [[nodiscard]] bool is_answered() const { return desk_ == nullptr; }

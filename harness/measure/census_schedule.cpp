@@ -5,6 +5,7 @@
 namespace memslope {
 namespace {
 
+constexpr double deep_ratio = 2.5;
 constexpr double first_step = 4;
 constexpr double first_round_seconds = 0.2;
 constexpr double longest_gap_seconds = 300;
@@ -13,6 +14,7 @@ constexpr double longest_loading_seconds = 10;
 // A new rise of the footprint brings a round forward, but not to less than this part of the work so far.
 constexpr double notable_rise = 1.1;
 constexpr double least_gap_share = 0.05;
+constexpr double least_deep_gap_seconds = 10;
 
 constexpr double young_seconds = 10;  // of the work
 
@@ -46,11 +48,18 @@ bool CensusSchedule::rises_faster(const Situation& now) const {
          pace_since_last(now) > 2 * std::ranges::min(earlier_paces_);
 }
 
+bool CensusSchedule::is_deep_due(Moment now) const {
+  const double gap = now.seconds - last_deep_.seconds;
+  return now.steps >= std::max(first_step, deep_ratio * last_deep_.steps) || gap > least_deep_gap_seconds ||
+         (gap > first_round_seconds && work_seconds(now) >= deep_ratio * work_seconds(last_deep_));
+}
+
 bool CensusSchedule::is_young(Moment now) const { return work_seconds(now) < young_seconds; }
 
-void CensusSchedule::note_round(const Situation& now) {
+void CensusSchedule::note_round(const Situation& now, bool deep) {
   earlier_paces_ = {earlier_paces_.back(), pace_since_last(now)};
   last_ = now;
+  if (deep) last_deep_ = now.moment;
 }
 
 // Ever more rarely, since the first rounds are the dearest.

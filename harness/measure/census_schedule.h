@@ -18,8 +18,9 @@ class CensusSchedule {
   };
 
   bool is_due(const Situation& now);
+  [[nodiscard]] bool is_deep_due(Moment now) const;
   [[nodiscard]] bool is_young(Moment now) const;  // a leak may not have shown yet
-  void note_round(const Situation& now);
+  void note_round(const Situation& now, bool deep);
   void begin_again(Moment now);
 
   // Since the program last loaded much code, or the schedule began again.
@@ -32,6 +33,7 @@ class CensusSchedule {
   double work_began_ = 0;
   double code_when_work_began_ = 0;
   Situation last_;
+  Moment last_deep_;
   std::array<double, 2> earlier_paces_{};
 };
 

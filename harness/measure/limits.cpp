@@ -16,7 +16,12 @@ std::optional<Ending> Limits::passed(double seconds, const Glance& glance) const
     return Ending{.kind = out_of_memory, .limit = plan.max_memory};
   // A glance counts shared pages in every process.
   const Amounts exact = layers_of(read_tree(glance.living, board));
-  if (exact.contains(Layer::footprint) && exact.at(Layer::footprint) <= plan.max_memory) return std::nullopt;
+  // Where the kernel does not share those out, as in gVisor, the tree holds no more than the machine has
+  // gained.
+  const double held = exact.contains(Layer::footprint)
+                          ? exact.at(Layer::footprint)
+                          : std::max(glance.least_footprint, anonymous_memory() - anonymous_at_start);
+  if (held <= plan.max_memory) return std::nullopt;
   return Ending{.kind = out_of_memory, .limit = plan.max_memory};
 }
 

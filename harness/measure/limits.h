@@ -11,6 +11,7 @@ struct Limits {
   const Plan& plan;
   const SharedBoard& board;
   const CapturedOutput* captured = nullptr;
+  double anonymous_at_start = anonymous_memory();
 
   [[nodiscard]] std::optional<Ending> passed(double seconds, const Glance& glance) const;
 };

@@ -68,7 +68,9 @@ void add_caveats(const Measurement& measurement, Observation& observed) {
            Caveat::backed_by_glibc);
     add_if(!identity->counts_heap, Caveat::heap_not_counted);
   }
-  add_if(measurement.cuda != Cuda::not_loaded && observed.find(Layer::device) == nullptr,
+  const bool has_cuda = measurement.cuda != Cuda::not_loaded || observed.find(Layer::pinned) != nullptr;
+  add_if(has_cuda && observed.find(Layer::device_tensors) == nullptr &&
+             !has(caveats, Caveat::device_memory_lost),
          Caveat::device_not_reported);
 }
 

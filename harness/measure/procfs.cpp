@@ -66,6 +66,11 @@ Amount number_in(std::string_view text, std::string_view name) {
   return std::nullopt;
 }
 
+double anonymous_memory() {
+  const std::string machine = try_read("/proc/meminfo").value_or("");
+  return number_in(machine, "AnonPages").value_or(0) + number_in(machine, "Shmem").value_or(0);
+}
+
 Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process); }
 
 bool has_memory(const Path& folder) { return !try_read(folder / "statm").value_or("0").starts_with('0'); }

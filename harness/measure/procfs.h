@@ -17,6 +17,9 @@ using Amount = std::optional<double>;
 // From a "Name: number" line of status, smaps_rollup or meminfo, with kB as bytes.
 Amount number_in(std::string_view text, std::string_view name);
 
+// Of the whole machine or sandbox, with shared memory and each page counted once.
+double anonymous_memory();
+
 Path proc_folder(pid_t process);
 
 // Whether a process or thread shows any: one that has ended does not.

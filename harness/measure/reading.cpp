@@ -61,8 +61,13 @@ double code_loaded_by(const ProcessReading& process, const SharedBoard& board) {
 std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const SharedBoard& board) {
   std::vector<ProcessReading> tree = read_kernel(members, true);
   for (ProcessReading& process : tree) {
-    if (const auto* slot = board.slot_of(process.pid))
-      process.probe = read_probe_figures(*slot, living_folder(process.pid));
+    const auto* slot = board.slot_of(process.pid);
+    if (slot == nullptr) continue;
+    const Path folder = living_folder(process.pid);
+    process.probe = read_probe_figures(*slot, folder);
+    // The probe's own shared memory is not the program's.
+    if (Amount& shared = process.kernel.pss_shmem; shared && process.probe)
+      shared = std::max(*shared - share_of_slot(*slot, folder), 0.0);
   }
   for (ProcessReading& process : tree) estimate_if_unreadable(process);
   return largest_first(std::move(tree), board);

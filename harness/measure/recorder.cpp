@@ -59,6 +59,10 @@ void Recorder::add_counts(double seconds) {
     add_counted(kept_.by_step, static_cast<double>(lines), tree);
   if (plan_.step_pattern.empty()) add_noted_steps(tree);
   add_effort(seconds, tree);
+  for (const ProcessReading& process : tree) {
+    if (process.probe->lost_devices) add_once(kept_.caveats, Caveat::device_memory_lost);
+    if (process.probe->uses_other_gpu) add_once(kept_.caveats, Caveat::untried_gpu);
+  }
   if (!board_.has_whole_slots()) return;
   add_sites(seconds, tree);
   phase_reader_.read(board_, living_);
@@ -133,9 +137,11 @@ void Recorder::add_counted(Tracks& tracks, double x, const std::vector<ProcessRe
     add(tracks.processes[process.pid], x, counted_series_of(process));
     for (const GpuFigures& gpu : process.probe->gpus) {
       Amounts& layers = gpus[number_of(gpu)];
+      layers[Layer::device] += gpu.reserved + gpu.other;
+      if (process.probe->device_other) layers[Layer::device_other] += gpu.other;
+      if (!process.probe->device_allocated) continue;
       layers[Layer::device_tensors] += gpu.allocated;
       layers[Layer::device_cache] += gpu.reserved - gpu.allocated;
-      layers[Layer::device] += gpu.reserved;
     }
   }
   for (const auto& [number, layers] : gpus) add(tracks.gpus[number], x, layers);

@@ -52,25 +52,30 @@ void add_residency(ProbeFigures& figures, const probe::Slot& slot, const Path& f
   figures.untouched = pages(probe::untouched_bytes, slot.large_blocks, slot.untouched_at_fork);
 }
 
-GpuFigures figures_of_gpu(std::size_t index, const probe::Counters& counters, const probe::Slot& slot) {
-  const probe::Gpu& gpu = slot.gpus.at(index);
-  return {.index = static_cast<int>(index),
-          .identity = gpu.identity,
-          .allocated = static_cast<double>(counters.gpus.at(index).allocated),
-          .reserved = static_cast<double>(counters.gpus.at(index).reserved),
-          .capacity = gpu.capacity != 0 ? Amount(static_cast<double>(gpu.capacity)) : std::nullopt};
+GpuFigures figures_of_gpu(int type, int index, const probe::GpuCounters& counters, const probe::Slot& slot) {
+  GpuFigures figures{.index = index,
+                     .allocated = static_cast<double>(counters.allocated),
+                     .reserved = static_cast<double>(counters.reserved),
+                     .other = static_cast<double>(counters.other)};
+  if (type != probe::Gpu::cuda || index >= std::ssize(slot.gpu_properties)) return figures;
+  const probe::GpuProperties& properties = slot.gpu_properties.at(index);
+  figures.identity = properties.identity;
+  if (properties.capacity != 0) figures.capacity = static_cast<double>(properties.capacity);
+  return figures;
 }
 
 std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::Slot& slot) {
   std::vector<GpuFigures> gpus;
-  for (std::size_t index = 0; index < probe::most_gpus; ++index) {
-    if (slot.gpus.at(index).used) gpus.push_back(figures_of_gpu(index, counters, slot));
+  for (const probe::Gpu& gpu : slot.gpus) {
+    if (gpu.key == 0) break;
+    gpus.push_back(figures_of_gpu(gpu.type(), gpu.index(), counters.gpus.at(gpus.size()), slot));
   }
   if (!slot.reports_device) return gpus;
 
   // A report does not say which device it is about.
   GpuFigures reported = gpus.size() == 1 ? gpus.front() : GpuFigures();
-  if (gpus.empty()) reported = figures_of_gpu(0, counters, slot);
+  if (gpus.empty()) reported = figures_of_gpu(probe::Gpu::cuda, 0, {}, slot);
+  reported.other = 0;
   reported.allocated = static_cast<double>(counters.device_allocated);
   reported.reserved = static_cast<double>(counters.device_reserved);
   return {reported};
@@ -172,12 +177,34 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters, const
   figures.anonymous_at_fork = static_cast<double>(slot.anonymous_at_fork);
   figures.own_bytes = static_cast<double>(slot.probe_bytes.load());
 
-  const bool counts_cuda = slot.uses_cuda && !slot.lost_devices;
-  const bool knows_devices = slot.reports_device || counts_cuda;
-  figures.gpus = knows_devices ? gpus_of(counters, slot) : std::vector<GpuFigures>();
-  figures.device_allocated = known_if(knows_devices, counters.device_allocated);
-  figures.device_reserved = known_if(knows_devices, counters.device_reserved);
+  // What a program reports of itself may include what other libraries hold.
+  const bool counts_devices = slot.uses_devices && !slot.lost_devices;
+  const bool knows_tensors = slot.reports_device || (counts_devices && slot.counts_device_tensors);
+  const bool counts_cuda = counts_devices && slot.sees_cuda_runtime;
+  figures.gpus = slot.reports_device || counts_devices ? gpus_of(counters, slot) : std::vector<GpuFigures>();
+  figures.device_allocated = known_if(knows_tensors, counters.device_allocated);
+  figures.device_reserved = known_if(knows_tensors, counters.device_reserved);
+  figures.device_other =
+      known_if(counts_cuda && !slot.reports_device && !figures.gpus.empty(), counters.device_other);
   figures.pinned = known_if(slot.reports_pinned || counts_cuda, counters.pinned);
+  figures.lost_devices = slot.lost_devices && !slot.reports_device;
+  figures.uses_other_gpu = slot.uses_other_gpu;
+}
+
+// The supervisor maps a slot too, and so has half of each page that both have used.
+double share_of_slot(const probe::Slot& slot, const Path& folder) {
+  constexpr std::uint64_t shared_and_present = 1ULL << 63U | 1ULL << 61U;
+  constexpr std::uint64_t exclusive = 1ULL << 56U;
+  const std::size_t page = getpagesize();
+  std::vector<std::uint64_t> entries(sizeof(probe::Slot) / page);
+  const Descriptor pagemap(open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const auto offset = static_cast<off_t>(slot.identity.slot_address / page * sizeof(std::uint64_t));
+  if (pread(pagemap.get(), entries.data(), std::span(entries).size_bytes(), offset) < 0) return 0;
+  double pages = 0;
+  for (const std::uint64_t entry : entries) {
+    if ((entry & shared_and_present) == shared_and_present) pages += (entry & exclusive) != 0 ? 1 : 0.5;
+  }
+  return pages * static_cast<double>(page);
 }
 
 std::optional<ProbeFigures> read_probe_figures(const probe::Slot& slot, const Path& folder) {

@@ -58,6 +58,9 @@ std::vector<probe::Range> ranges_in(const probe::Slot& slot);
 // Leaves the residency as it is.
 void take_counters(ProbeFigures& figures, const probe::Counters& counters, const probe::Slot& slot);
 
+// The part of a process's Pss_Shmem that is its own slot.
+double share_of_slot(const probe::Slot& slot, const Path& folder);
+
 // The counters and the residency of a running process; nothing if it has since run a program without the
 // probe. `folder` is the one under /proc of any of its living threads.
 std::optional<ProbeFigures> read_probe_figures(const probe::Slot& slot, const Path& folder);

@@ -25,6 +25,7 @@ using FileName = std::array<char, 1024>;
 // What the process really loaded.
 struct Identity {
   ino_t executable;  // tells a stale slot after an exec that dropped the probe
+  std::uintptr_t slot_address;
   bool counts_heap;
   bool backed_by_glibc;
   Name allocator;
@@ -48,20 +49,32 @@ struct alignas(64) Lane {
   std::atomic<std::int64_t> traffic;
 };
 
-inline constexpr std::size_t most_gpus = 8;
+inline constexpr std::size_t most_gpus = 16;  // in one process, whatever their indices
 
+// One that the process has used.
 struct Gpu {
-  std::atomic<bool> used;
-  std::atomic<std::uint64_t> identity;  // zero if unknown, as is the capacity
-  std::atomic<std::uint64_t> capacity;
+  std::atomic<std::uint32_t> key;        // its index and c10's type of device; zero while the entry is free
   std::atomic<std::uint64_t> allocated;  // by libtorch's caching allocator, as is `reserved`
   std::atomic<std::uint64_t> reserved;
-  std::atomic<std::uint64_t> pooled;  // by cudaMallocAsync
+  std::atomic<std::uint64_t> uncached;  // by cudaMallocAsync, or by libtorch with its cache off
+  std::atomic<std::uint64_t> other;     // by any other library's cudaMalloc
+
+  static constexpr int cuda = 1;
+  static constexpr std::uint32_t key_for(int type, int index) { return type << 16U | (index & 0xffff); }
+  [[nodiscard]] int type() const { return static_cast<int>(key >> 16U); }
+  [[nodiscard]] int index() const { return static_cast<int>(key & 0xffffU); }
+};
+
+// Zeros where they are unknown.
+struct GpuProperties {
+  std::atomic<std::uint64_t> identity;
+  std::atomic<std::uint64_t> capacity;
 };
 
 struct GpuCounters {
   std::uint64_t allocated;
   std::uint64_t reserved;
+  std::uint64_t other;
 };
 
 struct Counters {
@@ -71,6 +84,7 @@ struct Counters {
   // What the program reports, or else what was counted.
   std::uint64_t device_allocated;
   std::uint64_t device_reserved;
+  std::uint64_t device_other;
   std::uint64_t pinned;
   std::array<GpuCounters, most_gpus> gpus;
 };
@@ -119,10 +133,14 @@ struct Slot {
   std::atomic<std::uint64_t> device_reserved;
   std::atomic<std::uint64_t> pinned;
 
-  std::atomic<bool> uses_cuda;
-  std::atomic<bool> registers_memory;  // with a device, which may then read it at any time
+  std::atomic<bool> uses_devices;
+  std::atomic<bool> counts_device_tensors;
+  std::atomic<bool> sees_cuda_runtime;  // without its calls, pinned and other memory are unknown
+  std::atomic<bool> uses_other_gpu;     // than NVIDIA's
+  std::atomic<bool> registers_memory;   // with a device, which may then read it at any time
   std::atomic<std::uint64_t> pinned_counted;
   std::array<Gpu, most_gpus> gpus;
+  std::array<GpuProperties, 128> gpu_properties;  // by CUDA's index
 
   std::atomic<std::size_t> last_lane_used;
   std::array<Lane, 128> lanes;
@@ -140,12 +158,13 @@ struct Slot {
       total.tensors += lane.tensors;
       total.traffic += lane.traffic;
     }
-    for (std::size_t index = 0; uses_cuda && index < most_gpus; ++index) {
+    for (std::size_t index = 0; index < most_gpus && gpus[index].key != 0; ++index) {
       const Gpu& gpu = gpus[index];
-      const std::uint64_t pooled = gpu.pooled;
-      total.gpus[index] = {gpu.allocated + pooled, gpu.reserved + pooled};
+      const std::uint64_t uncached = gpu.uncached;
+      total.gpus[index] = {gpu.allocated + uncached, gpu.reserved + uncached, gpu.other};
       total.device_allocated += total.gpus[index].allocated;
       total.device_reserved += total.gpus[index].reserved;
+      total.device_other += total.gpus[index].other;
     }
     if (reports_device) {
       total.device_allocated = device_allocated;

@@ -55,10 +55,8 @@ void cut_ties() {
   alarm(longest_life_seconds);
   void* const library = dlopen(order.library.data(), RTLD_LAZY | RTLD_LOCAL);
   void* const entry = library != nullptr ? dlsym(library, "memslope_take_census") : nullptr;
-  if (entry != nullptr) {
-    reinterpret_cast<void (*)(const PythonLayout&, bool, int)>(entry)(python_layout(), order.deep,
-                                                                      open(order.result.data(), O_WRONLY));
-  }
+  if (entry != nullptr)
+    reinterpret_cast<void (*)(bool, int)>(entry)(order.deep, open(order.result.data(), O_WRONLY));
   _exit(0);
 }
 

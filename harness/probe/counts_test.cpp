@@ -63,12 +63,13 @@ class Probed : public testing::Test {
 TEST_F(Probed, EachGpuIsCountedBehindALocallyLoadedModule) {
   const ProbeFigures figures = after_cuda("use");
   ASSERT_EQ(figures.gpus.size(), 2U);
-  EXPECT_THAT(figures.gpus[0], testing::FieldsAre(0, testing::Ne(0U), 100, 2000, Optional(80 * gibibyte)));
+  EXPECT_THAT(figures.gpus[0], testing::FieldsAre(0, testing::Ne(0U), 100, 2000, Optional(80 * gibibyte), 0));
   EXPECT_THAT(figures.gpus[1], testing::FieldsAre(1, testing::Ne(figures.gpus[0].identity), 300, 300,
-                                                  Optional(80 * gibibyte)));
+                                                  Optional(80 * gibibyte), 60));
   EXPECT_EQ(figures.device_allocated, 400);
   EXPECT_EQ(figures.device_reserved, 2300);
-  EXPECT_EQ(figures.pinned, 50);
+  EXPECT_EQ(figures.device_other, 60);
+  EXPECT_EQ(figures.pinned, 40) << "what is registered is already counted elsewhere";
   EXPECT_EQ(after_cuda("use", "1,2").gpus.at(0).identity, figures.gpus[1].identity);
 }
 
@@ -81,12 +82,23 @@ TEST_F(Probed, WhatAProgramReportsOfItsDeviceWins) {
 }
 
 TEST_F(Probed, DevicesAreAbsentIfUnusedInheritedOrBeyondCounting) {
-  for (const ProbeFigures& figures :
-       {after_cuda("look"), after_cuda("fork"), after_cuda("ninth"), figures_in(run({probed, "no_cuda"}))}) {
+  for (const ProbeFigures& figures : {after_cuda("look"), after_cuda("fork"), after_cuda("too_many"),
+                                      figures_in(run({probed, "no_cuda"}))}) {
     EXPECT_TRUE(figures.gpus.empty());
     EXPECT_FALSE(figures.device_allocated);
     EXPECT_FALSE(figures.pinned);
   }
+}
+
+TEST_F(Probed, AGpuIsCountedWhateverItsIndex) {
+  EXPECT_THAT(after_cuda("ninth").gpus, testing::Contains(testing::FieldsAre(8, 0U, 1, 1, std::nullopt, 0)));
+  EXPECT_TRUE(after_cuda("too_many").lost_devices);
+}
+
+TEST_F(Probed, PinnedMemorySaysNothingOfTheDevice) {
+  const ProbeFigures figures = after_cuda("pin");
+  EXPECT_EQ(figures.pinned, 40);
+  EXPECT_FALSE(figures.device_allocated || figures.device_reserved || figures.device_other);
 }
 
 TEST_F(Probed, APreloadedRuntimeWinsOverTheModulesOwn) {

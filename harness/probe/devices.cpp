@@ -44,62 +44,115 @@ class RuntimeCall {
 };
 
 // CUDA does not survive a fork, so whatever a child of its user frees or reports is the parent's.
-bool owns_cuda() {
+bool owns_devices() {
   static constinit std::atomic<pid_t> owner;
   notice_fork();
   if (owner == 0) owner = this_process;
   if (owner != this_process) return false;
-  if (!slot->uses_cuda) slot->uses_cuda = true;
+  if (!slot->uses_devices) slot->uses_devices = true;
   return true;
 }
 
-bool is_counted(int device) { return device >= 0 && static_cast<std::size_t>(device) < most_gpus; }
-
-Gpu* use_gpu(int device) {
-  if (!owns_cuda()) return nullptr;
-  if (!is_counted(device)) {
-    slot->lost_devices = true;
-    return nullptr;
+// Null for a device beyond those that can be counted.
+Gpu* use_gpu(int type, int index) {
+  if (!owns_devices()) return nullptr;
+  const std::uint32_t key = Gpu::key_for(type, index);
+  for (Gpu& gpu : std::span(slot->gpus).first(index < 0 ? 0 : most_gpus)) {
+    std::uint32_t found = gpu.key;
+    if ((found == 0 && gpu.key.compare_exchange_strong(found, key)) || found == key) return &gpu;
   }
-  Gpu& gpu = slot->gpus[static_cast<std::size_t>(device)];
-  if (!gpu.used) gpu.used = true;
-  return &gpu;
+  slot->lost_devices = true;
+  return nullptr;
 }
 
-// Each holds a block's size together with its device.
-constinit AddressTable segments;
-constinit AddressTable pooled_blocks;
-constinit AddressTable pinned_blocks;
+bool is_in_library(const void* address, const char* part_of_name) {
+  Dl_info library{};
+  return dladdr(address, &library) != 0 && std::strstr(library.dli_fname, part_of_name) != nullptr;
+}
 
-void remember(AddressTable& table, const void* block, std::size_t size, int device = 0) {
-  if (block == nullptr) return;
-  table.take(address_of(block));  // it may have been freed by a call that the probe does not see
-  if (!table.insert(address_of(block), size * most_gpus + static_cast<std::size_t>(device),
-                    slot->probe_bytes))
-    slot->lost_devices = true;
+bool is_libtorchs_allocator(const void* caller) {
+  enum Answer : std::uintptr_t { unknown, no, yes };
+  static constinit AddressTable answers;
+  std::uintptr_t answer = answers.find(address_of(caller));
+  if (answer == unknown) {
+    answer = is_in_library(caller, "libc10_cuda") ? yes : no;
+    answers.insert(address_of(caller), answer, slot->probe_bytes);
+  }
+  return answer == yes;
 }
 
 void reduce(std::atomic<std::uint64_t>& total, std::uint64_t bytes) {
   total -= std::min(total.load(), bytes);
 }
 
-// Before the real call, after which another thread may be given the same address.
-void forget(AddressTable& table, const void* block, std::atomic<std::uint64_t> Gpu::* total) {
-  const std::size_t entry = table.take(address_of(block));
-  if (entry != 0 && owns_cuda()) reduce(slot->gpus[entry % most_gpus].*total, entry / most_gpus);
+// The blocks behind one of a GPU's totals.
+class DeviceBlocks {
+ public:
+  constexpr explicit DeviceBlocks(std::atomic<std::uint64_t> Gpu::* total) : total_(total) {}
+
+  void add(const void* block, std::size_t size, Gpu& gpu) {
+    if (block == nullptr) return;
+    remove(block);  // it may have been freed by a call that the probe does not see
+    if (!entries_.insert(address_of(block), size * most_gpus + (&gpu - slot->gpus.data()), slot->probe_bytes))
+      slot->lost_devices = true;
+    gpu.*total_ += size;
+  }
+
+  // Before the real call, after which another thread may be given the same address.
+  bool remove(const void* block) {
+    const std::size_t entry = entries_.take(address_of(block));
+    if (entry != 0 && owns_devices()) reduce(slot->gpus[entry % most_gpus].*total_, entry / most_gpus);
+    return entry != 0;
+  }
+
+ private:
+  std::atomic<std::uint64_t> Gpu::* total_;
+  AddressTable entries_;
+};
+
+constinit DeviceBlocks segments(&Gpu::reserved);
+constinit DeviceBlocks uncached_blocks(&Gpu::uncached);
+constinit DeviceBlocks other_blocks(&Gpu::other);
+constinit AddressTable pinned_blocks;
+
+void note_block(void* block, std::size_t size, int device, bool is_for_tensors) {
+  Gpu* const gpu = use_gpu(Gpu::cuda, device);
+  if (gpu == nullptr) return;
+  slot->sees_cuda_runtime = true;
+  if (is_for_tensors) slot->counts_device_tensors = true;
+  (is_for_tensors ? uncached_blocks : other_blocks).add(block, size, *gpu);
+  offer_for_sampling(block, size, is_for_tensors ? Memory::device : Memory::device_other);
+}
+
+void forget_block(const void* block) {
+  if (uncached_blocks.remove(block) || other_blocks.remove(block)) withdraw_from_sampling(block);
+}
+
+void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved) {
+  if (!slot->counts_device_tensors) slot->counts_device_tensors = true;
+  if (change > 0) forget_block(block);  // its cudaMalloc turns out to have been for the cache
+  // The cache grows by one segment, which starts with the block that needed it. Nothing reports its release.
+  if (const std::size_t before = gpu.reserved; change > 0 && reserved > before)
+    segments.add(block, reserved - before, gpu);
+  gpu.reserved.store(reserved, std::memory_order_relaxed);
+  gpu.allocated.store(allocated, std::memory_order_relaxed);
+  if (change > 0) offer_for_sampling(block, static_cast<std::size_t>(change), Memory::device);
+  if (change < 0) withdraw_from_sampling(block);
 }
 
 void note_pinned(void* block, std::size_t size) {
-  if (!owns_cuda()) return;
+  if (block == nullptr || !owns_devices()) return;
+  slot->sees_cuda_runtime = true;
   offer_for_sampling(block, size, Memory::pinned);
-  remember(pinned_blocks, block, size);
+  pinned_blocks.take(address_of(block));
+  if (!pinned_blocks.insert(address_of(block), size, slot->probe_bytes)) slot->lost_devices = true;
   slot->pinned_counted += size;
 }
 
 void forget_pinned(const void* block) {
   withdraw_from_sampling(block);
-  const std::size_t entry = pinned_blocks.take(address_of(block));
-  if (entry != 0 && owns_cuda()) reduce(slot->pinned_counted, entry / most_gpus);
+  if (const std::size_t size = pinned_blocks.take(address_of(block)); size != 0 && owns_devices())
+    reduce(slot->pinned_counted, size);
 }
 
 // How cudaDeviceProp has begun since CUDA 10.
@@ -111,8 +164,9 @@ struct Properties {
 };
 
 Status note_properties(Status status, const Properties* properties, int device) {
-  if (status != success || !is_counted(device)) return status;
-  Gpu& gpu = slot->gpus[static_cast<std::size_t>(device)];
+  if (status != success || static_cast<std::size_t>(device) >= slot->gpu_properties.size()) return status;
+  slot->sees_cuda_runtime = true;
+  GpuProperties& gpu = slot->gpu_properties[static_cast<std::size_t>(device)];
   gpu.identity = properties->uuid[0] ^ properties->uuid[1];
   gpu.capacity = properties->total_memory;
   return status;
@@ -128,21 +182,20 @@ namespace c10 {
 struct Device {
   std::int8_t type;
   std::int8_t index;
+  std::int16_t wider_index;  // passed on untouched, should PyTorch come to need it
 };
 
-// The caching allocator calls this at every allocation and free, under its device's mutex.
+// The caching allocators of CUDA, ROCm and XPU call this at every allocation and free, under its device's
+// mutex.
 MEMSLOPE_EXPORT void reportMemoryUsageToProfiler(void* block, std::int64_t change, std::size_t allocated,
                                                  std::size_t reserved, Device device) {
-  constexpr std::int8_t cuda = 1;
-  if (Gpu* const gpu = device.type == cuda ? use_gpu(device.index) : nullptr) {
-    // The cache grows by one segment, which starts with the block that needed it. Nothing reports its
-    // release.
-    if (const std::size_t before = gpu->reserved; change > 0 && reserved > before)
-      remember(segments, block, reserved - before, device.index);
-    gpu->reserved.store(reserved, std::memory_order_relaxed);
-    gpu->allocated.store(allocated, std::memory_order_relaxed);
-    if (change > 0) offer_for_sampling(block, static_cast<std::size_t>(change), Memory::device);
-    if (change < 0) withdraw_from_sampling(block);
+  constexpr std::int8_t cpu = 0;
+  if (Gpu* const gpu = device.type != cpu ? use_gpu(device.type, device.index) : nullptr) {
+    // PyTorch for ROCm may call its devices CUDA's.
+    if (!slot->counts_device_tensors &&
+        (device.type != Gpu::cuda || is_in_library(__builtin_return_address(0), "libc10_hip")))
+      slot->uses_other_gpu = true;
+    note_report(*gpu, block, change, allocated, reserved);
   }
   static constinit Next<decltype(reportMemoryUsageToProfiler), find_in_c10> next(
       "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
@@ -168,29 +221,35 @@ MEMSLOPE_EXPORT Status cudaGetDeviceProperties_v2(Properties* properties, int de
                          device);
 }
 
-MEMSLOPE_EXPORT Status cudaFree(void* block) {
-  withdraw_from_sampling(block);
-  forget(segments, block, &Gpu::reserved);
-  forget(pooled_blocks, block, &Gpu::pooled);
-  return MEMSLOPE_RUNTIME(cudaFree, block);
+MEMSLOPE_EXPORT Status cudaMalloc(void** block, std::size_t size) {
+  const Status status = MEMSLOPE_RUNTIME(cudaMalloc, block, size);
+  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
+    note_block(*block, size, device, is_libtorchs_allocator(__builtin_return_address(0)));
+  return status;
+}
+
+MEMSLOPE_EXPORT Status cudaMallocManaged(void** block, std::size_t size, unsigned flags) {
+  const Status status = MEMSLOPE_RUNTIME(cudaMallocManaged, block, size, flags);
+  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
+    note_block(*block, size, device, false);
+  return status;
 }
 
 MEMSLOPE_EXPORT Status cudaMallocAsync(void** block, std::size_t size, void* stream) {
   const Status status = MEMSLOPE_RUNTIME(cudaMallocAsync, block, size, stream);
-  if (status != success) return status;
-  int device = -1;
-  MEMSLOPE_RUNTIME(cudaGetDevice, &device);
-  if (Gpu* const gpu = use_gpu(device)) {
-    remember(pooled_blocks, *block, size, device);
-    gpu->pooled += size;
-    offer_for_sampling(*block, size, Memory::device);
-  }
+  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
+    note_block(*block, size, device, true);
   return status;
 }
 
+MEMSLOPE_EXPORT Status cudaFree(void* block) {
+  segments.remove(block);
+  forget_block(block);
+  return MEMSLOPE_RUNTIME(cudaFree, block);
+}
+
 MEMSLOPE_EXPORT Status cudaFreeAsync(void* block, void* stream) {
-  withdraw_from_sampling(block);
-  forget(pooled_blocks, block, &Gpu::pooled);
+  forget_block(block);
   return MEMSLOPE_RUNTIME(cudaFreeAsync, block, stream);
 }
 
@@ -205,17 +264,11 @@ MEMSLOPE_EXPORT Status cudaFreeHost(void* block) {
   return MEMSLOPE_RUNTIME(cudaFreeHost, block);
 }
 
+// Registered memory is already counted, in the layer that it was allocated in.
 MEMSLOPE_EXPORT Status cudaHostRegister(void* block, std::size_t size, unsigned flags) {
   notice_fork();
   slot->registers_memory = true;
-  const Status status = MEMSLOPE_RUNTIME(cudaHostRegister, block, size, flags);
-  if (status == success) note_pinned(block, size);
-  return status;
-}
-
-MEMSLOPE_EXPORT Status cudaHostUnregister(void* block) {
-  forget_pinned(block);
-  return MEMSLOPE_RUNTIME(cudaHostUnregister, block);
+  return MEMSLOPE_RUNTIME(cudaHostRegister, block, size, flags);
 }
 
 }  // extern "C"

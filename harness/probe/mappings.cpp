@@ -53,6 +53,7 @@ void* map(const void* caller, void* where, std::size_t size, int protection, int
   if (start == MAP_FAILED) return start;
   const bool counts = (flags & MAP_TYPE) == MAP_PRIVATE && !is_allocator(caller);
   change_mappings(counts ? &RangeSet::add : &RangeSet::remove, pages_at(start, size));
+  if (protection == PROT_NONE) return start;  // it only reserves addresses
   if ((flags & MAP_TYPE) != MAP_PRIVATE) return offer_for_sampling(start, size, Memory::shared);
   return counts && (flags & MAP_ANONYMOUS) != 0 ? offer_for_sampling(start, size, Memory::mapped) : start;
 }

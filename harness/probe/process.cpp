@@ -131,6 +131,7 @@ __attribute__((constructor)) void attach() {
   add_static_data();
   struct stat executable{};
   if (stat("/proc/self/exe", &executable) == 0) identity.executable = executable.st_ino;
+  identity.slot_address = address_of(slot);
   slot->identity = identity;
 
   if (const char* path = std::getenv(board_variable))

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 
-#include "probe/python_layout.h"
 #include "probe/state.h"
 
 #pragma GCC visibility push(hidden)
@@ -18,7 +17,6 @@ Function* python_function(const char* name) {
 // python_stack.cpp
 void find_python();
 bool is_python_running();
-const PythonLayout& python_layout();  // of a Python that is running
 bool is_in_interpreter_loop(std::uintptr_t address);
 
 // python_objects.cpp

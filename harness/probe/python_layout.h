@@ -41,6 +41,14 @@ inline constexpr std::array<PythonLayout, 5> python_layouts = {{
     {"3.14.", 72, {}, 0, 8, 56, 208, 112, 128, 40, 56, 24, 40, 80, 72, 880, 72},
 }};
 
+// By what Py_GetVersion gives. Null for a version that is not known.
+constexpr const PythonLayout* layout_for(std::string_view version) {
+  for (const PythonLayout& layout : python_layouts) {
+    if (version.starts_with(layout.version)) return &layout;
+  }
+  return nullptr;
+}
+
 // The low bits of a frame's references, from 3.14 on. An integer that is no object has both.
 inline constexpr std::size_t reference_tags = 3;
 

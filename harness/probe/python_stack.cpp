@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "probe/python.h"
+#include "probe/python_layout.h"
 #include "probe/stack.h"
 
 namespace memslope::probe {
@@ -65,10 +66,7 @@ const PythonLayout* layout_of_program() {
   if (version == nullptr || python_function<void>("_Py_NegativeRefcount") != nullptr ||
       python_function<void>("_Py_DecRefShared") != nullptr)
     return nullptr;
-  const auto* const found = std::ranges::find_if(
-      python_layouts,
-      [text = std::string_view(version())](const auto& each) { return text.starts_with(each.version); });
-  return found != python_layouts.end() ? found : nullptr;
+  return layout_for(version());
 }
 
 }  // namespace
@@ -87,8 +85,6 @@ void find_python() {
   }
   dlerror();
 }
-
-const PythonLayout& python_layout() { return *python.layout; }
 
 bool is_python_running() {
   return python.layout != nullptr && python.is_initialized() != 0 && python.is_finalizing() == 0;

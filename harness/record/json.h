@@ -7,7 +7,7 @@
 
 namespace memslope {
 
-inline constexpr int record_format = 1;
+inline constexpr int record_format = 2;
 
 // One cell a line, so that a changed record has a readable diff.
 std::string to_json_text(const Record& record);

@@ -60,7 +60,7 @@ TEST(Record, ABadOneNamesTheFileAndTheCause) {
       {R"({"benchmarks": []})", "not a memslope record"},
       {"[1]", "not a memslope record"},
       {std::string(100, '['), "nested too deeply"},
-      {R"({"format": 2})", "newer"},
+      {R"({"format": 3})", "newer"},
       {R"({"format": 1, "started": 5})", "started: a string is expected"},
       {R"({"format": 1} x)", "invalid JSON at byte 15"},
       {R"({"format": 1, "environments": {}})", "'cells' is missing"},

@@ -18,7 +18,8 @@ std::vector<Layer> tree_layers() {
   std::vector<Layer> layers;
   for (const Layer layer : every<Layer>()) {
     using enum Layer;
-    if (!has(rss_layers, layer) && !has(std::array{processes, shared_files, malloc, log}, layer))
+    if (!has(rss_layers, layer) &&
+        !has(std::array{device_other, processes, shared_files, malloc, log}, layer))
       layers.push_back(layer);
   }
   return layers;

@@ -20,6 +20,7 @@ enum class Layer {
   allocator,
   device_tensors,
   device_cache,
+  device_other,
   pinned,
   descriptors,
   threads,
@@ -78,6 +79,7 @@ constexpr LayerTraits traits_of(Layer layer) {
     using enum Layer;
     case tensors:
     case device_tensors:
+    case device_other:
     case pinned:
       return {LayerKind::live, Unit::bytes, 0};
     case heap:
@@ -119,8 +121,9 @@ inline constexpr std::array host_layers = {Layer::tensors,       Layer::heap,   
 // What the probe's counters give without the kernel's help.
 inline constexpr std::array counted_layers = {Layer::tensors,        Layer::heap,         Layer::malloc,
                                               Layer::device_tensors, Layer::device_cache, Layer::device,
-                                              Layer::pinned};
-inline constexpr std::array device_layers = {Layer::device_tensors, Layer::device_cache, Layer::device};
+                                              Layer::device_other,   Layer::pinned};
+inline constexpr std::array device_layers = {Layer::device_tensors, Layer::device_cache, Layer::device_other,
+                                             Layer::device};
 inline constexpr std::array rss_layers = {Layer::rss, Layer::rss_private, Layer::rss_shared,
                                           Layer::rss_files};
 

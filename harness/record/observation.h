@@ -161,6 +161,8 @@ enum class Caveat {
   growth_after_steps,
   always_idle,
   rose_before_idling,
+  device_memory_lost,
+  untried_gpu,
 };
 
 struct Observation {

@@ -139,7 +139,7 @@ std::string growing_gpus(const Observation& observed) {
   if (observed.gpus.size() < 2) return "";
   Words growers;
   for (const Gpu& gpu : observed.gpus) {
-    for (const Layer layer : {Layer::device_tensors, Layer::device_cache}) {
+    for (const Layer layer : {Layer::device_tensors, Layer::device_cache, Layer::device_other}) {
       if (const Series* series = find_series(gpu.series, layer); grows(series)) {
         growers.push_back(fmt::format("{} on GPU {} by {}", name_of(layer), gpu.index,
                                       format_slope(slope_of(series), Unit::bytes, observed.axis)));

@@ -141,6 +141,8 @@ std::string meaning_of(Layer layer) {
       return "allocated device memory";
     case device_cache:
       return "device memory reserved but not allocated";
+    case device_other:
+      return "device memory from cudaMalloc, outside PyTorch's allocator";
     case pinned:
       return "pinned host memory";
     case descriptors:
@@ -280,10 +282,20 @@ std::string words_for(Caveat caveat, const Result& result) {
     case rose_before_idling:
       return "Memory rose in the program's only stretch of work. That may have been loading, or a leak: "
              "watch it while it does more.";
+    case device_memory_lost:
+      return "The device memory of a process could not be counted, as happens when it uses more than 16 "
+             "GPUs. Use one "
+             "process for each GPU, or report its memory with memslope_device().";
+    case untried_gpu:
+      return "This GPU is not NVIDIA's. Its memory is counted from the same reports of PyTorch's allocator, "
+             "but memslope "
+             "has not been run on such a card. Pinned memory, and device memory outside PyTorch, were not "
+             "measured.";
     case device_not_reported:
       break;
   }
-  return "The program loaded CUDA, but device memory was not measured: the probe saw PyTorch allocate none. "
+  return "The program loaded CUDA, but device tensors were not measured: the probe saw PyTorch allocate "
+         "none. "
          "To report it yourself, add this line to each step, before any memslope_step():\n"
          "ctypes.CDLL(None).memslope_device(ctypes.c_uint64(torch.cuda.memory_allocated()), "
          "ctypes.c_uint64(torch.cuda.memory_reserved()))";

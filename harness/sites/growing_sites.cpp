@@ -17,9 +17,13 @@ constexpr double false_site_rate = 0.05;
 
 std::optional<probe::Memory> memory_in(Layer layer) {
   using enum probe::Memory;
-  const std::map<Layer, probe::Memory> kinds = {
-      {Layer::heap, heap},     {Layer::tensors, tensors},      {Layer::mapped, mapped},
-      {Layer::pinned, pinned}, {Layer::shared_memory, shared}, {Layer::device_tensors, device}};
+  const std::map<Layer, probe::Memory> kinds = {{Layer::heap, heap},
+                                                {Layer::tensors, tensors},
+                                                {Layer::mapped, mapped},
+                                                {Layer::pinned, pinned},
+                                                {Layer::shared_memory, shared},
+                                                {Layer::device_tensors, device},
+                                                {Layer::device_other, device_other}};
   return kinds.contains(layer) ? std::optional(kinds.at(layer)) : std::nullopt;
 }
 
@@ -132,12 +136,13 @@ class SiteFinder {
   }
 
   [[nodiscard]] std::vector<Site> sites() const {
+    const std::map<Frame, double> slopes = resident_slopes();
     double total = 0;
-    for (const RisingLine& line : lines_ | std::views::values) total += std::max(line.slope, 0.0);
+    for (const double slope : slopes | std::views::values) total += slope;
     std::vector<Site> sites;
-    for (const auto& [own, line] : lines_) {
-      const double share = line.slope / std::max(total, growth_.slope);
-      if (share >= least_site_share) sites.push_back({.own = own, .share = share, .slope = line.slope});
+    for (const auto& [own, slope] : slopes) {
+      const double share = slope / std::max(total, growth_.slope);
+      if (share >= least_site_share) sites.push_back({.own = own, .share = share, .slope = slope});
     }
     std::ranges::sort(sites, std::greater(), &Site::share);
     sites.resize(std::min(sites.size(), most_sites));
@@ -146,6 +151,28 @@ class SiteFinder {
   }
 
  private:
+  // A mapping is sampled by its size, but its layer counts resident pages. A line that gains far more than
+  // the whole layer has mostly reserved addresses, so it is named only for growth that the other lines do not
+  // explain.
+  [[nodiscard]] std::map<Frame, double> resident_slopes() const {
+    constexpr double most_sampling_error = 3;
+    const bool counts_pages = growth_.layer == Layer::mapped || growth_.layer == Layer::shared_memory;
+    const auto reserves = [&](double slope) {
+      return counts_pages && slope > most_sampling_error * growth_.slope;
+    };
+    double reserved = 0;
+    double unexplained = growth_.slope;
+    for (const RisingLine& line : lines_ | std::views::values) {
+      if (reserves(line.slope)) reserved += line.slope;
+      if (!reserves(line.slope)) unexplained -= std::max(line.slope, 0.0);
+    }
+    if (unexplained < growth_.slope / 2) unexplained = 0;
+    std::map<Frame, double> slopes;
+    for (const auto& [own, line] : lines_)
+      slopes[own] = reserves(line.slope) ? unexplained * line.slope / reserved : std::max(line.slope, 0.0);
+    return slopes;
+  }
+
   // Native names are slow to find, so under Python they wait until a line is known to grow.
   [[nodiscard]] std::vector<Frame> named(const SampledStack& stack, bool whole) const {
     const bool skips_native = !whole && !frames_[stack.frames.back()].is_native();

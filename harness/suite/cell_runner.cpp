@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/names.h"
-#include "measure/anonymise.h"
+#include "mask/mask.h"
 #include "measure/host.h"
 #include "measure/observe.h"
 #include "measure/variables.h"
@@ -92,13 +92,13 @@ Record record_of(const Job& job, const Observation& observed, const Facts& envir
     std::tie(judged.status, judged.verdict, judged.unmet_demand) =
         std::tuple(Status::fail, Verdict::not_measured, demand);
   Record record{.cases = {job.of_case->note}};
-  record.cells = {anonymised(Result{.id = job.id(),
-                                    .subject = job.cell(),
-                                    .environment = record.add_environment(environment),
-                                    .repeat = job.repeat,
-                                    .observed = skipped ? without_figures(observed) : observed,
-                                    .judged = judged})};
-  return record;
+  record.cells = {Result{.id = job.id(),
+                         .subject = job.cell(),
+                         .environment = record.add_environment(environment),
+                         .repeat = job.repeat,
+                         .observed = skipped ? without_figures(observed) : observed,
+                         .judged = judged}};
+  return masked(std::move(record));
 }
 
 }  // namespace

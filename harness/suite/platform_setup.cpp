@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
-#include "measure/anonymise.h"
+#include "mask/text.h"
 #include "measure/host.h"
 #include "measure/variables.h"
 #include "record/record.h"
@@ -90,7 +90,8 @@ PlatformSetup::PlatformSetup(Platform platform, int threads, const Facts& chosen
   if (is_rehearsal(environment_)) environment_.erase("gpu_driver");
   environment_["threads"] = std::to_string(threads);
   environment_["seed"] = std::to_string(seed);
-  for (const auto& [name, value] : anonymised(chosen_variables)) environment_["env " + name] = value;
+  // Before its key is made from it: a digest would give a short secret away.
+  for (const auto& [name, value] : chosen_variables) environment_["env " + name] = masked_value(name, value);
 }
 
 Plan PlatformSetup::plan(Facts variant_variables) const {

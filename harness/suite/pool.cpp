@@ -8,7 +8,7 @@
 
 #include <list>
 
-#include "measure/anonymise.h"
+#include "mask/text.h"
 #include "measure/signals.h"
 #include "record/allocators.h"
 #include "record/json.h"
@@ -98,7 +98,7 @@ Record resume(const Record& earlier, const CellRunner& runner, std::vector<Job>&
   Record kept{.started = earlier.started, .cases = earlier.cases};
   for (const Result& cell : earlier.cells) {
     const auto job = std::ranges::find_if(jobs, [&](const Job& each) {
-      return (each.id() == cell.id || anonymised(each.id()) == cell.id) && cell.cell() != nullptr &&
+      return (each.id() == cell.id || without_names(each.id()) == cell.id) && cell.cell() != nullptr &&
              each.profile == cell.cell()->profile && each.repeat == cell.repeat;
     });
     if (job == jobs.end())

@@ -5,6 +5,9 @@ target_link_libraries(retaining_allocator PRIVATE ${CMAKE_DL_LIBS})
 memslope_place(stand_in_c10 tests TEST_ONLY)
 memslope_place(retaining_allocator tests TEST_ONLY)
 
+add_library(planted_traversal MODULE planted_traversal.cpp)
+memslope_place(planted_traversal tests TEST_ONLY)
+
 memslope_add_tool(planted planted.cpp)
 target_include_directories(planted PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(planted PRIVATE stand_in_c10 Threads::Threads)
@@ -43,7 +46,7 @@ memslope_place(hashed_cudart tests TEST_ONLY)
 memslope_place(cuda_module tests TEST_ONLY)
 
 add_custom_target(test_programs)
-add_dependencies(test_programs cuda_module heap_layout jobs leaking_lines own_new planted probed retaining_allocator stress)
+add_dependencies(test_programs cuda_module heap_layout jobs leaking_lines own_new planted planted_traversal probed retaining_allocator stress)
 
 if(MEMSLOPE_CASES)
   memslope_add_tool(training_loop training_loop.cpp)

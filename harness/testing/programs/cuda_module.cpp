@@ -49,7 +49,14 @@ int use_pool() {
   return cudaFreeAsync(freed, nullptr);
 }
 
-// Leaves 50 bytes.
+// Leaves 60 bytes on the current device, as a library does that has no cache.
+int use_runtime() {
+  void* kept = nullptr;
+  void* freed = nullptr;
+  return cudaMalloc(&kept, 60) != 0 || cudaMalloc(&freed, 800) != 0 ? 1 : cudaFree(freed);
+}
+
+// Leaves 40 bytes, and 10 that are registered.
 int pin() {
   static std::array<char, 64> buffer;
   void* kept = nullptr;
@@ -71,19 +78,47 @@ int leak() {
   return 0;
 }
 
+int leak_outside_libtorch() {
+  const int status = use_cache();
+  for (int step = 0; step < 200; ++step) {
+    void* kept = nullptr;
+    if (cudaMalloc(&kept, 1 << 20) != 0) return 1;  // another library's leak
+    usleep(5000);
+    memslope_step();
+  }
+  return status;
+}
+
+// As the allocator for that type of device reports it.
+int report_steps(std::int8_t type, int devices, std::size_t gain) {
+  for (std::size_t step = 1; step < 200; ++step) {
+    for (int index = 0; index < devices; ++index)
+      c10::reportMemoryUsageToProfiler(nullptr, 0, step * gain, step * gain,
+                                       {type, static_cast<std::int8_t>(index)});
+    usleep(5000);
+    memslope_step();
+  }
+  return 0;
+}
+
 }  // namespace
 
 extern "C" int use_cuda(const char* name) {
   const std::string_view task = name;
+  if (task == "rocm" || task == "xpu") return report_steps(task == "rocm" ? 6 : 12, 1, 1 << 20);
+  if (task == "too_many") return report_steps(1, 17, 0);
   std::array<char, 1024> properties{};
   for (const int device : {0, 1}) cudaGetDeviceProperties(properties.data(), device);
   if (task == "look") return 0;
   if (task == "leak") return leak();
+  if (task == "other_leak") return leak_outside_libtorch();
+  if (task == "pin") return pin();
   if (task == "report") {
     memslope_device(7, 8);
     memslope_pinned(9);
   }
-  const int status = use_cache() | use_pool() | pin();
+  int status = 0;
+  for (const auto use : {use_cache, use_pool, use_runtime, pin}) status |= use();
   if (task == "ninth") c10::reportMemoryUsageToProfiler(properties.data(), 1, 1, 1, {1, 8});
   if (task == "fork" && fork() == 0) {
     c10::reportMemoryUsageToProfiler(properties.data(), -50, 50, 2000, first_gpu);

@@ -7,6 +7,7 @@ import atexit
 import ctypes
 import functools
 import gc
+import mmap
 import multiprocessing
 import os
 import random
@@ -16,7 +17,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from types import SimpleNamespace
 
 SIZE = 100_000
 libc = ctypes.CDLL(None)
@@ -195,17 +195,22 @@ def healthy() -> None:
         history[:] = [*history[-4:], bytearray(SIZE)]
 
 
-def without_census() -> None:
-    sys.modules["memslope_census"] = None  # type: ignore[assignment]
-    attribute()
+def reserved_addresses() -> None:
+    for _ in steps():
+        rows = [(random.random(),) * 20 for _ in range(1000)]  # reserved_addresses
+        trainer.state["history"].append(rows)
+        trainer.state["settings"].append(mmap.mmap(-1, 200 * SIZE, mmap.MAP_PRIVATE, 0))
+        trainer.state["settings"].append(mmap.mmap(-1, 200 * SIZE, mmap.MAP_PRIVATE))
 
 
-def stuck_census() -> None:
-    held = threading.Lock()
-    held.acquire()
-    census = SimpleNamespace(take=lambda result, deep: held.acquire())
-    sys.modules["memslope_census"] = census  # type: ignore[assignment]
-    attribute()
+def many_workers() -> None:
+    for _ in range(100):
+        if os.fork() == 0:
+            bytes(SIZE)
+            time.sleep(3)
+            os._exit(0)
+    for _ in range(100):
+        os.wait()
 
 
 def touchy() -> None:
@@ -228,7 +233,7 @@ def touchy() -> None:
     attribute()
     with suppress(ChildProcessError):
         print("has a child", os.wait())
-    print(random.random(), gc.isenabled(), "memslope_census" in sys.modules)
+    print(random.random(), gc.isenabled(), len(sys.modules))
     sys.exit(7)
 
 

@@ -1,0 +1,11 @@
+// Takes out of a record whatever could be a secret, or name its user or host. Everything that is saved,
+// reported from a file or cited goes through here. docs/record.md says what is kept.
+#pragma once
+
+#include "record/record.h"
+
+namespace memslope {
+
+Record masked(Record record);
+
+}  // namespace memslope
