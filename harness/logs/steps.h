@@ -48,13 +48,10 @@ using Columns = std::vector<Column>;
 
 struct Log {
   Columns columns;
-  char delimiter = 0;         // zero for printed lines
-  std::size_t printings = 1;  // of the header of a table with bars
+  char delimiter = 0;  // zero for printed lines
+  Entries repeats;     // of the header of a table with bars. Each row is then a thing, as in memory_summary()
   Words notes;
   LogOptions options;
-
-  // A table with bars that is printed again and again, as by memory_summary(), has a row for each thing.
-  [[nodiscard]] bool has_labelled_rows() const { return printings > 1; }
 };
 
 std::string plain_text(std::string raw);

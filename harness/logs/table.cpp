@@ -43,9 +43,13 @@ Entries row_of(std::string_view line, const Layout& layout) {
     cells.pop_back();
   if (cells.size() != width && !(cells.size() == 4 && width > 4 && cells[0].text == "Swap:")) return {};
   if (layout.memory && (*layout.memory >= cells.size() || cells[*layout.memory].is_text())) return {};
-  const bool is_gap = width == 1 && cells[0].kind == Kind::blank && !cells[0].text.empty();
+  const auto lacks_memory = [&](const Entry& cell) {
+    return cell.kind == Kind::blank && !line.empty() &&
+           (width == 1 || names_memory(layout.header[&cell - cells.data()].text));
+  };
   const bool has_value = width == 1 ? has_number(cells) : std::ranges::any_of(cells, &Entry::is_value);
-  return (has_value || is_gap) && !line.starts_with('#') ? cells : Entries();
+  return (has_value || std::ranges::any_of(cells, lacks_memory)) && !line.starts_with('#') ? cells
+                                                                                           : Entries();
 }
 
 // Under a tool's header, a name of memory stands over a number. Wide gaps part names that have blanks.
@@ -118,9 +122,9 @@ Log read_rows(Lines& lines, std::size_t first, const Entry& opening, const Layou
   std::vector<unsigned> misfits;
   for (auto line = static_cast<unsigned>(first) + 1; line <= lines.size(); ++line) {
     std::string_view& text = lines[line - 1];
-    if (layout.delimiter == '|' && !has_digits(text))
-      log.printings +=
-          std::ranges::equal(cells_of(text, '|'), layout.header, {}, &Entry::text, &Entry::text) ? 1 : 0;
+    if (layout.delimiter == '|' && !has_digits(text) &&
+        std::ranges::equal(cells_of(text, '|'), layout.header, {}, &Entry::text, &Entry::text))
+      log.repeats.push_back({.line = line});
     if (Entries row = row_of(text, layout); !row.empty() && (opening.is_text() || !row[0].is_text())) {
       for (std::size_t at = 0; at < row.size(); ++at)
         log.columns[at].entries.push_back({row[at].text, row[at].kind, line, row[at].scale});

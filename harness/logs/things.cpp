@@ -44,7 +44,7 @@ Columns by_thing(const Column& column, const Log& log) {
   for (const Column& key : log.columns) {
     const auto title = key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
-    const bool is_label = log.has_labelled_rows() && !moves_on &&
+    const bool is_label = !log.repeats.empty() && !moves_on &&
                           (is_named || (&key == &log.columns[1] && key.kind == Kind::text));
     if (&key == &column ||
         (!is_named && !is_label && (title != " " || key.kind > Kind::number || !things[0].empty())))

@@ -84,9 +84,21 @@ bool is_common(std::string_view text) {
 }
 
 bool is_spelled_as_a_name(std::string_view word) {
-  static const boost::regex name(R"((?x) \d{1,6} | [A-Z]{1,12} \d{0,4}
-      | [A-Z]{0,5} [a-z]{1,15} (\d{1,4} [a-z]? \d?)? ([A-Z]{1,5} [a-z]{2,15} (\d{1,2} [a-z]?)?){0,6} [A-Z]{0,4})");
-  return matches_whole(word, name);
+  static const boost::regex part(R"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+)");
+  static const boost::regex pronounceable(R"((?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,16})");
+  // Beside its words, a name may have a few acronyms, numbers and single letters.
+  constexpr int most_other_parts = 4;
+  constexpr std::ptrdiff_t most_other_characters = 7;
+  int other_parts = 0;
+  std::ptrdiff_t other_characters = 0;
+  for (boost::cregex_iterator each(word.begin(), word.end(), part), end; each != end; ++each) {
+    const bool is_acronym =
+        each->length() < std::ssize(word) && std::isupper(*std::prev((*each)[0].second)) != 0;
+    if (!is_acronym && matches_whole(each->str(), pronounceable)) continue;
+    ++other_parts;
+    other_characters += each->length();
+  }
+  return other_parts <= most_other_parts && other_characters <= most_other_characters;
 }
 
 bool is_known_tunable(std::string_view name) {

@@ -48,9 +48,12 @@ TEST(Mask, ASourceLineLosesItsLiteralsAndComments) {
 }
 
 TEST(Mask, APathLosesTheKeysThatMayBeData) {
-  expect_masks(masked_holder_path, {{"Trainer.fit().model.conv2d_3x3['val_losses'][*]._forward_hooks", ""},
-                                    {"__main__.tenants['acme'].log", "__main__.tenants[*].log"},
-                                    {"__main__.keys.hf_a8Fk2Lq9Zx", "__main__.keys.hf_*"}});
+  expect_masks(
+      masked_holder_path,
+      {{"Trainer.fit().model.conv2d_3x3['val_losses'][*]._forward_hooks", ""},
+       {"GPT2LMHeadModel.forward().MAX_EMBEDDINGS.BertForSequenceClassification.ToTensor.lengths", ""},
+       {"__main__.tenants['acme'].log", "__main__.tenants[*].log"},
+       {"__main__.keys.hf_a8Fk2Lq9Zx", "__main__.keys.hf_*"}});
 }
 
 TEST(Mask, APatternKeepsCommonWords) {

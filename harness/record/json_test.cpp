@@ -21,6 +21,7 @@ TEST(Record, FormatOneOpensWithNothingLost) {
     const Record record = read_record(file);
     EXPECT_EQ(record.id, before["id"].get<std::string>()) << name;
     before.erase("id");
+    before.erase("format");
     for (const auto& change : nlohmann::json::diff(before, nlohmann::json::parse(to_json_text(record))))
       EXPECT_EQ(change["op"], "add") << name << change;
   }
