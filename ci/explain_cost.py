@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -58,6 +59,21 @@ def pause() -> None:
     )
 
 
+def wait_for_report() -> None:
+    program = [sys.executable, str(PROGRAMS), "beside_many_objects", "steps", "15000"]
+    waits = []
+    for _ in range(3):
+        run(EXPLAIN + program, (1,))
+        waits.append(time.time() - float(Path("ended").read_text().split()[0]))
+        check_cause(program, "container")
+    row(
+        "From a loop's end to its report, beside 15 million objects, in 3 runs",
+        f"{max(waits):.1f} s at most",
+        "under 5 s",
+        max(waits) < 5,
+    )
+
+
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -66,4 +82,5 @@ with tempfile.TemporaryDirectory() as folder:
     slowdown("That loop with a native leak", "lost_blocks", "native", 3)
     slowdown("That loop when it keeps every batch", "kept_batches", "container", 5)
     pause()
+    wait_for_report()
 sys.exit(1 if missed else 0)

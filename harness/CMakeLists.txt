@@ -24,8 +24,8 @@ function(memslope_add_library target)
 endfunction()
 
 # The folders, in the order in which they may include each other.
-memslope_add_library(memslope_core base trend record measure sites history)
-memslope_add_library(memslope_logs logs mask) # the two that use Boost.Regex
+memslope_add_library(memslope_core base trend record measure sites)
+memslope_add_library(memslope_text logs mask history)
 memslope_add_library(memslope_harness suite analysis report)
 
 set_source_files_properties(record/json_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
@@ -33,9 +33,9 @@ target_include_directories(memslope_core PUBLIC .)
 target_include_directories(memslope_core SYSTEM PUBLIC ${BOOST_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
 target_link_libraries(memslope_core PUBLIC fmt::fmt-header-only magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
-target_link_libraries(memslope_logs PUBLIC memslope_core)
-target_compile_options(memslope_logs PRIVATE -O2) # for a million lines
-target_link_libraries(memslope_harness PUBLIC memslope_logs PRIVATE tomlplusplus::tomlplusplus pantor::inja)
+target_link_libraries(memslope_text PUBLIC memslope_core)
+target_compile_options(memslope_text PRIVATE -O2) # for a million lines
+target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus pantor::inja)
 target_compile_options(memslope_harness PRIVATE -O0) # it takes longer to optimise than it ever runs
 if(MEMSLOPE_SANITIZE)
   target_compile_options(memslope_core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

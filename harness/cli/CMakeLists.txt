@@ -5,7 +5,7 @@ target_link_libraries(memslope_cli PUBLIC memslope_harness PRIVATE CLI11::CLI11)
 target_compile_definitions(memslope_cli PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")
 
 # The optimised libraries come first, so that their copies of templates are the ones that the linker keeps.
-add_executable(memslope main.cpp $<TARGET_OBJECTS:memslope_logs> $<TARGET_OBJECTS:memslope_core>)
+add_executable(memslope main.cpp $<TARGET_OBJECTS:memslope_text> $<TARGET_OBJECTS:memslope_core>)
 memslope_place(memslope bin)
 target_link_libraries(memslope PRIVATE memslope_cli)
 if(NOT MEMSLOPE_SANITIZE)

@@ -297,7 +297,7 @@ for _ in range(200):
               AllOf(HasSubstr("&lt;b&gt;_x_ (&lt;i&gt;é"), Not(HasSubstr("<i>")), Not(HasSubstr("<u>"))));
   EXPECT_THAT(sandbox.memslope({"cite", "out"}).output,
               AllOf(HasSubstr("**Held by** "), Not(HasSubstr("**Held by** <b>"))));
-  EXPECT_THAT(sandbox.memslope({"report", "out", "--format", "folded"}).output, HasSubstr("*a*,.py:5)"));
+  EXPECT_THAT(sandbox.memslope({"report", "out", "--format", "folded"}).output, HasSubstr("*a*,.py:6)"));
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ TEST_F(Watch, ComparesAllocatorsAndGivesALineThatWorks) {
 TEST(Fit, ExitsByItsVerdict) {
   const Sandbox sandbox;
   EXPECT_THAT(sandbox.shell("seq 100 | \"$memslope\" fit -"),
-              FieldsAre(1, AllOf(HasSubstr("1/step (95%: 1 to 1)"), HasSubstr("detectable")), ""));
+              FieldsAre(1, AllOf(HasSubstr("1/step (95%: 0.98 to 1.02)"), HasSubstr("detectable")), ""));
   EXPECT_EQ(sandbox
                 .shell("yes 5 | head -20 | \"$memslope\" fit - --json >fit.json && \"$memslope\" report "
                        "fit.json --format html")

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "mask/mask.h"
 #include "record/json.h"
 #include "record/matching.h"
 
@@ -120,7 +121,7 @@ std::vector<Night> read_nights(const std::vector<Path>& paths, int threads) {
   std::atomic<std::size_t> next = 0;
   const auto read_some = [&] {
     for (std::size_t index = next++; index < files.size(); index = next++) {
-      nights[index] = night_of(read_record_without_id(files[index]));
+      nights[index] = night_of(masked(read_record_without_id(files[index])));
       nights[index].file = files[index];
     }
   };

@@ -62,8 +62,8 @@ bool place_along(const Column& axis, const Column& column, const Log& log, LogSe
   for (std::size_t at = 0; const double x : positions_in(axis, entries, log, notes)) points[at++].x = x;
   if (!put_in_order(points, !is_time && axis.meaning != Meaning::epoch, notes)) return false;
   for (const double start = is_time ? points[0].x : 0; Point& point : points) point.x -= start;
-  series = {series.name,       series.unit, is_time ? Axis::second : Axis::step,
-            std::move(points), notes,       series.resolution};
+  std::tie(series.axis, series.points, series.notes) =
+      std::tuple(is_time ? Axis::second : Axis::step, points, notes);
   return true;
 }
 

@@ -43,10 +43,12 @@ Meaning meaning_of_first(const Column& column) {
                                                                              : column.meaning;
 }
 
-bool is_counter(const Column& column) {
-  const Entries& all = column.entries;
-  return column.kind == Kind::number && all.size() > 2 && meaning_of_first(column) == Meaning::count &&
-         2 * all[0].roughly() <= all[1].roughly();
+// It counts by one, or in even steps from the start.
+bool is_counter(const Entries& all) {
+  const double step = all.size() > 2 ? all[1].roughly() - all[0].roughly() : 0;
+  const auto is_uneven = [&](auto& one, auto& next) { return next.roughly() - one.roughly() != step; };
+  return step >= 1 && (step == 1 || all[0].roughly() <= step) &&
+         std::ranges::adjacent_find(all, is_uneven) == all.end();
 }
 
 Meaning meaning_of(const Column& column, bool of_machine) {
@@ -97,8 +99,9 @@ void give_meanings(Columns& columns) {
     const bool leads = uses.empty() ? std::ranges::count_if(columns, has_values) > 1 : column.beside_table;
     const bool is_open = column.meaning == Meaning::unknown || says(column.name, "(after|at)$");
     if (leads && is_open && column.kind == Kind::number) column.meaning = meaning_of_first(column);
-    // Beside sizes that have units, bare numbers that count up from the start are no memory.
-    if (column.is_memory() && has_sizes && is_counter(column)) column.meaning = Meaning::other;
+    // Beside sizes that have units, a counter is no memory, whatever words come before it.
+    if (column.is_memory() && column.kind == Kind::number && has_sizes && is_counter(column.entries))
+      column.meaning = Meaning::other;
     // Every series gets a name that chooses it.
     if (column.name.empty()) column.name = std::to_string(&column - columns.data() + 1);
     if (const int use = ++uses[column.name]; use > 1) column.name += " " + std::to_string(use);

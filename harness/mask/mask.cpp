@@ -1,5 +1,6 @@
 #include "mask/mask.h"
 
+#include "mask/harmless.h"
 #include "mask/text.h"
 
 namespace memslope {
@@ -21,7 +22,7 @@ class ResultMasker {
 
  private:
   void replace(std::string& text, std::string masked_text) {
-    if (masked_text != text) replaced_.emplace(text, masked_text);
+    if (masked_text != text && !is_common(text)) replaced_.emplace(text, masked_text);
     text = std::move(masked_text);
   }
 

@@ -43,7 +43,7 @@ def hooks() -> None:
             os.abort()
 
     def hooked(name: str, *bases: type) -> type:
-        methods = "getattr len iter bool repr sizeof del eq hash call".split()
+        methods = ["getattr", "len", "iter", "bool", "repr", "sizeof", "del", "eq", "hash", "call"]
         properties = dict.fromkeys(["__dict__", "__class__", "shape"], property(hook))
         return meta(name, bases, {f"__{each}__": hook for each in methods} | properties)
 

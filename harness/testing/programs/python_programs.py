@@ -77,6 +77,16 @@ def timed_steps() -> None:
     Path("longest_step").write_text(str(longest))
 
 
+def beside_many_objects() -> None:
+    """Keeps its batches beside 15 million objects that do not change, and notes when it ends."""
+    table = [{"id": index, "name": str(index)} for index in range(5_000_000)]
+    batches = []
+    for _ in steps(int(sys.argv[3])):
+        batches.append(torch.randn(32, 64))
+        train(batches[-1])
+    Path("ended").write_text(f"{time.time()} {len(table)}")
+
+
 def healthy_with_workers() -> None:
     data = TensorDataset(torch.randn(3200, 64))
     loader = DataLoader(data, 32, shuffle=True, num_workers=2, multiprocessing_context="fork")
