@@ -33,10 +33,9 @@ bool replace_shared_mappings() {
     const std::uintptr_t begin = std::strtoull(line.c_str(), &rest, 16);
     const std::uintptr_t end = std::strtoull(rest + 1, &rest, 16);
     const bool is_shared = std::string_view(rest).substr(4).starts_with('s');  // as in " rw-s"
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (is_shared &&
-        probe::map_unseen(reinterpret_cast<void*>(begin), end - begin, PROT_READ,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+    void* const start = reinterpret_cast<void*>(begin);  // NOLINT(performance-no-int-to-ptr)
+    constexpr int in_its_place = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+    if (is_shared && probe::map_unseen(start, end - begin, PROT_READ, in_its_place, -1, 0) == MAP_FAILED)
       return false;
   }
   return true;

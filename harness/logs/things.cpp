@@ -32,6 +32,12 @@ bool explains_jumps(const Words& texts, const Entries& entries) {
   return std::pow(last_of.size() + 1, 2) <= rows && 3 * changes > rows && 4 * within < pooled;
 }
 
+// In a reprinted table. Its first column is the empty one before the first bar.
+bool labels_rows(const Column& key, const Log& log) {
+  return !log.repeats.empty() &&
+         (key.meaning == Meaning::thing || (&key == &log.columns[1] && key.kind == Kind::text));
+}
+
 }  // namespace
 
 // A column parts things if it explains the jumps. Its name is enough, unless each row is a new moment.
@@ -44,11 +50,9 @@ Columns by_thing(const Column& column, const Log& log) {
   for (const Column& key : log.columns) {
     const auto title = key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
-    const bool is_label = !log.repeats.empty() && !moves_on &&
-                          (is_named || (&key == &log.columns[1] && key.kind == Kind::text));
-    if (&key == &column ||
-        (!is_named && !is_label && (title != " " || key.kind > Kind::number || !things[0].empty())))
-      continue;
+    const bool is_label = !moves_on && labels_rows(key, log);
+    const bool may_explain_jumps = title == " " && key.kind <= Kind::number && things[0].empty();
+    if (&key == &column || !(is_named || is_label || may_explain_jumps)) continue;
     const Words texts = texts_beside(column, key);
     const bool is_sure = axis.meaning != Meaning::step && says(key.name, "pid|process|index|^rank|container");
     const bool by_name =

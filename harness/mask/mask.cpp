@@ -27,9 +27,8 @@ class ResultMasker {
   }
 
   void mask_sentence(std::string& text, bool has_names = true) const {
-    // The longest first, since one may contain another.
-    for (auto each = replaced_.rbegin(); each != replaced_.rend(); ++each)
-      text = replace_word(std::move(text), each->first, each->second);
+    for (const auto& [original, masked_text] : replaced_)
+      text = replace_word(std::move(text), original, masked_text);
     if (has_names) text = without_names(without_urls(text));
   }
 
@@ -92,12 +91,13 @@ class ResultMasker {
     }
   }
 
-  static bool is_shorter(const std::string& left, const std::string& right) {
-    return std::pair(left.size(), left) < std::pair(right.size(), right);
+  // One text may contain another.
+  static bool is_longer(const std::string& left, const std::string& right) {
+    return std::pair(left.size(), left) > std::pair(right.size(), right);
   }
 
   Result& result_;
-  std::map<std::string, std::string, decltype(&is_shorter)> replaced_{is_shorter};
+  std::map<std::string, std::string, decltype(&is_longer)> replaced_{is_longer};
 };
 
 }  // namespace

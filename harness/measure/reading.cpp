@@ -69,6 +69,8 @@ std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const S
     if (Amount& shared = process.kernel.pss_shmem; shared && process.probe)
       shared = std::max(*shared - share_of_slot(*slot, folder), 0.0);
   }
+  // One that has ended meanwhile has the kernel's figures without the probe's.
+  std::erase_if(tree, [](const ProcessReading& process) { return !has_memory(living_folder(process.pid)); });
   for (ProcessReading& process : tree) estimate_if_unreadable(process);
   return largest_first(std::move(tree), board);
 }

@@ -42,7 +42,7 @@ def hooks() -> None:
         if os.getpid() != program:
             os.abort()
 
-    def hooked(name: str, *bases: type) -> type:
+    def hooked(name: str, *bases: type) -> Any:
         methods = ["getattr", "len", "iter", "bool", "repr", "sizeof", "del", "eq", "hash", "call"]
         properties = dict.fromkeys(["__dict__", "__class__", "shape"], property(hook))
         return meta(name, bases, {f"__{each}__": hook for each in methods} | properties)
@@ -63,7 +63,7 @@ def hooks() -> None:
     os.register_at_fork(after_in_child=os.abort)
     atexit.register(hook, hooked("Finalized", object)())
     others["finalizer"] = weakref.finalize(hook, hook)
-    builtins.open = builtins.id = hook
+    vars(builtins).update(open=hook, id=hook)
     if sys.version_info >= (3, 12):
         sys.monitoring.use_tool_id(3, "test")
         sys.monitoring.register_callback(3, sys.monitoring.events.PY_START, hook)
@@ -90,7 +90,7 @@ def planted(library: str, traversal: str) -> None:
 
     functions = ctypes.PyDLL(library)
     page = mmap.mmap(-1, mmap.PAGESIZE)
-    hidden = ctypes.py_object([])
+    hidden: Any = ctypes.py_object([])
     ctypes.pythonapi.Py_IncRef(hidden)
     address = id(hidden.value)
     functions.prepare_traversal(hidden, ctypes.byref(ctypes.c_char.from_buffer(page)))
@@ -167,11 +167,11 @@ def wrappers() -> None:
         shard: torch.Tensor
 
         @classmethod
-        def __torch_dispatch__(cls, *_: object) -> None:  # type: ignore[override]
+        def __torch_dispatch__(cls, *_: object) -> None:
             os.abort()
 
         @classmethod
-        def __torch_function__(cls, *_: object) -> None:  # type: ignore[override]
+        def __torch_function__(cls, *_: object) -> None:
             os.abort()
 
     shards = others["shards"] = []
