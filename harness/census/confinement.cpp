@@ -23,6 +23,8 @@ constexpr unsigned architecture = AUDIT_ARCH_X86_64;
 constexpr unsigned architecture = AUDIT_ARCH_AARCH64;
 #endif
 
+constexpr unsigned longest_life_seconds = 120;  // should the supervisor not be able to end it
+
 // Each becomes private pages of zeros that cannot be written. Merely making it read-only could be undone by
 // mprotect, which malloc needs.
 bool replace_shared_mappings() {
@@ -72,6 +74,7 @@ bool install_filter(int result) {
   allow_only_with(SYS_futex, 1, FUTEX_WAKE_PRIVATE, SECCOMP_RET_TRAP);
   give(refused);
 
+  alarm(longest_life_seconds);
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) == 0;

@@ -8,10 +8,12 @@ Numbers positions_in(const Column& axis, const Entries& entries, const Log& log,
   if (axis.kind == Kind::clock) return read_clocks(axis.name, entries, notes);
   double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
   Numbers positions = read_numbers(entries, log, axis.meaning == Meaning::time ? 0 : 1, notes);
-  // A spreadsheet keeps a date as the days since 1900. These are the years 2015 to 2040.
   const auto [first, last] = std::ranges::minmax(positions);
-  if (named + entries[0].scale == 0 && first > 42005 && last < 51136 && !says(axis.name, "elapsed|uptime")) {
-    if (!says(axis.name, "timestamp|date|datetime"))
+  const bool may_be_time_of_day = first > 0 && last < 1 && positions.size() >= fewest_samples;
+  if (named + entries[0].scale == 0 && (may_be_time_of_day || (may_be_days(first) && may_be_days(last))) &&
+      !says(axis.name, "elapsed|uptime")) {
+    if (!says(axis.name,
+              last - first < positions.size() - 1 && last > 1 ? "timestamp|date|datetime" : "date|datetime"))
       throw InputError(fmt::format(
           "'{0}' may be seconds or a spreadsheet's days; call it '{0} (s)' or '{0} (days)'", axis.name));
     notes.emplace_back("Its numbers are read as a spreadsheet's days.");

@@ -22,7 +22,8 @@ Entry classify(std::string_view text) {
   const std::string_view bare = text.substr(std::min(text.size(), text.find_first_not_of("'*`~")));
   const auto [value, length] = scan_value(bare, true);
   // A size may have a limit or a remark after it, and any number a remark in brackets.
-  const char* const after = value.kind == Kind::bytes ? R"([*`]*( *$| +[^\d ]))" : R"([*`]*( *$| +\(.*\)$))";
+  const char* const after =
+      value.kind == Kind::bytes ? R"([*`]*( *$| +[^\d ]))" : R"([*`]*( *$| +\((?!.?i?[bB]\)).*\)$))";
   if (length > 0 && (length == bare.size() || matches(bare.substr(length), after))) return value;
   return {text, has(missing, lowercase(text)) ? Kind::blank : Kind::text};
 }

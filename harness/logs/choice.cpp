@@ -68,15 +68,11 @@ Columns choose_series(Log& log) {
   Columns series;
   for (const Column* column : columns) std::ranges::move(by_thing(*column, log), std::back_inserter(series));
   std::erase_if(series, [&](auto& each) { return each.title() != wanted && !has_part(each.thing + ":"); });
-  // A reprinted table may have counts among its sizes, and subtotals under one label.
-  const auto printing_of = [&](const Entry& entry) { return entry_up_to(log.repeats, entry.line); };
-  const auto is_no_series = [&](const Column& each) {
-    const bool is_count = each.kind == Kind::bytes && each.entries[0].scale + unit_in(each.name).scale == 0;
-    return !log.repeats.empty() && !each.thing.empty() &&
-           (is_count || std::ranges::adjacent_find(each.entries, {}, printing_of) != each.entries.end());
+  const auto is_count = [&](const Column& each) {
+    return !log.repeats.empty() && each.kind == Kind::bytes &&
+           each.entries[0].scale + unit_in(each.name).scale == 0;
   };
-  if (std::erase_if(series, is_no_series) > 0)
-    log.notes.emplace_back("Rows that share a label, or are no sizes, are left out.");
+  if (std::erase_if(series, is_count) > 0) log.notes.emplace_back("Rows that are no sizes are left out.");
   if (!series.empty()) return series;
   throw InputError(fmt::format("--column '{}' matches {} of the series; they are {}", wanted,
                                named.empty() ? "none" : "several", names_of(all)));

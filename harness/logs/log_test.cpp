@@ -63,6 +63,12 @@ TEST(Log, AGapInTheFirstRowKeepsTheHeader) {
   }
 }
 
+TEST(Log, AFirstRowWithoutANumberKeepsTheHeader) {
+  for (const std::string cell : {"#DIV/0!", "inf"}) {
+    EXPECT_THAT(names_in("host,rss_mb\nweb," + cell + "\nweb,2\nweb,3\n"), ElementsAre("rss_mb")) << cell;
+  }
+}
+
 TEST(Log, AGapInOneColumnIsNotedAndKeepsItsPlace) {
   expect_points("rss_mb\n1\nN/A\n3\n4\n", {{0, 1e6}, {2, 3e6}, {3, 4e6}});
   expect_note("rss_mb\n1\nN/A\n3\n4\n", "lacking a value: 1");
@@ -74,6 +80,11 @@ TEST(Log, ASpreadsheetsDaysAreNoSeconds) {
     expect_points(name + rows, {{0, 1e6}, {21600, 2e6}});
   for (const std::string name : {"time (s)", "uptime"}) expect_points(name + rows, {{0, 1e6}, {0.25, 2e6}});
   expect_refusal("time" + rows, "seconds or a spreadsheet's days");
+  expect_refusal("timestamp,rss_mb\n45000,1\n45010,2\n", "seconds or a spreadsheet's days");
+  std::string times_of_day = "Time,rss_mb\n";
+  for (int row = 0; row < 10; ++row) times_of_day += fmt::format("{:.6f},{}\n", 0.5 + row / 1440.0, row);
+  expect_refusal(times_of_day, "seconds or a spreadsheet's days");
+  EXPECT_EQ(read_log("Date,rss_mb\n20240101,1\n20240102,2\n", {}).at(0).axis, Axis::step);
 }
 
 TEST(Log, TheKernelsKilobytesAreKibibytes) {
@@ -100,6 +111,7 @@ TEST(Log, ACounterIsNoMemoryWhateverItsLabel) {
   for (int step = 1; step < 10; ++step)
     log += fmt::format("memory check before forward {}\nallocated 3.12 GB\n", 10 * step);
   EXPECT_THAT(names_in(log), ElementsAre("allocated"));
+  EXPECT_THAT(names_in("rss 1 cache 2 MB\nrss 2 cache 2 MB\nrss 3 cache 2 MB\n"), testing::Contains("rss"));
 }
 
 TEST(Log, EachRowOfAReprintedTableIsASeries) {
@@ -118,10 +130,18 @@ TEST(Log, EachRowOfAReprintedTableIsASeries) {
                        table % 2, table % 2 == 0 ? 100 + table : 500, 1000 * table, table);
   }
   const auto fitted = fit_log(read_log(log, {}));
-  ASSERT_EQ(fitted.size(), 4U);
+  ASSERT_EQ(fitted.size(), 8U);
   EXPECT_THAT(fitted[0].id, testing::AllOf(HasSubstr("Allocated memory"), HasSubstr("ID 0")));
   EXPECT_NEAR(slope_of(fitted[0]), 2 * mebibyte, 1);
-  EXPECT_EQ(fitted[1].judged.trend, Trend::flat);
+  for (const Result& other : std::span(fitted).subspan(1)) EXPECT_EQ(slope_of(other), 0) << other.id;
+}
+
+TEST(Log, AHeaderThatRepeatsPartsNoSeries) {
+  std::string log;
+  for (int row = 0; row < 40; ++row)
+    log += fmt::format("{}| {} | {} MB |\n", row % 10 == 0 ? "| pid | rss |\n" : "", 700 + row % 2,
+                       100 + 500 * (row % 2));
+  EXPECT_EQ(names_in(log).size(), 2U);
 }
 
 TEST(Log, ARowOfFreeMayEndInWords) {

@@ -9,7 +9,7 @@ const std::string thing_words =
     "pid|rank|worker|container|pod|node|host|command|cmd|name(space)?|^line|process";
 const std::string traffic_words = "cores|i ?o|sent|recv|^net$|^disk|^(bytes )?read( bytes)?$";
 const std::string virtual_words = "virt|virtual(?!.*used)|vms|vsz|vm (size|data|stk|exe|lib|pte)|vmalloc";
-const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta|tot|freed";
+const std::string secondary_words = virtual_words + "|max|min|peak|hwm|shr|increment|delta|tot alloc|freed";
 
 Kind kind_of(const Column& column) {
   Kind kind = Kind::text;
@@ -70,7 +70,8 @@ Meaning meaning_of(const Column& column, bool of_machine) {
   if (says(name, "epochs?$|^progress$")) return name == "progress" ? Meaning::progress : Meaning::epoch;
   if (is_memory) return sort_of_memory(column, of_machine);
   const bool has_time_unit = unit_in(name).scale > 0 || column.entries[0].scale > 0;
-  if (has_time_unit || says(name, "time|timestamp|date|datetime|elapsed|t|ts|uptime")) return Meaning::time;
+  if (has_time_unit || says(name, "time|timestamp|elapsed|t|ts|uptime")) return Meaning::time;
+  if (says(name, "date|datetime") && may_be_days(column.entries[0].roughly())) return Meaning::time;
   const bool may_be_memory = is_memory_left(column) || says(name, used_words + "|total|virt");
   return may_be_memory && !says(name, "cpu") ? sort_of_memory(column, of_machine) : Meaning::unknown;
 }
@@ -99,9 +100,10 @@ void give_meanings(Columns& columns) {
     const bool leads = uses.empty() ? std::ranges::count_if(columns, has_values) > 1 : column.beside_table;
     const bool is_open = column.meaning == Meaning::unknown || says(column.name, "(after|at)$");
     if (leads && is_open && column.kind == Kind::number) column.meaning = meaning_of_first(column);
-    // Beside sizes that have units, a counter is no memory, whatever words come before it.
-    if (column.is_memory() && column.kind == Kind::number && has_sizes && is_counter(column.entries))
-      column.meaning = Meaning::other;
+    // Beside sizes that have units, a counter is no memory for having that word early in its label.
+    if (column.is_memory() && column.kind == Kind::number && has_sizes && is_counter(column.entries) &&
+        says(column.name, "(" + memory_words + ")( \\w+){2}"))
+      column.meaning = Meaning::secondary;
     // Every series gets a name that chooses it.
     if (column.name.empty()) column.name = std::to_string(&column - columns.data() + 1);
     if (const int use = ++uses[column.name]; use > 1) column.name += " " + std::to_string(use);

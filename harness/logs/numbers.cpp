@@ -134,7 +134,8 @@ Numbers read_sizes(const Column& column, const Log& log, LogSeries& series) {
                          : keep_units && entry.scale > 0 ? entry.scale
                                                          : std::max(usual, 1.0);
     values[at++] *= scale;
-    // Zeros at the end may have been left out, so the finest digit in the largest unit counts.
+    // Zeros at the end may have been left out, so the finest digit in the last half's largest unit counts.
+    if (2 * at <= values.size()) continue;
     if (scale > largest_scale) series.resolution = unlimited;
     largest_scale = std::max(largest_scale, scale);
     if (scale == largest_scale)

@@ -82,6 +82,8 @@ Columns choose_series(Log& log);
 Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words& notes);
 Numbers read_sizes(const Column& column, const Log& log, LogSeries& series);
 Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes);
+// A spreadsheet keeps a date as the days since 1900. These are the years 2015 to 2040.
+inline bool may_be_days(double time) { return time > 42005 && time < 51136; }
 bool place_on_axis(const Column& column, const Log& log, LogSeries& series);
 
 }  // namespace memslope

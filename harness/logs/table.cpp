@@ -162,9 +162,8 @@ Log read_table(Lines& lines) {
       }
       const auto is_word = [](auto& cell) { return cell.is_text() && matches(cell.text, ".*[^-=:+| ]"); };
       // A row that lacks its value is no new header.
-      const bool is_gap = std::ranges::count(cells, Kind::blank, &Entry::kind) > 0 &&
-                          !names_memory(sample[row]) && names_memory(above) &&
-                          cells_of(above, delimiter).size() == cells.size();
+      const bool is_gap = !names_memory(sample[row]) && names_memory(above) && cells.size() > 1 &&
+                          delimiter != blanks && cells_of(above, delimiter).size() == cells.size();
       if (!has_number(cells) && !is_gap && std::ranges::any_of(cells, is_word)) above = sample[top = row];
     }
   }

@@ -38,6 +38,18 @@ bool labels_rows(const Column& key, const Log& log) {
          (key.meaning == Meaning::thing || (&key == &log.columns[1] && key.kind == Kind::text));
 }
 
+// If some label comes once in each printing, rows that share a label are told apart by their order.
+void number_shared_labels(Words& things, const Entries& entries, const Log& log) {
+  std::map<std::pair<const Entry*, std::string>, int> uses;
+  std::set<std::string> shared;
+  Words numbered = things;
+  for (std::size_t at = 0; at < things.size(); ++at) {
+    const int use = ++uses[{entry_up_to(log.repeats, entries[at].line), things[at]}];
+    if (use > 1) numbered[at] = *shared.insert(things[at]).first + " #" + std::to_string(use);
+  }
+  if (shared.size() < std::set(things.begin(), things.end()).size()) things = numbered;
+}
+
 }  // namespace
 
 // A column parts things if it explains the jumps. Its name is enough, unless each row is a new moment.
@@ -60,6 +72,7 @@ Columns by_thing(const Column& column, const Log& log) {
     if (by_name ? kinds_of(texts) < 2 : !explains_jumps(texts, column.entries)) continue;
     for (std::size_t at = 0; at < texts.size(); ++at) things[at] += title + texts[at];
   }
+  if (!log.repeats.empty()) number_shared_labels(things, column.entries, log);
   // Rows that share their steps, or are those of nvidia-smi or ps, may take turns under no name.
   const bool is_whole_size = column.kind == Kind::bytes && !has(column.entries[0].text, '.');
   const bool is_listed = matches(column.name, is_whole_size ? R"(memory\.|[^a-z]+$)" : R"(memory\.|RSS$)");

@@ -69,6 +69,7 @@ class ResultMasker {
     }
     if (observed.obstacle) mask_sentence(observed.obstacle->detail);
     mask_sentence(observed.output);
+    observed.output = masked_name(observed.output);
   }
 
   void mask_finding(Finding& finding) {

@@ -33,6 +33,8 @@ TEST(Mask, ACommandKeepsItsShape) {
        {"python a.py --hf-token=hf_abc --db postgres://u:p@h/d", "python a.py --hf-token=*** --db ***"},
        {"API_KEY=abc mysql -pabc --pin 1234 --password test",
         "API_KEY=*** mysql *** --pin *** --password ***"},
+       {"bash -c 'python run.py --password hunter2 --config c.yaml'", "bash -c ***"},
+       {"python t.py -m hunter --otp 48213", "python t.py -m *** --otp ***"},
        {"sh -c 'curl -H '\\''Bearer x'\\'' y' 839201937465", "sh -c *** ***"}});
 }
 
@@ -41,6 +43,7 @@ TEST(Mask, ASourceLineLosesItsLiteralsAndComments) {
                {{"state['loss'].append(torch.ones(50257, n // 2, device='cuda'))", ""},
                 {R"(get(token='a\'b#', url="x'yz")  # was hunter2)", R"(get(token='***', url="***"))"},
                 {R"(get(f"{keys["hunter"]}"))", "get('***')"},
+                {"connect(db_password='test', pin=4839)[0]", "connect(db_password='***', pin=***)[0]"},
                 {"get(839201937465, b'hunter", "get(***, b'***'"},
                 {R"(hunter""", rows))", "***"}});
   expect_masks([](const std::string& line) { return masked_source(line, false); },
@@ -125,8 +128,8 @@ Record record_with(Secrets& secrets) {
   record.environments.begin()->second["env ANY"] = secrets.any();
   const std::string phase = "tenant " + secrets.key();
   result.observed.timeline.emplace().named_phases = {{phase, 1, 1}};
-  result.observed.output =
-      "no route to postgres://u:" + secrets.any() + "@db, as " + result.observed.variables["CUDA_X"];
+  result.observed.output = "no route to postgres://u:" + secrets.any() + "@db, token=" + secrets.key() +
+                           " as " + result.observed.variables["CUDA_X"];
   result.prose.notes.push_back("It grows in " + phase + ".");
   const std::string source = fmt::format(R"(f('{}', b"{}", f'{{a['{}']}}')  # {})", secrets.any(),
                                          secrets.any(), secrets.any(), secrets.any());

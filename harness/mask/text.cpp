@@ -12,6 +12,10 @@
 namespace memslope {
 namespace {
 
+// Beside these, even a common word or a short number may be a password.
+const std::string credential_words =
+    "(token|key|secret|pass(word|wd|phrase)?|pwd?|pin|otp|auth|cred(ential)?s?|login|code)";
+
 std::string rewrite(const std::string& text, const boost::regex& pattern,
                     const std::function<std::string(const boost::smatch&)>& replacement) {
   return boost::regex_replace(text, pattern, replacement);
@@ -47,7 +51,7 @@ std::vector<std::pair<std::string, std::string>> private_names() {
 
 bool is_script(const std::string& word) {
   static const boost::regex script(
-      R"([\w./~+* -]+\.(py|sh|ipynb|ya?ml|toml|json|so)(::\w+)*|([\w./~+*-]*/)?python[\d.]*)");
+      R"([\w./~+*-]+\.(py|sh|ipynb|ya?ml|toml|json|so)(::\w+)*|([\w./~+*-]*/)?python[\d.]*)");
   return boost::regex_match(word, script);
 }
 
@@ -58,8 +62,7 @@ std::string masked_argument(const std::string& word, const std::string& before, 
   static const boost::regex path(R"([\w./~+* -]+)");
   if (boost::smatch parts; boost::regex_match(word, parts, assignment) && parts.str(2) != "=")
     return masked_name(parts[1]) + "=" + masked_value(parts[1], parts[2]);
-  if (boost::regex_match(word, long_option) ||
-      ((is_program || before == "-m") && boost::regex_match(word, path)))
+  if (boost::regex_match(word, long_option) || (is_program && boost::regex_match(word, path)))
     return masked_name(word);
   return masked_value(before.starts_with('-') && !has(before, '=') ? before : "", word);
 }
@@ -95,9 +98,7 @@ std::string masked_name(const std::string& text) {
 }
 
 std::string masked_value(const std::string& name, const std::string& value) {
-  // Even a common word or a short number may be a password.
-  static const boost::regex credential("(token|key|secret|pass(word|wd|phrase)?|pwd?|pin|auth|code)$",
-                                       boost::regex::icase);
+  static const boost::regex credential(credential_words + "$", boost::regex::icase);
   if (is_known_tunable(name)) return without_names(without_urls(value));
   if (boost::regex_search(name, credential)) return mask;
   if (is_common(value)) return value;
@@ -109,11 +110,15 @@ std::string masked_command(const std::string& line) {
   static const boost::regex variable(R"((?s)[A-Za-z_]\w*=.*)");
   std::string before;
   bool awaits_program = true;
+  bool has_script = false;
   return rewrite(line, shell_word, [&](const auto& match) {
     const std::string word = replace_all(match.str(), "'", "");
     const bool is_program = awaits_program && !boost::regex_match(word, variable);
+    // After a script, -m is the script's own option.
+    const bool is_module = before == "-m" && !has_script && !has(word, ' ');
     awaits_program = awaits_program && !is_program;
-    const std::string result = masked_argument(word, std::exchange(before, word), is_program);
+    has_script = has_script || is_module || word.ends_with(".py");
+    const std::string result = masked_argument(word, std::exchange(before, word), is_program || is_module);
     if (result == word) return match.str();
     return result.find_first_of(" \t\n;&|<>()$`\"\\") == std::string::npos ? result : shell_line({result});
   });
@@ -136,12 +141,17 @@ std::string masked_source(const std::string& line, bool is_python) {
   static const boost::regex cpp(literals + "/[/*].*");
   // Which side of a triple quote is the string cannot be told from one line.
   if (line.find(R"(""")") != std::string::npos || line.find("'''") != std::string::npos) return mask;
-  const std::string code = rewrite(line, is_python ? python : cpp, [](const auto& match) -> std::string {
+  static const boost::regex credential("(?<![a-z])" + credential_words + "(?![a-z_])", boost::regex::icase);
+  const bool keeps_some = !boost::regex_search(line, credential);
+  const std::string code = rewrite(line, is_python ? python : cpp, [&](const auto& match) -> std::string {
     if (match["number"].matched)
-      return match.length() <= 6 || is_plain_number(match.str()) ? match.str() : mask;
+      return match.length() <= 2 || (keeps_some && is_plain_number(replace_all(match.str(), "_", "")))
+                 ? match.str()
+                 : mask;
     if (match["nested"].matched) return std::string("'") + mask + "'";
     if (!match["quote"].matched) return "";
-    return is_common(match.str("text")) ? match.str() : match.str("quote") + mask + match.str("quote");
+    return keeps_some && is_common(match.str("text")) ? match.str()
+                                                      : match.str("quote") + mask + match.str("quote");
   });
   return without_names(code);
 }

@@ -174,6 +174,8 @@ TEST(Machine, TheLimitIsTheTightestOfMachineAndCgroups) {
   EXPECT_EQ(memory_limit(root.path()), 5000);
   root.write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4000\n");
   EXPECT_EQ(memory_limit(root.path()), 4000);
+  root.write("sys/fs/cgroup/memory/job/memory.stat", "hierarchical_memory_limit 3000\n");
+  EXPECT_EQ(memory_limit(root.path()), 3000);
 }
 
 TEST(Machine, PageCacheIsNotCountedAsUsed) {
@@ -199,9 +201,12 @@ TEST(Machine, WithoutOvercommitAddressesRunOutFirst) {
   const Sandbox root;
   root.write("proc/meminfo",
              "MemTotal: 100 kB\nMemAvailable: 90 kB\nCommitLimit: 50 kB\nCommitted_AS: 49 kB\n");
+  root.write("status", "VmData: 70 kB\nRssAnon: 5 kB\n");
   EXPECT_EQ(free_memory(root.path()), 90 * 1024);
+  EXPECT_EQ(most_bytes_for_a_copy(root.path(), root.path()), 5 * 1024);
   root.write("proc/sys/vm/overcommit_memory", "2\n");
   EXPECT_EQ(free_memory(root.path()), 1024);
+  EXPECT_EQ(most_bytes_for_a_copy(root.path(), root.path()), 70 * 1024);
 }
 
 TEST(Machine, KnowsAContainerThatIsKilledAsAWhole) {

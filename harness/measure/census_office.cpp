@@ -108,6 +108,7 @@ void CensusOffice::collect(Measurement& kept) {
     tally.timed_out += outcome == CensusOutcome::timed_out ? 1 : 0;
     tally.lacked_memory += outcome == CensusOutcome::lacked_memory ? 1 : 0;
     tally.unconfined += outcome == CensusOutcome::unconfined ? 1 : 0;
+    tally.not_started += outcome == CensusOutcome::not_started ? 1 : 0;
     tally.unanswered += outcome == CensusOutcome::unanswered ? 1 : 0;
     if (outcome == CensusOutcome::taken) {
       ++tally.taken;
@@ -192,9 +193,8 @@ void CensusOffice::ask(pid_t process, bool deep, double footprint, CensusTally& 
     ++tally.unsafe_fork;
     return;
   }
-  const KernelFigures figures = read_kernel_figures(folder, false).value_or(KernelFigures());
-  const double resident = figures.rss_anon.value_or(figures.rss);
-  if (const double missing = resident - spare_memory(process, footprint); missing > 0) {
+  const double cost = most_bytes_for_a_copy(folder);
+  if (const double missing = cost - spare_memory(process, footprint); missing > 0) {
     ++tally.lacked_memory;
     tally.missing_bytes = std::max(tally.missing_bytes, missing);
     return;
@@ -203,7 +203,7 @@ void CensusOffice::ask(pid_t process, bool deep, double footprint, CensusTally& 
   if (!library_)
     library_ = Descriptor(
         open((installation() / "lib/memslope/libmemslope-census.so").c_str(), O_RDONLY | O_CLOEXEC));
-  requests_.emplace_back(process, slot->census, library_.path(), deep, resident);
+  requests_.emplace_back(process, slot->census, library_.path(), deep, cost);
 }
 
 }  // namespace memslope

@@ -88,7 +88,7 @@ CensusRequest::Outcome CensusRequest::await_answer() {
     copy_ = desk_->copy;
     census_.moment = {desk_->time, static_cast<double>(desk_->steps)};
     std::exchange(desk_, nullptr)->state = DeskState::idle;
-    return copy_ > 0 ? Outcome::pending : Outcome::failed;
+    return copy_ > 0 ? Outcome::pending : Outcome::not_started;
   }
   if (waited > main_thread_seconds) change(*desk_, DeskState::wanted, DeskState::overdue);
   // It may be idle, or have ended or run another program.

@@ -9,7 +9,16 @@ namespace memslope {
 // One census, from the request until its copy has ended.
 class CensusRequest {
  public:
-  enum class Outcome { pending, taken, unanswered, failed, timed_out, lacked_memory, unconfined };
+  enum class Outcome {
+    pending,
+    taken,
+    unanswered,
+    failed,
+    timed_out,
+    lacked_memory,
+    unconfined,
+    not_started
+  };
 
   // `shared_bytes` is the process's private memory, of which the copy may come to have its own version.
   CensusRequest(pid_t process, probe::CensusDesk& desk, const Path& library, bool deep, double shared_bytes);

@@ -18,12 +18,21 @@ double number_from(const Path& file) {
   return text.find_first_of("0123456789") == 0 ? std::strtod(text.c_str(), nullptr) : unlimited;
 }
 
+bool never_overcommits(const Path& root) { return number_from(root / "proc/sys/vm/overcommit_memory") == 2; }
+
 struct Cgroup {
   Path folder;
   bool version_2;
 
+  [[nodiscard]] std::string statistics() const {
+    return replace_all(try_read(folder / "memory.stat").value_or(""), " ", ":");
+  }
+
+  // In version 1 that includes the limits of the cgroups above, which a container cannot see.
   [[nodiscard]] double limit() const {
-    return number_from(folder / (version_2 ? "memory.max" : "memory.limit_in_bytes"));
+    if (version_2) return number_from(folder / "memory.max");
+    return std::min(number_from(folder / "memory.limit_in_bytes"),
+                    number_in(statistics(), "hierarchical_memory_limit").value_or(unlimited));
   }
 
   [[nodiscard]] double free() const {
@@ -31,10 +40,10 @@ struct Cgroup {
     const double most = std::min(limit(), number_from(folder / "memory.high"));
     const double charged = number_from(folder / (version_2 ? "memory.current" : "memory.usage_in_bytes"));
     if (most >= no_limit_in_version_1 || charged == unlimited) return most;
-    const std::string statistics = replace_all(try_read(folder / "memory.stat").value_or(""), " ", ":");
+    const std::string figures = statistics();
     double reclaimable = 0;
     for (const std::string name : {"inactive_file", "active_file", "slab_reclaimable"})
-      reclaimable += number_in(statistics, version_2 ? name : "total_" + name).value_or(0);
+      reclaimable += number_in(figures, version_2 ? name : "total_" + name).value_or(0);
     return most - charged + reclaimable;
   }
 };
@@ -66,14 +75,19 @@ double memory_limit(const Path& root) {
 }
 
 double free_memory(const Path& root, const std::string& process) {
-  constexpr double never_overcommit = 2;
   const std::string machine = try_read(root / "proc/meminfo").value_or("");
   const auto figure = [&](const char* name) { return number_in(machine, name).value_or(unlimited); };
   double least = figure("MemAvailable");
-  if (number_from(root / "proc/sys/vm/overcommit_memory") == never_overcommit)
-    least = std::min(least, figure("CommitLimit") - figure("Committed_AS"));
+  if (never_overcommits(root)) least = std::min(least, figure("CommitLimit") - figure("Committed_AS"));
   for (const Cgroup& cgroup : cgroups_of(root, process)) least = std::min(least, cgroup.free());
   return least;
+}
+
+double most_bytes_for_a_copy(const Path& process, const Path& root) {
+  const std::string status = try_read(process / "status").value_or("");
+  // Without overcommit, a fork is charged at once for every private address, touched or not.
+  const Amount bytes = number_in(status, never_overcommits(root) ? "VmData" : "RssAnon");
+  return bytes.value_or(number_in(status, "VmRSS").value_or(0));
 }
 
 bool is_killed_as_a_whole(const Path& root) {

@@ -75,7 +75,7 @@ std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::Sl
   // A report does not say which device it is about.
   GpuFigures reported = gpus.size() == 1 ? gpus.front() : GpuFigures();
   if (gpus.empty()) reported = figures_of_gpu(probe::Gpu::cuda, 0, {}, slot);
-  reported.other = 0;
+  reported.other = static_cast<double>(counters.device_other);
   reported.allocated = static_cast<double>(counters.device_allocated);
   reported.reserved = static_cast<double>(counters.device_reserved);
   return {reported};
@@ -177,7 +177,6 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters, const
   figures.anonymous_at_fork = static_cast<double>(slot.anonymous_at_fork);
   figures.own_bytes = static_cast<double>(slot.probe_bytes.load());
 
-  // What a program reports of itself may include what other libraries hold.
   const bool counts_devices = slot.uses_devices && !slot.lost_devices;
   const bool knows_tensors = slot.reports_device || (counts_devices && slot.counts_device_tensors);
   const bool counts_cuda = counts_devices && slot.sees_cuda_runtime;
@@ -185,7 +184,8 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters, const
   figures.device_allocated = known_if(knows_tensors, counters.device_allocated);
   figures.device_reserved = known_if(knows_tensors, counters.device_reserved);
   figures.device_other =
-      known_if(counts_cuda && !slot.reports_device && !figures.gpus.empty(), counters.device_other);
+      known_if(counts_cuda && (slot.reports_device ? counters.device_other > 0 : !figures.gpus.empty()),
+               counters.device_other);
   figures.pinned = known_if(slot.reports_pinned || counts_cuda, counters.pinned);
   figures.lost_devices = slot.lost_devices && !slot.reports_device;
   figures.uses_other_gpu = slot.uses_other_gpu;

@@ -19,8 +19,8 @@ namespace {
 
 using State = CensusDesk::State;
 
-// For a copy that the supervisor cannot reach.
-constexpr unsigned longest_life_seconds = 120;
+// Until it is confined, the copy would wait for ever for a lock that another thread held.
+constexpr unsigned longest_start_seconds = 3;
 
 constinit ucontext_t copy_begins{};
 constinit volatile bool is_copy = false;
@@ -52,7 +52,7 @@ void cut_ties() {
 
 [[noreturn]] void take_census() {
   cut_ties();
-  alarm(longest_life_seconds);
+  alarm(longest_start_seconds);
   void* const library = dlopen(order.library.data(), RTLD_LAZY | RTLD_LOCAL);
   void* const entry = library != nullptr ? dlsym(library, "memslope_take_census") : nullptr;
   if (entry != nullptr)

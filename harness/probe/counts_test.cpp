@@ -79,6 +79,7 @@ TEST_F(Probed, WhatAProgramReportsOfItsDeviceWins) {
   EXPECT_EQ(figures.gpus[0].allocated, 7);
   EXPECT_EQ(figures.device_reserved, 8);
   EXPECT_EQ(figures.pinned, 9);
+  EXPECT_EQ(figures.device_other, 60) << "a report is of PyTorch's memory";
 }
 
 TEST_F(Probed, DevicesAreAbsentIfUnusedInheritedOrBeyondCounting) {

@@ -221,25 +221,42 @@ MEMSLOPE_EXPORT Status cudaGetDeviceProperties_v2(Properties* properties, int de
                          device);
 }
 
+// Makes the real call, and counts `*block` on the current device.
+#define MEMSLOPE_ALLOCATE(name, size, is_for_tensors, ...)                                       \
+  const Status status = MEMSLOPE_RUNTIME(name, block, __VA_ARGS__);                              \
+  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success) \
+    note_block(*block, size, device, is_for_tensors);                                            \
+  return status
+
 MEMSLOPE_EXPORT Status cudaMalloc(void** block, std::size_t size) {
-  const Status status = MEMSLOPE_RUNTIME(cudaMalloc, block, size);
-  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
-    note_block(*block, size, device, is_libtorchs_allocator(__builtin_return_address(0)));
-  return status;
+  MEMSLOPE_ALLOCATE(cudaMalloc, size, is_libtorchs_allocator(__builtin_return_address(0)), size);
 }
 
 MEMSLOPE_EXPORT Status cudaMallocManaged(void** block, std::size_t size, unsigned flags) {
-  const Status status = MEMSLOPE_RUNTIME(cudaMallocManaged, block, size, flags);
-  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
-    note_block(*block, size, device, false);
-  return status;
+  MEMSLOPE_ALLOCATE(cudaMallocManaged, size, false, size, flags);
+}
+
+MEMSLOPE_EXPORT Status cudaMallocPitch(void** block, std::size_t* pitch, std::size_t width,
+                                       std::size_t height) {
+  MEMSLOPE_ALLOCATE(cudaMallocPitch, *pitch * height, false, pitch, width, height);
+}
+
+MEMSLOPE_EXPORT Status cudaMallocFromPoolAsync(void** block, std::size_t size, void* pool, void* stream) {
+  MEMSLOPE_ALLOCATE(cudaMallocFromPoolAsync, size, false, size, pool, stream);
 }
 
 MEMSLOPE_EXPORT Status cudaMallocAsync(void** block, std::size_t size, void* stream) {
-  const Status status = MEMSLOPE_RUNTIME(cudaMallocAsync, block, size, stream);
-  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success)
-    note_block(*block, size, device, true);
-  return status;
+  MEMSLOPE_ALLOCATE(cudaMallocAsync, size, true, size, stream);
+}
+
+// These two are for code that is compiled with a default stream for each thread.
+MEMSLOPE_EXPORT Status cudaMallocAsync_ptsz(void** block, std::size_t size, void* stream) {
+  MEMSLOPE_ALLOCATE(cudaMallocAsync_ptsz, size, false, size, stream);
+}
+
+MEMSLOPE_EXPORT Status cudaFreeAsync_ptsz(void* block, void* stream) {
+  forget_block(block);
+  return MEMSLOPE_RUNTIME(cudaFreeAsync_ptsz, block, stream);
 }
 
 MEMSLOPE_EXPORT Status cudaFree(void* block) {
@@ -255,6 +272,12 @@ MEMSLOPE_EXPORT Status cudaFreeAsync(void* block, void* stream) {
 
 MEMSLOPE_EXPORT Status cudaHostAlloc(void** block, std::size_t size, unsigned flags) {
   const Status status = MEMSLOPE_RUNTIME(cudaHostAlloc, block, size, flags);
+  if (status == success) note_pinned(*block, size);
+  return status;
+}
+
+MEMSLOPE_EXPORT Status cudaMallocHost(void** block, std::size_t size) {
+  const Status status = MEMSLOPE_RUNTIME(cudaMallocHost, block, size);
   if (status == success) note_pinned(*block, size);
   return status;
 }

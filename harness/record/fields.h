@@ -177,6 +177,7 @@ void fields(CensusTally& value, auto& field) {
   field("missing_bytes", value.missing_bytes);
   field("unsafe_fork", value.unsafe_fork);
   field("unconfined", value.unconfined);
+  field("not_started", value.not_started);
   field("unanswered", value.unanswered);
 }
 

@@ -92,6 +92,7 @@ struct CensusTally {
   double missing_bytes = 0;  // the most that one of those was short of
   int unsafe_fork = 0;       // a copy could have moved pages that a device reads
   int unconfined = 0;        // the kernel offers no seccomp
+  int not_started = 0;       // the kernel refused to make the copy
   int unanswered = 0;        // the process ran no Python meanwhile
 };
 

@@ -154,10 +154,12 @@ Words reasons_for_missing(const CensusTally& tally, bool lacks_cause) {
       "on a kernel that does.");
   add(tally.timed_out,
       "ran out of time: run with fewer Python objects, with a core to spare, or to the program's own end.");
+  add(tally.not_started,
+      "could not be started: the kernel refused one more process. Raise the limit (pids.max, ulimit -u).");
   add(tally.failed,
-      "failed, as one does when it needs a lock that another thread held. Where most fail, run with fewer "
-      "threads, and "
-      "report it.");
+      "failed. One does now and then, when it needs a lock that another thread held. If all do, check that "
+      "the program's user "
+      "may read memslope's files, and otherwise report it.");
   // An idle process holds nothing new, so this matters only where nothing else was seen.
   add(lacks_cause && tally.taken < 2 ? tally.unanswered : 0,
       "got no answer: the process ran no Python code for 2 s. Run it for more steps.");

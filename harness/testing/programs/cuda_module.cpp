@@ -13,6 +13,8 @@ extern "C" {
 int cudaGetDeviceProperties(char* properties, int device);
 int cudaSetDevice(int device);
 int cudaMalloc(void** block, std::size_t size);
+int cudaMallocManaged(void** block, std::size_t size, unsigned flags);
+int cudaMallocHost(void** block, std::size_t size);
 int cudaFree(void* block);
 int cudaMallocAsync(void** block, std::size_t size, void* stream);
 int cudaFreeAsync(void* block, void* stream);
@@ -53,7 +55,9 @@ int use_pool() {
 int use_runtime() {
   void* kept = nullptr;
   void* freed = nullptr;
-  return cudaMalloc(&kept, 60) != 0 || cudaMalloc(&freed, 800) != 0 ? 1 : cudaFree(freed);
+  return cudaMalloc(&kept, 50) != 0 || cudaMallocManaged(&kept, 10, 1) != 0 || cudaMalloc(&freed, 800) != 0
+             ? 1
+             : cudaFree(freed);
 }
 
 // Leaves 40 bytes, and 10 that are registered.
@@ -61,7 +65,9 @@ int pin() {
   static std::array<char, 64> buffer;
   void* kept = nullptr;
   void* freed = nullptr;
-  if (cudaHostAlloc(&kept, 40, 0) != 0 || cudaHostAlloc(&freed, 700, 0) != 0) return 1;
+  if (cudaHostAlloc(&kept, 30, 0) != 0 || cudaMallocHost(&kept, 10) != 0 ||
+      cudaHostAlloc(&freed, 700, 0) != 0)
+    return 1;
   if (cudaHostRegister(buffer.data(), 10, 0) != 0 || cudaHostRegister(&buffer[32], 20, 0) != 0) return 1;
   return cudaFreeHost(freed) | cudaHostUnregister(&buffer[32]);
 }

@@ -98,8 +98,10 @@ Blocks& blocks() {
   STAND_IN_EXPORT Status name(char* start) { return blocks().remove(start); }
 
 STAND_IN_ALLOCATES(cudaMalloc, Kind::device)
+STAND_IN_ALLOCATES(cudaMallocManaged, Kind::device)
 STAND_IN_FREES(cudaFree)
 STAND_IN_ALLOCATES(cudaHostAlloc, Kind::pinned)
+STAND_IN_ALLOCATES(cudaMallocHost, Kind::pinned)
 STAND_IN_FREES(cudaFreeHost)
 STAND_IN_SUCCEEDS(cudaHostRegister)
 STAND_IN_SUCCEEDS(cudaHostUnregister)
