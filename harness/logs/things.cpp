@@ -40,6 +40,7 @@ bool labels_rows(const Column& key, const Log& log) {
 
 // If some label comes once in each printing, rows that share a label are told apart by their order.
 void number_shared_labels(Words& things, const Entries& entries, const Log& log) {
+  if (log.repeats.empty()) return;
   std::map<std::pair<const Entry*, std::string>, int> uses;
   std::set<std::string> shared;
   Words numbered = things;
@@ -48,6 +49,17 @@ void number_shared_labels(Words& things, const Entries& entries, const Log& log)
     if (use > 1) numbered[at] = *shared.insert(things[at]).first + " #" + std::to_string(use);
   }
   if (shared.size() < std::set(things.begin(), things.end()).size()) things = numbered;
+}
+
+Columns parted(const Column& column, const Words& things) {
+  Columns parts;
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t at = 0; at < things.size(); ++at) {
+    const auto [place, added] = places.try_emplace(trim(things[at]), parts.size());
+    if (added) parts.push_back({column.name, {}, column.kind, column.meaning, std::string(place->first)});
+    parts[place->second].entries.push_back(column.entries[at]);
+  }
+  return parts;
 }
 
 }  // namespace
@@ -72,7 +84,7 @@ Columns by_thing(const Column& column, const Log& log) {
     if (by_name ? kinds_of(texts) < 2 : !explains_jumps(texts, column.entries)) continue;
     for (std::size_t at = 0; at < texts.size(); ++at) things[at] += title + texts[at];
   }
-  if (!log.repeats.empty()) number_shared_labels(things, column.entries, log);
+  number_shared_labels(things, column.entries, log);
   // Rows that share their steps, or are those of nvidia-smi or ps, may take turns under no name.
   const bool is_whole_size = column.kind == Kind::bytes && !has(column.entries[0].text, '.');
   const bool is_listed = matches(column.name, is_whole_size ? R"(memory\.|[^a-z]+$)" : R"(memory\.|RSS$)");
@@ -83,14 +95,7 @@ Columns by_thing(const Column& column, const Log& log) {
       texts.push_back(fmt::format("turn {}", at % turns + 1));
     if (explains_jumps(texts, column.entries)) things = texts;
   }
-  Columns parts;
-  std::map<std::string_view, std::size_t> places;
-  for (std::size_t at = 0; at < things.size(); ++at) {
-    const auto [place, added] = places.try_emplace(trim(things[at]), parts.size());
-    if (added) parts.push_back({column.name, {}, column.kind, column.meaning, std::string(place->first)});
-    parts[place->second].entries.push_back(column.entries[at]);
-  }
-  return parts;
+  return parted(column, things);
 }
 
 }  // namespace memslope
