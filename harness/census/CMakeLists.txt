@@ -11,4 +11,6 @@ target_link_libraries(census PRIVATE magic_enum::magic_enum nlohmann_json::nlohm
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/symbols.map "{ global: memslope_take_census; local: *; };\n")
 target_link_options(census PRIVATE -static-libstdc++ LINKER:--as-needed
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map)
+# A bundle has GCC's unwinder beside it.
+set_target_properties(census PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 memslope_place(census lib/memslope)
