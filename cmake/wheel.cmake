@@ -1,10 +1,8 @@
 # What makes an installation a wheel: it holds all that it needs, but for the system's C and C++ runtimes.
 
-# RE2 and cpptrace need a newer C++ runtime than manylinux promises, so their programs bring it, whole.
-foreach(helper relay symbols)
-  target_link_libraries(${helper} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,libstdc++.a> m dl Threads::Threads)
-  target_link_options(${helper} PRIVATE -nostdlib++ LINKER:--export-dynamic)
-endforeach()
+# cpptrace needs a newer C++ runtime than manylinux promises, so its program brings it, whole.
+target_link_libraries(symbols PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,libstdc++.a> m dl Threads::Threads)
+target_link_options(symbols PRIVATE -nostdlib++ LINKER:--export-dynamic)
 
 install(CODE "execute_process(COMMAND \"${pinned_prefix}/bin/python\" -I \"${PROJECT_SOURCE_DIR}/ci/finish_wheel.py\"
   \"\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT harness)

@@ -36,7 +36,8 @@ TEST(StepLines, NestedBarsAndLinesAboveABarAreToldApart) {
   EXPECT_THAT(count_in("\r10%\r   \rloss 5\n\r20%\r   \rloss 4\n", "loss"), FieldsAre(2, 0));
 }
 
-TEST(Pattern, TakesWhatECMAScriptHasBeyondRE2) {
+TEST(Pattern, TakesWhatPythonAndECMAScriptHave) {
+  EXPECT_EQ(compile(R"((?i)STEP (?P<number>\d+)\>)")("<step 41>"), "step 41>");
   EXPECT_EQ(compile(R"(^(?!val).*step \d)")("train step 4 "), "train step 4");
   EXPECT_EQ(compile(R"(^(?!val).*step \d)")("val step 4"), std::nullopt);
   EXPECT_EQ(compile(R"((\d+)/\1)")("3/40 40/40"), "40/40");
@@ -44,10 +45,10 @@ TEST(Pattern, TakesWhatECMAScriptHasBeyondRE2) {
   EXPECT_THROW(compile("("), std::invalid_argument);
 }
 
-TEST(Pattern, OnlyBacktrackingCanTakeTooLong) {
-  const std::string line(3000, 'a');
-  EXPECT_EQ(compile(R"((.*.*)*\d)")(line), std::nullopt);
-  EXPECT_THROW(compile(R"((?=a)(.*.*)*\d)")(line), std::runtime_error);
+TEST(Pattern, OneThatWouldTakeTooLongThrows) {
+  const std::string line = "step " + std::string(3000, 'a');
+  EXPECT_EQ(compile(".*step.*loss.*")(line), std::nullopt);
+  EXPECT_THROW(compile(R"((.*.*)*\d)")(line), std::runtime_error);
 }
 
 }  // namespace

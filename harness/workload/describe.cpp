@@ -6,30 +6,38 @@
 
 #include <filesystem>
 #include <iostream>
-#include <regex>
 
 #include "workload/device.h"
 #include "workload/driver.h"
 
 namespace {
 
-void print_match(const char* name, const std::string& text, const char* pattern) {
-  std::smatch match;
-  if (std::regex_search(text, match, std::regex(pattern))) std::cout << name << '=' << match[1] << '\n';
+// Prints the word or version that follows the first of the labels that is in the text.
+void print_after(const char* name, const std::string& text, std::initializer_list<std::string> labels) {
+  for (const std::string& label : labels) {
+    const auto at = text.find(label);
+    if (at == std::string::npos) continue;
+    const auto begin = at + label.size();
+    const auto end = text.find_first_of(" ,-\n", begin);
+    // A compiler's name is part of the fact.
+    const std::string compiler = label.starts_with("- ") ? label.substr(2) : "";
+    if (end != begin) std::cout << name << '=' << compiler << text.substr(begin, end - begin) << '\n';
+    return;
+  }
 }
 
 void describe() {
   const std::string build = at::show_config();
   std::cout << "libtorch=" << TORCH_VERSION << '\n';
-  print_match("libtorch_compiler", build, R"(- ((GCC|clang) [\d.]+))");
-  print_match("libtorch_build_type", build, R"(BUILD_TYPE=(\w+))");
-  print_match("libtorch_commit", build, R"(COMMIT_SHA=(\w+))");
-  print_match("libtorch_cuda", build, R"(CUDA_VERSION=([\d.]+))");
-  print_match("libtorch_cudnn", build, R"(CUDNN_VERSION=([\d.]+))");
-  print_match("cpu_capability", build, R"(CPU capability usage: (\w+))");
-  print_match("onednn", build, R"((?:MKL-DNN|oneDNN) v([\d.]+))");
-  print_match("blas", build, R"(BLAS_INFO=(\w+))");
-  print_match("mkl", build, R"(Math Kernel Library Version ([\d.]+))");
+  print_after("libtorch_compiler", build, {"- GCC ", "- clang "});
+  print_after("libtorch_build_type", build, {"BUILD_TYPE="});
+  print_after("libtorch_commit", build, {"COMMIT_SHA="});
+  print_after("libtorch_cuda", build, {"CUDA_VERSION="});
+  print_after("libtorch_cudnn", build, {"CUDNN_VERSION="});
+  print_after("cpu_capability", build, {"CPU capability usage: "});
+  print_after("onednn", build, {"MKL-DNN v", "oneDNN v"});
+  print_after("blas", build, {"BLAS_INFO="});
+  print_after("mkl", build, {"Math Kernel Library Version "});
   std::cout << "compiler=" << __VERSION__ << '\n';
   if (Dl_info c10{}; dladdr(dlsym(RTLD_DEFAULT, "_ZN3c108free_cpuEPv"), &c10) != 0) {
     std::cout << "libtorch_folder="
