@@ -90,6 +90,7 @@ def grade_profilers(program: Path, truth: dict[str, Any]) -> dict[str, str]:
 def main() -> bool:
     os.environ.update(OMP_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="1")
     truths = import_module("tomllib").loads((FOLDER / "truth.toml").read_text())
+    truths = {name: truth for name, truth in truths.items() if truth["leaks"]}
     columns = ["cause", "line", "holder", "fixed twin", "memray's line", "heaptrack's line"]
     print(f"| program | true cause | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
     programs = [(FOLDER / f"{name}.py", truths[name]) for name in sys.argv[3:] or truths]

@@ -1,4 +1,4 @@
-# What the programs in harness/testing/leaks need, and memray, which `watch` is compared with.
+# What the programs in harness/testing/field/reports need, and memray, which `watch` is compared with.
 dependencies:
   - python=3.13
   - pytorch=2.14.1=cpu_mkl*
