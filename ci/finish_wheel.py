@@ -17,8 +17,8 @@ SYSTEM_RUNTIMES = {CXX_RUNTIME, "libgcc_s.so.1"}
 
 # The conda-forge packages of which the wheel holds a library, or compiled code.
 PACKAGES = (
-    "cli11 cpptrace fmt gperftools inja libboost-headers libdwarf libjemalloc "
-    "libunwind libzlib magic_enum mimalloc nlohmann_json re2 tomlplusplus zstd"
+    "cli11 cpptrace fmt gperftools libboost-headers libdwarf libjemalloc "
+    "libunwind libzlib magic_enum mimalloc tomlplusplus zstd"
 )
 
 

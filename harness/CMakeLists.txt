@@ -1,12 +1,19 @@
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME harness)
 
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(inja 3.5 REQUIRED)
 find_package(magic_enum REQUIRED)
 find_path(BOOST_HEADERS boost/math/distributions/students_t.hpp REQUIRED)
+find_path(ZSTD_HEADERS zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED) # static if it can be, so that memslope needs no other file
+
+# The census writes JSON too.
+add_library(memslope_json STATIC base/json.cpp)
+target_include_directories(memslope_json PUBLIC .)
+target_include_directories(memslope_json SYSTEM PUBLIC ${BOOST_HEADERS})
+target_compile_options(memslope_json PRIVATE -O2)
+target_link_libraries(memslope_json PUBLIC fmt::fmt-header-only)
 
 add_subdirectory(probe)
 add_subdirectory(census)
@@ -18,24 +25,24 @@ add_subdirectory(witness)
 function(memslope_add_library target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$|/base/json.cpp$")
   add_library(${target} STATIC ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # The folders, in the order in which they may include each other.
-memslope_add_library(memslope_core base trend record measure sites)
+memslope_add_library(memslope_core base trend record capture measure sites)
 memslope_add_library(memslope_text logs mask history)
 memslope_add_library(memslope_harness suite analysis report)
 
-set_source_files_properties(record/json_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
-target_include_directories(memslope_core PUBLIC .)
-target_include_directories(memslope_core SYSTEM PUBLIC ${BOOST_HEADERS})
+set_source_files_properties(record/json.cpp capture/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a year of nights is gigabytes
+target_include_directories(memslope_core SYSTEM PRIVATE ${ZSTD_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
-target_link_libraries(memslope_core PUBLIC fmt::fmt-header-only magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
 target_link_libraries(memslope_text PUBLIC memslope_core)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
-target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus pantor::inja)
+target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus)
 target_compile_options(memslope_harness PRIVATE -O0) # it takes longer to optimise than it ever runs
 if(MEMSLOPE_SANITIZE)
   target_compile_options(memslope_core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

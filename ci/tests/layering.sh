@@ -5,7 +5,7 @@ source "$(dirname "$0")/common"
 
 cd "$root/harness"
 allowed=
-for folder in base probe census relay symbols witness workload trend record logs measure mask sites history suite analysis report cli; do
+for folder in base probe census relay symbols witness workload trend record capture logs measure mask sites history suite analysis report cli; do
   allowed+="|$folder"
   sources=(--include='*.h' --include='*.cpp' --exclude='*_test.cpp' --exclude='*_benchmark.cpp' "$folder")
   ! grep -r '^#include "' "${sources[@]}" | grep -vE "\"(${allowed#|})/" || fail "$folder includes a later folder"

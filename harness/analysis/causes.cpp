@@ -63,20 +63,19 @@ const Series* own_series_of(pid_t pid, Layer layer, const Observation& observed)
   return process != observed.processes.end() ? find_series(process->series, layer) : nullptr;
 }
 
-std::string label_of(pid_t pid, const Observation& observed, const Measurement& measurement) {
-  return observed.processes.size() > 1 && measurement.names.contains(pid) ? measurement.names.at(pid).label
-                                                                          : "";
+std::string label_of(pid_t pid, const Observation& observed, const Capture& capture) {
+  return observed.processes.size() > 1 && capture.names.contains(pid) ? capture.names.at(pid).label : "";
 }
 
 Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sampled,
-                       const Observation& observed, const Measurement& measurement) {
+                       const Observation& observed, const Capture& capture) {
   const bool deep = choice == CensusChoice::deep;
   // Counted layers have a series for each process, so a few of many workers can stand for all.
   const bool by_process =
       observed.processes.size() > 1 && (growth.layer == Layer::tensors || growth.layer == Layer::heap);
   Ledger ledger;
   double covered = 0;
-  for (const auto& [pid, taken] : measurement.censuses) {
+  for (const auto& [pid, taken] : capture.censuses) {
     const Series* series =
         by_process ? own_series_of(pid, growth.layer, observed) : observed.find(growth.layer);
     if (series == nullptr || (by_process && !grows(series))) continue;
@@ -86,7 +85,7 @@ Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sample
         points_for(censuses_for(choice, taken, own, *series, observed), own, *series);
     // Between two that were picked from more, a temporary could pass for the holder.
     if (points.size() < (choice == CensusChoice::without_loans ? 3 : 2)) continue;
-    ledger.add(account_for(growth.layer, points, deep), own.slope, label_of(pid, observed, measurement));
+    ledger.add(account_for(growth.layer, points, deep), own.slope, label_of(pid, observed, capture));
     covered = by_process ? covered + own.slope : growth.slope;
   }
   if (covered < least_covered * growth.slope) return {};
@@ -104,35 +103,34 @@ bool has_room_for_garbage(PointSpan points) {
 }  // namespace
 
 Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& observed,
-                     const Measurement& measurement) {
+                     const Capture& capture) {
   if (measures_of(growth.layer).empty()) return {};
-  Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, measurement);
+  Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, capture);
   if (recent.cause != Cause::unknown) return recent;
   for (const CensusChoice choice : {CensusChoice::without_loans, CensusChoice::with_wait}) {
-    Evidence other = evidence_from(choice, growth, is_sampled, observed, measurement);
+    Evidence other = evidence_from(choice, growth, is_sampled, observed, capture);
     if (other.cause != Cause::unknown) return other;
   }
-  const Evidence deep = evidence_from(CensusChoice::deep, growth, is_sampled, observed, measurement);
+  const Evidence deep = evidence_from(CensusChoice::deep, growth, is_sampled, observed, capture);
   const bool contradicts = deep.cause == Cause::native && !recent.holders.empty() &&
                            recent.holders.front().share > most_visible_if_native;
   return contradicts || (deep.cause == Cause::unknown && deep.holders.empty()) ? recent : deep;
 }
 
-bool is_held_by_user(const Growth& growth, const Observation& observed, const Measurement& measurement) {
+bool is_held_by_user(const Growth& growth, const Observation& observed, const Capture& capture) {
   return has(std::array{Cause::container, Cause::graph, Cause::view},
-             evidence_from(CensusChoice::any, growth, false, observed, measurement).cause);
+             evidence_from(CensusChoice::any, growth, false, observed, capture).cause);
 }
 
-std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Measurement& measurement) {
+std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const Capture& capture) {
   std::optional<WaitingGarbage> most;
-  for (const auto& [pid, taken] : measurement.censuses) {
+  for (const auto& [pid, taken] : capture.censuses) {
     for (const Layer layer : layers_with_garbage) {
       const Series* series = observed.find(layer);
       if (series == nullptr || !has_room_for_garbage(series->samples)) continue;
       Growth growth{layer, 0, {0, series->samples.back().x}, observed.axis};
       for (const TakenCensus* census : censuses_for(CensusChoice::deep, taken, growth, *series, observed)) {
-        const Place top = parse_census(*census->json);
-        const Place& garbage = top.child("(garbage)");
+        const Place& garbage = census->top->child("(garbage)");
         const double bytes = garbage.weight(measures_of(layer));
         if (bytes < (most ? most->holder.amount : least_garbage)) continue;
         // Back to where the layer was that much lower. Garbage that start-up left has no such place.
@@ -145,7 +143,7 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
         most = {{layer, pace_over(series->samples, rise), rise, observed.axis},
                 {.path = garbage.name,
                  .share = 1,
-                 .process = label_of(pid, observed, measurement),
+                 .process = label_of(pid, observed, capture),
                  .amount = bytes,
                  .tensors = tensors_in(garbage)}};
       }

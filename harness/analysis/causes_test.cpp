@@ -2,27 +2,18 @@
 
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "testing/sandbox.h"
 
 namespace memslope {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr double bytes_a_step = 1e5;
 
-Json place_json(const std::string& name, double items, const std::vector<Json>& children = {}) {
-  return {{"name", name},
-          {"role", "named"},
-          {"kind", ""},
-          {"file", ""},
-          {"count", 0},
-          {"length", items},
-          {"weights", {{"tensors", items * bytes_a_step}}},
-          {"tensors", Json::array()},
-          {"children", children}};
+Place node_with(const std::string& name, double items, std::vector<Place> children = {}) {
+  return {.name = name,
+          .length = items,
+          .weights = {{Measure::tensors, items * bytes_a_step}},
+          .children = std::move(children)};
 }
 
 // How many steps' tensors a global variable holds, and a local one.
@@ -37,14 +28,14 @@ Evidence evidence_of(const std::vector<Sighting>& sightings, std::optional<Phase
   Observation observed{.axis = afterwards ? Axis::second : Axis::step, .length = 99};
   if (afterwards) observed.timeline = {{{Phase::Kind::work, {0, 99}}, {*afterwards, {99, 300}}}};
   observed.series[Layer::tensors] = line_series(bytes_a_step);
-  Measurement measurement;
+  Capture capture;
   for (const auto& [step, kept, in_forward] : sightings) {
-    std::vector<Json> roots = {place_json("__main__", 0, {place_json(".kept", kept)})};
-    if (in_forward > 0) roots.push_back(place_json("forward()", 0, {place_json(".state", in_forward)}));
-    measurement.censuses[1].push_back(
-        {{step, step}, false, std::make_shared<const std::string>(place_json("", 0, roots).dump())});
+    std::vector<Place> roots = {node_with("__main__", 0, {node_with(".kept", kept)})};
+    if (in_forward > 0) roots.push_back(node_with("forward()", 0, {node_with(".state", in_forward)}));
+    capture.censuses[1].push_back(
+        {{step, step}, false, std::make_shared<const Place>(node_with("", 0, roots))});
   }
-  return evidence_on({Layer::tensors, bytes_a_step, {50, 99}, observed.axis}, true, observed, measurement);
+  return evidence_on({Layer::tensors, bytes_a_step, {50, 99}, observed.axis}, true, observed, capture);
 }
 
 TEST(Evidence, AVariableThatLendsItsItemsToAFunctionStillHoldsThem) {

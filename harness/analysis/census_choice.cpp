@@ -19,12 +19,10 @@ std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>&
 // None if there was no loan, or if the last two show one: what does not come back was handed over.
 std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
   std::vector<const TakenCensus*> chosen;
-  Place before;
+  const Place none;
   for (const TakenCensus* census : censuses) {
-    Place top = parse_census(*census->json);
-    if (shows_a_loan(before, top, layer)) continue;
-    chosen.push_back(census);
-    before = std::move(top);
+    if (!shows_a_loan(chosen.empty() ? none : *chosen.back()->top, *census->top, layer))
+      chosen.push_back(census);
   }
   if (chosen.size() == censuses.size() || chosen.back() < censuses[censuses.size() - 2]) return {};
   return chosen;
@@ -90,7 +88,7 @@ std::vector<CensusPoint> points_for(const std::vector<const TakenCensus*>& censu
     const double by_slope = growth.slope * since.length();
     const double risen =
         grows(&series) ? std::clamp(gain_over(series.samples, since), 0.0, by_slope) : by_slope;
-    points.push_back({x, parse_census(*census->json), risen});
+    points.push_back({x, *census->top, risen});
     covered += risen;
   }
   const bool are_whole =

@@ -1,7 +1,7 @@
 // Which of a process's censuses speak of a growth.
 #pragma once
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 #include "sites/growth.h"
 #include "sites/holders.h"
 

@@ -17,9 +17,9 @@ Growth growth_in(Layer layer, double slope, const Observation& observed) {
 }
 
 // The judged stretch may be too brief to have enough samples, as is one burst of a service's work.
-std::vector<Site> sites_of(const Growth& growth, const Observation& observed, const Measurement& measurement,
+std::vector<Site> sites_of(const Growth& growth, const Observation& observed, const Capture& capture,
                            const FrameNamer& name) {
-  std::vector<Site> sites = growing_sites(growth, measurement, name);
+  std::vector<Site> sites = growing_sites(growth, capture, name);
   const Series* series = observed.find(growth.layer);
   if (!sites.empty() || series == nullptr || !observed.timeline) return sites;
   Growth whole = growth;
@@ -31,7 +31,7 @@ std::vector<Site> sites_of(const Growth& growth, const Observation& observed, co
                      std::max(whole.stretch.to, phase.seconds.to)};
   }
   whole.slope = pace_over(series->samples, whole.stretch);
-  return whole.slope > 0 ? growing_sites(whole, measurement, name) : sites;
+  return whole.slope > 0 ? growing_sites(whole, capture, name) : sites;
 }
 
 double sampled_share(const std::vector<Site>& sites) {
@@ -41,15 +41,15 @@ double sampled_share(const std::vector<Site>& sites) {
 }
 
 // A process's memory is mostly inherited. Its sites are of what its parent keeps with it, then of its own.
-void explain_processes(Finding& finding, const Observation& observed, const Measurement& measurement,
+void explain_processes(Finding& finding, const Observation& observed, const Capture& capture,
                        const FrameNamer& name) {
   const Growth count = growth_in(Layer::processes, slope_of(observed.find(Layer::processes)), observed);
-  finding.holders = evidence_on(count, false, observed, measurement).holders;
+  finding.holders = evidence_on(count, false, observed, capture).holders;
   for (const bool with_newcomers : {false, true}) {
     for (const Layer layer : {Layer::tensors, Layer::heap}) {
       if (!grows(observed.find(layer))) continue;
       for (Site& site : growing_sites({layer, slope_of(observed.find(layer)), count.stretch, count.axis},
-                                      measurement, name, with_newcomers)) {
+                                      capture, name, with_newcomers)) {
         site.layer = layer;
         if (site.share > 0.2 && std::ranges::count(finding.sites, site.own, &Site::own) == 0)
           finding.sites.push_back(std::move(site));
@@ -58,21 +58,20 @@ void explain_processes(Finding& finding, const Observation& observed, const Meas
   }
 }
 
-void explain(Finding& finding, const Observation& observed, const Measurement& measurement,
-             const FrameNamer& name) {
-  if (finding.cause == Cause::processes) return explain_processes(finding, observed, measurement, name);
+void explain(Finding& finding, const Observation& observed, const Capture& capture, const FrameNamer& name) {
+  if (finding.cause == Cause::processes) return explain_processes(finding, observed, capture, name);
   const Growth growth = growth_in(finding.layer, finding.slope.value, observed);
-  finding.sites = sites_of(growth, observed, measurement, name);
-  Evidence evidence = evidence_on(growth, sampled_share(finding.sites) > 0.3, observed, measurement);
+  finding.sites = sites_of(growth, observed, capture, name);
+  Evidence evidence = evidence_on(growth, sampled_share(finding.sites) > 0.3, observed, capture);
   finding.holders = std::move(evidence.holders);
   if (finding.cause == Cause::unknown) finding.cause = evidence.cause;
   finding.negligible = is_flight_recorder(finding) && is_negligible(finding, observed);
 }
 
 // As the cause of growth that has none, or as a finding of its own.
-void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Measurement& measurement,
+void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
                  const FrameNamer& name) {
-  const auto garbage = waiting_garbage(observed, measurement);
+  const auto garbage = waiting_garbage(observed, capture);
   if (!garbage) return;
   const auto [layer, slope, stretch, axis] = garbage->growth;
   auto finding = std::ranges::find(findings, layer, &Finding::layer);
@@ -87,7 +86,7 @@ void add_garbage(std::vector<Finding>& findings, const Observation& observed, co
   }
   finding->cause = Cause::garbage;
   finding->holders = {garbage->holder};
-  if (finding->sites.empty()) finding->sites = growing_sites(garbage->growth, measurement, name);
+  if (finding->sites.empty()) finding->sites = growing_sites(garbage->growth, capture, name);
 }
 
 // Kept shared tensors run out of descriptors long before their headers matter.
@@ -117,11 +116,10 @@ void put_leak_before_its_holes(std::vector<Finding>& findings) {
 }
 
 // The user's variables hold all that Python could.
-bool has_holders(const std::vector<Finding>& findings, const Observation& observed,
-                 const Measurement& measurement) {
+bool has_holders(const std::vector<Finding>& findings, const Observation& observed, const Capture& capture) {
   const auto needs_no_more = [&](const Finding& finding) {
     return finding.negligible || measures_of(finding.layer).empty() ||
-           is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, measurement);
+           is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, capture);
   };
   return std::ranges::all_of(findings, needs_no_more);
 }
@@ -145,24 +143,24 @@ bool is_level(const Observation& observed) {
 
 }  // namespace
 
-std::vector<Finding> explained_findings(const Observation& observed, const Measurement& measurement,
+std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
                                         const FrameNamer& name) {
   std::vector<Finding> findings = findings_in(observed);
   for (Finding& finding : findings) {
-    if (!finding.negligible) explain(finding, observed, measurement, name);
+    if (!finding.negligible) explain(finding, observed, capture, name);
   }
   std::ranges::stable_partition(findings, std::not_fn(&Finding::negligible));
-  add_garbage(findings, observed, measurement, name);
+  add_garbage(findings, observed, capture, name);
   put_shared_files_first(findings);
   put_leak_before_its_holes(findings);
   return findings;
 }
 
 Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed,
-                   const Measurement& measurement) {
+                   const Capture& capture) {
   if (findings.empty()) return is_level(observed) ? Outlook::level : Outlook::open;
   if (sampled_share(findings.front().sites) <= 0.5) return Outlook::open;
-  return has_holders(findings, observed, measurement) ? Outlook::explained : Outlook::placed;
+  return has_holders(findings, observed, capture) ? Outlook::explained : Outlook::placed;
 }
 
 Outlook MainLines::reconsider(Outlook outlook, const std::vector<Finding>& findings) {

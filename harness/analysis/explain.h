@@ -1,15 +1,15 @@
 #pragma once
 
+#include "measure/outlook.h"
 #include "sites/growing_sites.h"
 
 namespace memslope {
 
 // The findings of a watched run, with their sites, holders and causes.
-std::vector<Finding> explained_findings(const Observation& observed, const Measurement& measurement,
+std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
                                         const FrameNamer& name);
 
-Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed,
-                   const Measurement& measurement);
+Outlook outlook_of(const std::vector<Finding>& findings, const Observation& observed, const Capture& capture);
 
 // The lines that have led a run's growth, from one judgement to the next.
 class MainLines {

@@ -114,13 +114,13 @@ TEST(Findings, WhatIsBoundedGetsNoForecast) {
 // Of a heap that grows by `slope`, a share of it in one native function.
 Result result_of_growth_in(const std::string& function, double slope, double share) {
   const Observation observed = run_with({{Layer::heap, slope}});
-  Measurement measurement{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
-  measurement.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
+  Capture capture{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
+  capture.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
   for (int step = 0; step < 100; ++step) {
     const Moment moment{0, static_cast<double>(step)};
-    measurement.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
+    capture.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
   }
-  const auto findings = explained_findings(observed, measurement, [&](const RawFrame& raw) {
+  const auto findings = explained_findings(observed, capture, [&](const RawFrame& raw) {
     return std::vector{raw.is_native() ? Frame{raw.file, 0, function, raw.file} : Frame{raw.file, 1}};
   });
   const WatchedRun run{.memory_limit = gibibyte};

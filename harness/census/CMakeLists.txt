@@ -7,7 +7,7 @@ target_include_directories(census PRIVATE ..)
 target_include_directories(census SYSTEM PRIVATE ${BOOST_HEADERS})
 target_compile_options(census PRIVATE -O2)
 target_compile_definitions(census PRIVATE NDEBUG)
-target_link_libraries(census PRIVATE magic_enum::magic_enum nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(census PRIVATE magic_enum::magic_enum memslope_json ${CMAKE_DL_LIBS})
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/symbols.map "{ global: memslope_take_census; local: *; };\n")
 target_link_options(census PRIVATE -static-libstdc++ LINKER:--as-needed
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map)

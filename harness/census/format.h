@@ -1,4 +1,4 @@
-// The terms that a census shares with its reader, sites/census.h.
+// The terms that a census shares with its reader, capture/census.h.
 #pragma once
 
 #include <string_view>

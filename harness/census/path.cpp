@@ -1,8 +1,10 @@
 #include "census/path.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <boost/json/value_from.hpp>
 #include <numeric>
+
+#include "base/json.h"
 
 namespace memslope::census {
 namespace {
@@ -25,25 +27,27 @@ void absorb_light_children(PathNode& node) {
   });
 }
 
-nlohmann::json json_of(const PathNode& node) {
+JsonObject json_of(const PathNode& node) {
   constexpr std::size_t most_kinds = 3;
   std::vector<std::pair<PathNode::TensorKind, long long>> tensors(node.tensors.begin(), node.tensors.end());
   std::ranges::stable_sort(tensors, std::greater(), [](const auto& entry) { return entry.second; });
   tensors.resize(std::min(tensors.size(), most_kinds));
-  nlohmann::json json = {{"name", node.name},
-                         {"role", magic_enum::enum_name(node.role)},
-                         {"kind", node.type},
-                         {"file", node.file},
-                         {"count", node.count},
-                         {"length", node.length},
-                         {"tensors", tensors},
-                         {"weights", nlohmann::json::object()},
-                         {"children", nlohmann::json::array()}};
-  for (const auto& [measure, name] : magic_enum::enum_entries<Measure>()) {
-    if (const long long amount = node.weights.at(static_cast<std::size_t>(measure)))
-      json["weights"][name] = amount;
+  JsonArray kinds;
+  for (const auto& [kind, count] : tensors) {
+    const auto& [shape, dtype, device] = kind;
+    kinds.push_back(
+        {{"count", count}, {"shape", boost::json::value_from(shape)}, {"dtype", dtype}, {"device", device}});
   }
-  for (const auto& [name, child] : node.children) json["children"].push_back(json_of(child));
+  JsonObject weights;
+  for (const auto& [measure, name] : magic_enum::enum_entries<Measure>()) {
+    if (const long long amount = node.weights.at(static_cast<std::size_t>(measure))) weights[name] = amount;
+  }
+  JsonObject json = {{"name", node.name},   {"role", magic_enum::enum_name(node.role)},
+                     {"type", node.type},   {"file", node.file},
+                     {"count", node.count}, {"length", node.length},
+                     {"tensors", kinds},    {"weights", weights}};
+  JsonArray& children = json["children"].emplace_array();
+  for (const auto& [name, child] : node.children) children.push_back(json_of(child));
   return json;
 }
 
@@ -66,7 +70,7 @@ PathNode& PathNode::child(std::string_view child_name, PathRole child_role) {
 
 std::string to_json_text(PathNode& top) {
   absorb_light_children(top);
-  return json_of(top).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  return compact_text(json_of(top)) + '\n';
 }
 
 }  // namespace memslope::census

@@ -1,4 +1,4 @@
-// The tree that a census fills. sites/census.h reads it.
+// The tree that a census fills. capture/census.h reads it.
 #pragma once
 
 #include <cstdint>

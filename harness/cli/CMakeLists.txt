@@ -1,4 +1,5 @@
-add_library(memslope_cli STATIC bulletins.cpp command_line.cpp progress.cpp records.cpp results_folder.cpp run.cpp watch.cpp)
+add_library(memslope_cli STATIC bulletins.cpp command_line.cpp progress.cpp records.cpp results_folder.cpp run.cpp watch.cpp
+  watch_record.cpp)
 set_target_properties(memslope_cli PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
 target_compile_options(memslope_cli PRIVATE -O0) # it only passes options on
 target_link_libraries(memslope_cli PUBLIC memslope_harness PRIVATE CLI11::CLI11)

@@ -41,17 +41,17 @@ Bulletins::Bulletins(Judge judge, bool quiet, double limit)
       next_record_(first_seconds),
       room_at_record_(limit) {}
 
-double Bulletins::take(const Measurement& so_far) {
+double Bulletins::take(const Capture& so_far) {
   if (so_far.seconds < next_record_ && !has_halved_room(so_far)) return shortest_between_records;
   if (working_.valid() && working_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
     return shortest_between_records;
   next_record_ = so_far.seconds + std::clamp(so_far.seconds / 30, first_seconds, longest_between_records);
   room_at_record_ = limit_ - so_far.peak_footprint;
   // With no policy named, a lack of threads costs the bulletins and not the run.
-  working_ = std::async([this, measurement = so_far]() mutable {
-    measurement.ending.kind = Ending::Kind::running;
+  working_ = std::async([this, capture = so_far]() mutable {
+    capture.ending.kind = Ending::Kind::running;
     try {
-      tell(judge_(measurement), measurement.cuda == Cuda::stand_in);
+      tell(judge_(capture), capture.cuda == Cuda::stand_in);
     } catch (const std::exception& error) {
       if (!std::exchange(has_failed_, true)) say(error.what());
     }
@@ -60,7 +60,7 @@ double Bulletins::take(const Measurement& so_far) {
 }
 
 // The kernel may kill memslope with the program, so records come closer together as the limit nears.
-bool Bulletins::has_halved_room(const Measurement& so_far) const {
+bool Bulletins::has_halved_room(const Capture& so_far) const {
   return limit_ - so_far.peak_footprint < room_at_record_ / 2 && room_at_record_ > 0;
 }
 

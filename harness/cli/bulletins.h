@@ -11,15 +11,15 @@ namespace memslope {
 class Bulletins {
  public:
   // It judges a run so far, and saves it if there is a place to.
-  using Judge = std::function<Result(const Measurement&)>;
+  using Judge = std::function<Result(const Capture&)>;
 
   Bulletins(Judge judge, bool quiet, double limit);
 
   // For Plan::on_progress. The work is done on another thread, since a program may be waiting for a reading.
-  double take(const Measurement& so_far);
+  double take(const Capture& so_far);
 
  private:
-  [[nodiscard]] bool has_halved_room(const Measurement& so_far) const;
+  [[nodiscard]] bool has_halved_room(const Capture& so_far) const;
   void tell(const Result& result, bool rehearsed);
 
   Judge judge_;

@@ -131,6 +131,12 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
   fit.add_flag("--json", with.json, "Print a record");
   actions["fit"] = [&] { return fit_command(with.file, with.log, with.json); };
 
+  auto& replay = *app.add_subcommand("replay", "Judge again what `watch --out` captured");
+  replay.add_option("capture", with.file, "capture.json.zst, or its folder")->required();
+  replay.add_option("--out", with.other_file, "Write results.json, report.md and report.html here")
+      ->type_name("DIR");
+  actions["replay"] = [&] { return replay_command(with.file, with.other_file); };
+
   auto& report = *app.add_subcommand("report", "Render a record");
   report.add_option("record", with.file, "results.json, or its folder")->required();
   report.add_option("--format", with.format)->check(CLI::IsMember(names_of(every<Format>())));

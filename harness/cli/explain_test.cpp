@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "analysis/diagnose.h"
 #include "analysis/explain.h"
-#include "measure/observe.h"
+#include "measure/measure.h"
 #include "record/json.h"
 #include "sites/symbols.h"
 #include "testing/sandbox.h"
@@ -58,15 +59,18 @@ TEST(Symbols, GivesItsMemoryBackWhileThereIsLittleRoom) {
   const RawFrame second{first.file, first.position + 1};
   Symbols symbols;
   const auto rss = [] { return read_activity(living_folder(descendants_of(getpid()).at(0))).resident_bytes; };
-  EXPECT_EQ(symbols.frames_at(first).at(0).function, "a64l");
+  const auto name_of = [&](RawFrame frame) {
+    return symbols.resolve(frame) ? frame.resolved.at(0).function : "";
+  };
+  EXPECT_EQ(name_of(first), "a64l");
   const double with_tables = rss();
   symbols.leave_free(unlimited);
-  EXPECT_EQ(symbols.frames_at(first).at(0).function, "a64l");
-  EXPECT_THAT(symbols.frames_at(second).at(0).function, testing::StartsWith("0x"));
+  EXPECT_EQ(name_of(first), "a64l");
+  EXPECT_EQ(name_of(second), "");
   for (int waits = 0; waits < 500 && rss() >= with_tables; ++waits) usleep(10'000);
   EXPECT_LT(rss(), with_tables);
   symbols.leave_free(0);
-  EXPECT_EQ(symbols.frames_at(second).at(0).function, "a64l");
+  EXPECT_EQ(name_of(second), "a64l");
 }
 
 TEST_F(Explain, NamesTheLineOfACppProgram) {
@@ -195,40 +199,35 @@ TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
   for (const auto& [program, outlook] :
        {std::pair("attribute", Outlook::explained), std::pair("healthy", Outlook::level),
         std::pair("native", Outlook::placed)}) {
-    Symbols symbols;
-    const Plan plan = plan_to_explain(program);
-    Measurement measurement = measure(plan);
-    measurement.ending.kind = Ending::Kind::running;  // as a bulletin sees it
-    const Observation observed = observe(measurement, plan);
-    const auto name = [&](const RawFrame& frame) { return symbols.frames_at(frame); };
-    EXPECT_EQ(outlook_of(explained_findings(observed, measurement, name), observed, measurement), outlook)
-        << program;
+    Capture capture = measure(plan_to_explain(program));
+    capture.ending.kind = Ending::Kind::running;  // as a bulletin sees it
+    const Result result = diagnose(capture).result;
+    EXPECT_EQ(outlook_of(result.findings, result.observed, capture), outlook) << program;
   }
 }
 
 TEST_F(PythonObjects, CensusesThatCrowdAtTheEndHideNoHolder) {
   const Plan plan = plan_to_explain("attribute");
-  Measurement measurement = measure(plan);
-  std::vector<TakenCensus>& taken = measurement.censuses.at(measurement.root);
+  Capture capture = measure(plan);
+  std::vector<TakenCensus>& taken = capture.censuses.at(capture.root);
   for (TakenCensus& census : taken) census.deep = false;
   std::erase_if(taken, [](const TakenCensus& census) { return census.moment.steps > 140; });
   for (int more = 0; more < 3; ++more) taken.emplace_back(taken.back()).moment.steps += 0.1;
-  const auto name = [](const RawFrame&) { return std::vector<Frame>(1); };
-  EXPECT_EQ(explained_findings(observe(measurement, plan), measurement, name).at(0).cause, Cause::container);
+  EXPECT_EQ(diagnose(capture).result.findings.at(0).cause, Cause::container);
 }
 
 TEST_F(PythonObjects, DeepCensusesAreForGrowthThatIsNotExplained) {
   constexpr double last_explained_step = 120;
   double steps = 0;
   Plan plan = plan_to_explain("slow");
-  plan.on_progress = [&](const Measurement& so_far) {
+  plan.on_progress = [&](const Capture& so_far) {
     steps = static_cast<double>(so_far.steps_marked);
     return 0.1;
   };
   plan.outlook = [&] { return steps <= last_explained_step ? Outlook::explained : Outlook::open; };
-  const Measurement measurement = measure(plan);
+  const Capture capture = measure(plan);
   int deep = 0;
-  for (const TakenCensus& census : measurement.censuses.at(measurement.root)) {
+  for (const TakenCensus& census : capture.censuses.at(capture.root)) {
     EXPECT_TRUE(!census.deep || census.moment.steps > last_explained_step) << census.moment.steps;
     deep += census.deep ? 1 : 0;
   }

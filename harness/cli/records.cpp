@@ -1,10 +1,13 @@
 // The commands that measure nothing.
 #include <iostream>
 
+#include "analysis/diagnose.h"
 #include "analysis/fitted_log.h"
 #include "analysis/merge.h"
+#include "capture/file.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
+#include "cli/watch_record.h"
 #include "mask/mask.h"
 #include "measure/host.h"
 #include "record/json.h"
@@ -42,6 +45,20 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
     result.prose = prose_of_log(result);
   }
   print(as_json ? to_json_text(masked(record)) : render(record, Format::text));
+  return exit_status_of(record);
+}
+
+ExitStatus replay_command(const Path& file, const Path& out) {
+  const Captures captures = read_captures(file);
+  std::optional<ResultsFolder> folder;
+  if (!out.empty()) folder.emplace(out);
+  Record record{.started = captures.started};
+  for (const Capture& capture : captures.runs)
+    add_result(record, diagnose(capture).result, capture.environment);
+  Corpus corpus;
+  add_advice(record, corpus);
+  print(render(as_saved(masked(record)), Format::text));
+  if (folder) folder->save_with_reports(record);
   return exit_status_of(record);
 }
 

@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "base/names.h"
+#include "capture/file.h"
 #include "mask/mask.h"
 #include "record/json.h"
 #include "report/report.h"
@@ -44,15 +45,25 @@ ResultsFolder::ResultsFolder(Path path) : path_(path.empty() ? new_folder_name()
   }
 }
 
-void ResultsFolder::save_record(const Record& record) {
+void ResultsFolder::save_masked(const std::string& text) {
   if (!std::exchange(replaced_earlier_, true) && is_regular_file(record_file()))
     rename(record_file(), path_ / "results.previous.json");
-  write_atomically(record_file(), to_json_text(masked(record)));
+  write_atomically(record_file(), text);
+}
+
+void ResultsFolder::save_record(const Record& record) { save_masked(to_json_text(masked(record))); }
+
+void ResultsFolder::save_captures(Captures captures) {
+  const Path file = path_ / capture_file_name;
+  if (!std::exchange(replaced_capture_, true) && is_regular_file(file))
+    rename(file, path_ / "capture.previous.json.zst");
+  write_atomically(file, to_file_content(masked(std::move(captures))));
 }
 
 void ResultsFolder::save_with_reports(const Record& record) {
-  save_record(record);
-  const Record saved = as_saved(masked(record));
+  const std::string text = to_json_text(masked(record));
+  save_masked(text);
+  const Record saved = parse_record(text, "the new record");
   for (const Format format : {Format::md, Format::html})
     write_atomically(path_ / ("report." + name_of(format)), render(saved, format));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "capture/capture.h"
 #include "record/record.h"
 
 namespace memslope {
@@ -17,12 +18,16 @@ class ResultsFolder {
   // A record that was there before is kept as results.previous.json, unless it is being resumed.
   void save_record(const Record& record);
   void save_with_reports(const Record& record);
+  void save_captures(Captures captures);  // which keeps an earlier one likewise
   void resume() { replaced_earlier_ = true; }
 
  private:
+  void save_masked(const std::string& text);
+
   Path path_;
   Descriptor lock_;
   bool replaced_earlier_ = false;
+  bool replaced_capture_ = false;
 };
 
 // With its numbers rounded as in the file, so that a report printed now is the one that the file gives later.

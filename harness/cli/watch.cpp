@@ -4,20 +4,17 @@
 #include <csignal>
 #include <iostream>
 
+#include "analysis/diagnose.h"
 #include "analysis/explain.h"
-#include "analysis/watched.h"
 #include "base/clock.h"
 #include "cli/bulletins.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
+#include "cli/watch_record.h"
 #include "measure/cgroup.h"
 #include "measure/host.h"
-#include "measure/observe.h"
 #include "measure/variables.h"
-#include "record/json.h"
-#include "report/prose.h"
 #include "sites/symbols.h"
-#include "suite/manifest.h"
 
 namespace memslope {
 namespace {
@@ -74,40 +71,42 @@ std::string command_text(const WatchOptions& options) {
   return text + shell_line(options.command);
 }
 
-bool needs_leads(const Result& result) { return std::ranges::any_of(result.findings, may_have_leads); }
-
-// It takes a third of a second to read, so that begins as soon as a program has a cause.
-class Corpus {
- public:
-  const auto& load() {
-    if (!loaded_.valid()) {
-      loaded_ = std::async([] {
-        const Path measured = installation() / "share/memslope/measured.json";
-        return std::pair(load_cases(), exists(measured) ? read_record(measured) : Record());
-      });
+// Adds what only this machine can tell: the names of the frames that a diagnosis uses, and its lines' text.
+Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbols& symbols) {
+  capture.run = run;
+  capture.repeat = repeat;
+  capture.environment = machine_facts();
+  if (capture.identity) add_loaded(capture.environment, *capture.identity);
+  if (capture.cuda == Cuda::stand_in) capture.environment["gpu"] = stand_in_gpu;
+  while (true) {
+    Diagnosis diagnosis = diagnose(capture);
+    bool has_changed = false;
+    for (const std::size_t frame : diagnosis.frames_used)
+      has_changed |= symbols.resolve(capture.frames[frame]);
+    for (const Finding& finding : diagnosis.result.findings) {
+      for (const Site& site : finding.sites)
+        has_changed |=
+            capture.source_lines[site.own.file].emplace(site.own.line, source_line_of(site.own)).second;
     }
-    return loaded_;
+    if (!has_changed) return std::move(diagnosis.result);
+  }
+}
+
+// The runs of one `watch`, and their results.
+struct Session {
+  Captures captures{utc_now()};
+  Record record{.started = captures.started};
+
+  const Result& add(Capture capture, Result result) {
+    return add_result(record, std::move(result), captures.runs.emplace_back(std::move(capture)).environment);
   }
 
- private:
-  std::shared_future<std::pair<std::vector<Case>, Record>> loaded_;
+  // The capture goes first, since all else can be made from it.
+  void save(ResultsFolder& folder) const {
+    folder.save_captures(captures);
+    folder.save_with_reports(record);
+  }
 };
-
-// Returns it as it stands in the record.
-const Result& add_result(Record& record, WatchedRun run, int repeat, const Measurement& measurement,
-                         const Observation& observed, Symbols& symbols) {
-  const auto name = [&](const RawFrame& frame) { return symbols.frames_at(frame); };
-  if (run.allocator.empty()) run.allocator = observed.loaded ? observed.loaded->name : "unknown";
-  Facts environment = machine_facts();
-  if (measurement.identity) add_loaded(environment, *measurement.identity);
-  if (measurement.cuda == Cuda::stand_in) environment["gpu"] = stand_in_gpu;
-  const std::vector<Finding> findings = explained_findings(observed, measurement, name);
-  Result& result =
-      record.cells.emplace_back(Result{"watch/" + run.allocator, run, record.add_environment(environment),
-                                       repeat, observed, judge(run, observed, findings), findings});
-  result.prose = prose_of_watched_run(result);
-  return result;
-}
 
 // memslope is killed with its container, so only what it has saved by then is left.
 void advise_on_container(const WatchOptions& options) {
@@ -123,7 +122,7 @@ void advise_on_container(const WatchOptions& options) {
 }
 
 // Returns false if the user has asked to stop.
-bool watch_once(const WatchOptions& options, const Allocator& allocator, int repeat, Record& record,
+bool watch_once(const WatchOptions& options, const Allocator& allocator, int repeat, Session& session,
                 std::optional<ResultsFolder>& folder, Corpus& corpus, Symbols& symbols) {
   Plan plan = plan_for(options, allocator);
   const WatchedRun run{.allocator = allocator.name,
@@ -134,8 +133,12 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
                        .max_slope = options.max_slope,
                        .max_peak = options.max_peak,
                        .memory_limit = std::min(memory_limit(), plan.max_memory)};
+  const auto add_to = [&](Session& some, Capture capture) -> const Result& {
+    Result result = diagnose_live(capture, run, repeat, symbols);
+    return some.add(std::move(capture), std::move(result));
+  };
   if (const auto unusable = why_unusable(plan)) {
-    add_result(record, run, repeat, {}, {.obstacle = unusable}, symbols);
+    add_to(session, {.obstacle = unusable});
     return true;
   }
   constexpr double room_for_the_program = 2 * gibibyte;
@@ -143,36 +146,22 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
   std::atomic<Outlook> outlook = Outlook::open;
   MainLines main_lines;
   plan.outlook = [&] { return outlook.load(); };
-  const auto judge_so_far = [&](const Measurement& so_far) {
+  const auto judge_so_far = [&](const Capture& so_far) {
     symbols.leave_free(room_for_the_program);
-    Record draft = record;
-    Result result = add_result(draft, run, repeat, so_far, observe(so_far, plan), symbols);
+    Session draft = session;
+    Result result = add_to(draft, so_far);
     outlook = main_lines.reconsider(outlook_of(result.findings, result.observed, so_far), result.findings);
     if (needs_leads(result)) corpus.load();
-    if (folder) folder->save_with_reports(draft);
+    if (folder) draft.save(*folder);
     return result;
   };
   std::optional<Bulletins> bulletins(std::in_place, judge_so_far, options.quiet, memory_limit());
-  plan.on_progress = [&](const Measurement& so_far) { return bulletins->take(so_far); };
-  const Measurement measurement = measure(plan);
+  plan.on_progress = [&](const Capture& so_far) { return bulletins->take(so_far); };
+  Capture capture = measure(plan);
   bulletins.reset();
   symbols.leave_free(0);
-  const Ending::Kind ending =
-      add_result(record, run, repeat, measurement, observe(measurement, plan), symbols).observed.ending.kind;
+  const Ending::Kind ending = add_to(session, std::move(capture)).observed.ending.kind;
   return ending != Ending::Kind::interrupted && ending != Ending::Kind::not_started;
-}
-
-// A broken manifest must not cost a long run its report.
-void add_leads(Record& record, Corpus& corpus) {
-  const auto growing = std::ranges::find_if(record.cells, needs_leads);
-  if (growing == record.cells.end()) return;
-  try {
-    const auto& [cases, measured] = corpus.load().get();
-    std::ranges::transform(resemblances_to(growing->findings, cases, measured),
-                           std::back_inserter(record.leads), lead_to);
-  } catch (const std::exception& error) {
-    std::cerr << "memslope: no leads from the corpus: " << error.what() << '\n';
-  }
 }
 
 // Of the first run that failed.
@@ -199,24 +188,23 @@ ExitStatus watch_command(const WatchOptions& options) {
   // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict. Unlike SIG_IGN, a
   // handler does not pass to the program.
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
-  Record record{.started = utc_now()};
+  Session session;
   Corpus corpus;
   Symbols symbols;
   bool going_on = true;
   for (int repeat = 0; repeat < measuring.repeats; ++repeat) {
     for (const Allocator& allocator : allocators) {
       if (going_on && allocators.size() > 1) std::cerr << "memslope: under " << allocator.name << '\n';
-      going_on = going_on && watch_once(options, allocator, repeat, record, folder, corpus, symbols);
+      going_on = going_on && watch_once(options, allocator, repeat, session, folder, corpus, symbols);
     }
   }
-  if (allocators.size() > 1)
-    record.advice = advice_on(ranked_complete_runs(record.cells), command_text(options));
-  add_leads(record, corpus);
+  Record& record = session.record;
+  add_advice(record, corpus);
 
   const std::string report = "\n" + render(as_saved(record), Format::text);
   if (!write_all(STDOUT_FILENO, report)) write_all(STDERR_FILENO, report);
 
-  if (folder) folder->save_with_reports(record);
+  if (folder) session.save(*folder);
   return options.passes_status ? status_of_program(record) : exit_status_of(record);
 }
 

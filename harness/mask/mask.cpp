@@ -1,23 +1,46 @@
 #include "mask/mask.h"
 
+#include <set>
+
 #include "mask/harmless.h"
 #include "mask/text.h"
 
 namespace memslope {
 namespace {
 
-// Sentences repeat the fields that they were made from, so what a field has lost is taken out of them too.
-class ResultMasker {
- public:
-  explicit ResultMasker(Result& result) : result_(result) {}
+void mask_path(std::string& path) { path = without_names(without_urls(path)); }
 
-  void mask_all() {
-    std::visit([&](auto& subject) { mask_subject(subject); }, result_.subject);
-    mask_observation(result_.observed);
-    for (Finding& finding : result_.findings) mask_finding(finding);
-    mask_sentence(result_.id, false);
-    mask_sentence(result_.prose.reason);
-    for (std::string& note : result_.prose.notes) mask_sentence(note);
+void mask_frame(Frame& frame) {
+  for (std::string* text : {&frame.file, &frame.function, &frame.library}) mask_path(*text);
+}
+
+void mask_environment(Facts& facts) {
+  constexpr std::string_view variable = "env ";
+  for (auto& [name, value] : facts) {
+    if (name.starts_with(variable)) value = masked_value(name.substr(variable.size()), value);
+  }
+}
+
+// Sentences repeat the fields that they were made from, so what a field has lost is taken out of them too.
+class RunMasker {
+ public:
+  void mask_result(Result& result) {
+    const std::string allocator = result.allocator();
+    std::visit([&](auto& subject) { mask_subject(subject); }, result.subject);
+    if (!allocator.empty()) result.id = replace_all(result.id, allocator, result.allocator());
+    mask_observation(result.observed);
+    for (Finding& finding : result.findings) mask_finding(finding);
+    mask_sentence(result.id, false);
+    mask_sentence(result.prose.reason);
+    for (std::string& note : result.prose.notes) mask_sentence(note);
+  }
+
+  void mask_capture(Capture& capture) {
+    mask_subject(capture.run);
+    mask_environment(capture.environment);
+    mask_conditions(capture);
+    for (auto& [pid, process] : capture.names) mask_process(process);
+    for (NamedPhase& phase : capture.named_phases) replace(phase.name, masked_name(phase.name));
   }
 
  private:
@@ -29,16 +52,26 @@ class ResultMasker {
   void mask_sentence(std::string& text, bool has_names = true) const {
     for (const auto& [original, masked_text] : replaced_)
       text = replace_word(std::move(text), original, masked_text);
-    if (has_names) text = without_names(without_urls(text));
+    if (has_names) mask_path(text);
   }
 
-  void mask_allocator(std::string& allocator) {
-    if (!has(allocator, '/')) return;
-    result_.id = replace_all(result_.id, allocator, without_names(allocator));
-    allocator = without_names(allocator);
+  static void mask_allocator(std::string& allocator) {
+    if (has(allocator, '/')) allocator = without_names(allocator);
   }
 
-  void mask_subject(CorpusCell& cell) { mask_allocator(cell.allocator); }
+  void mask_process(auto& process) {
+    replace(process.name, masked_name(process.name));
+    mask_sentence(process.label);
+  }
+
+  // The fields that an observation takes over from its capture.
+  void mask_conditions(auto& run) {
+    for (auto& [name, value] : run.variables) replace(value, masked_value(name, value));
+    replace(run.ending.program, masked_command(run.ending.program));
+    if (run.obstacle) mask_sentence(run.obstacle->detail);
+  }
+
+  static void mask_subject(CorpusCell& cell) { mask_allocator(cell.allocator); }
 
   void mask_subject(WatchedRun& run) {
     mask_allocator(run.allocator);
@@ -58,25 +91,16 @@ class ResultMasker {
   }
 
   void mask_observation(Observation& observed) {
-    for (auto& [name, value] : observed.variables) replace(value, masked_value(name, value));
-    replace(observed.ending.program, masked_command(observed.ending.program));
-    for (Process& process : observed.processes) {
-      replace(process.name, masked_name(process.name));
-      mask_sentence(process.label);
-    }
+    mask_conditions(observed);
+    for (Process& process : observed.processes) mask_process(process);
     if (observed.timeline) {
       for (NamedPhase& phase : observed.timeline->named_phases) replace(phase.name, masked_name(phase.name));
     }
-    if (observed.obstacle) mask_sentence(observed.obstacle->detail);
     mask_sentence(observed.output);
     observed.output = masked_name(observed.output);
   }
 
   void mask_finding(Finding& finding) {
-    const auto mask_file = [](std::string& file) { file = without_names(without_urls(file)); };
-    const auto mask_frame = [&](Frame& frame) {
-      for (std::string* text : {&frame.file, &frame.function, &frame.library}) mask_file(*text);
-    };
     mask_sentence(finding.process);
     for (Site& site : finding.sites) {
       site.source = masked_source(site.source, site.own.library.empty());
@@ -87,7 +111,7 @@ class ResultMasker {
     for (Holder& holder : finding.holders) {
       holder.path = masked_holder_path(holder.path);
       holder.type = masked_name(holder.type);
-      mask_file(holder.file);
+      mask_path(holder.file);
       mask_sentence(holder.process);
     }
   }
@@ -97,20 +121,79 @@ class ResultMasker {
     return std::pair(left.size(), left) > std::pair(right.size(), right);
   }
 
-  Result& result_;
   std::map<std::string, std::string, decltype(&is_longer)> replaced_{is_longer};
+};
+
+// Masks each text once, since frames and censuses repeat theirs thousands of times.
+class CodeMasker {
+ public:
+  void mask_code(Capture& capture) {
+    if (auto& identity = capture.identity) {
+      for (std::string* path :
+           {&identity->malloc_library, &identity->aligned_malloc_library, &identity->c10_library})
+        mask_path(*path);
+    }
+    std::set<std::string> native_files;
+    for (RawFrame& frame : capture.frames) {
+      frame.file = path(frame.file);
+      frame.function = path(frame.function);
+      for (const Frame& resolved : frame.resolved) native_files.insert(resolved.file);
+      std::ranges::for_each(frame.resolved, mask_frame);
+    }
+    for (auto& [file, lines] : std::exchange(capture.source_lines, {})) {
+      for (const auto& [number, line] : lines)
+        capture.source_lines[path(file)][number] = masked_source(line, !native_files.contains(file));
+    }
+    for (auto& [pid, censuses] : capture.censuses) {
+      for (TakenCensus& census : censuses) {
+        Place top = *census.top;
+        mask_place(top);
+        census.top = std::make_shared<const Place>(std::move(top));
+      }
+    }
+  }
+
+ private:
+  const std::string& path(const std::string& text) {
+    const auto [known, is_new] = paths_.try_emplace(text, text);
+    if (is_new) mask_path(known->second);
+    return known->second;
+  }
+
+  // Keys stay apart under numbers, so that each keeps its own history. A record then masks those in turn.
+  const std::string& name(const std::string& text) {
+    const auto [known, is_new] = names_.try_emplace(text);
+    if (is_new) known->second = masked_holder_path(text);
+    if (is_new && known->second == "[*]" && text != "[*]")
+      known->second = "['masked" + std::to_string(++keys_) + "']";
+    return known->second;
+  }
+
+  void mask_place(Place& place) {
+    place.name = name(place.name);
+    place.type = name(place.type);
+    place.file = path(place.file);
+    for (Place& child : place.children) mask_place(child);
+  }
+
+  Facts paths_;
+  Facts names_;
+  int keys_ = 0;
 };
 
 }  // namespace
 
-Record masked(Record record) {
-  constexpr std::string_view variable = "env ";
-  for (auto& [key, facts] : record.environments) {
-    for (auto& [name, value] : facts) {
-      if (name.starts_with(variable)) value = masked_value(name.substr(variable.size()), value);
-    }
+Captures masked(Captures captures) {
+  for (Capture& capture : captures.runs) {
+    RunMasker().mask_capture(capture);
+    CodeMasker().mask_code(capture);
   }
-  for (Result& result : record.cells) ResultMasker(result).mask_all();
+  return captures;
+}
+
+Record masked(Record record) {
+  for (auto& [key, facts] : record.environments) mask_environment(facts);
+  for (Result& result : record.cells) RunMasker().mask_result(result);
   if (record.advice.size() == 2)
     record.advice = {without_names(record.advice[0]), masked_command(record.advice[1])};
   return record;

@@ -28,7 +28,7 @@ std::string keep_words(const std::string& text, bool (*is_harmless)(std::string_
                  [&](const auto& match) { return is_harmless(match.str()) ? match.str() : replacement; });
 }
 
-// Each with what replaces it, longest first.
+// Each with what replaces it. A home folder comes before the name in it.
 std::vector<std::pair<std::string, std::string>> private_names() {
   static const passwd* const user = getpwuid(getuid());
   const auto variable = [](const char* name) {
@@ -38,14 +38,11 @@ std::vector<std::pair<std::string, std::string>> private_names() {
   for (const std::string home : {variable("HOME"), user != nullptr ? user->pw_dir : ""}) {
     if (home.size() > 1) names.emplace_back(home, "~");
   }
-  const auto add = [&](const std::string& name, const char* replacement) {
-    if (!is_common(name)) names.emplace_back(name, replacement);  // "root" names nobody
-  };
   const std::string host = host_name();
-  add(host, "HOST");
-  add(host.substr(0, host.find('.')), "HOST");
-  for (const char* name : {"USER", "LOGNAME", "SUDO_USER"}) add(variable(name), "USER");
-  if (user != nullptr) add(user->pw_name, "USER");
+  names.emplace_back(host, "HOST");
+  names.emplace_back(host.substr(0, host.find('.')), "HOST");
+  for (const char* name : {"USER", "LOGNAME", "SUDO_USER"}) names.emplace_back(variable(name), "USER");
+  if (user != nullptr) names.emplace_back(user->pw_name, "USER");
   return names;
 }
 
@@ -83,8 +80,11 @@ std::string replace_word(std::string text, const std::string& word, const std::s
 
 std::string without_names(std::string text) {
   if (text.empty()) return text;
-  for (const auto& [name, replacement] : private_names())
-    text = replace_word(std::move(text), name, replacement);
+  for (const auto& [name, replacement] : private_names()) {
+    // A name such as "root" names nobody.
+    if (text.find(name) != std::string::npos && (name.starts_with('/') || !is_common(name)))
+      text = replace_word(std::move(text), name, replacement);
+  }
   return text;
 }
 

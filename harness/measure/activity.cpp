@@ -28,14 +28,13 @@ struct Signs {
   double gain = 0;
 };
 
-std::vector<Signs> signs_in(const std::vector<Slice>& slices, const Measurement& measurement) {
-  const Effort& effort = measurement.effort;
-  const Points counted = floors(counted_memory(measurement.by_time.tree), slices.size());
+std::vector<Signs> signs_in(const std::vector<Slice>& slices, const Capture& capture) {
+  const Effort& effort = capture.effort;
+  const Points counted = floors(counted_memory(capture.by_time.tree), slices.size());
   std::vector<Signs> signs;
   for (const Slice& slice : slices) {
     const Stretch seconds = slice.seconds;
-    const double gain =
-        gain_over(counted.empty() ? footprint_in(measurement.by_time.tree) : counted, seconds);
+    const double gain = gain_over(counted.empty() ? footprint_in(capture.by_time.tree) : counted, seconds);
     signs.push_back(
         {effort.cpu_seconds.gain_over(seconds) > least_cpu_share * seconds.length() ||
              effort.bytes_allocated.gain_over(seconds) > least_bytes_per_second * seconds.length() ||
@@ -65,8 +64,8 @@ bool gains_memory(PointSpan footprint, Stretch seconds) {
                   gain_over(footprint, {middle, middle + quarter})) > resident_rise / 4;
 }
 
-void mark_idle(std::vector<Slice>& slices, const Measurement& measurement) {
-  const std::vector<Signs> signs = signs_in(slices, measurement);
+void mark_idle(std::vector<Slice>& slices, const Capture& capture) {
+  const std::vector<Signs> signs = signs_in(slices, capture);
   double wakings_at_work = unlimited;
   std::size_t first = 0;
   for (const std::size_t end : ends_of_segments(signs)) {
@@ -77,11 +76,11 @@ void mark_idle(std::vector<Slice>& slices, const Measurement& measurement) {
       busy += signs[index].busy ? 1 : 0;
       gain += signs[index].gain;
     }
-    const double wakings = measurement.effort.wakings.gain_over(seconds) / seconds.length();
+    const double wakings = capture.effort.wakings.gain_over(seconds) / seconds.length();
     const bool is_dense = busy >= least_busy_share * static_cast<double>(end - first);
     const bool is_sparse = !is_dense && busy > 2 && gain > least_gain * busy;
     const bool is_quiet_work = wakings >= least_waking_ratio * wakings_at_work ||
-                               gains_memory(footprint_in(measurement.by_time.tree), seconds);
+                               gains_memory(footprint_in(capture.by_time.tree), seconds);
     if (is_dense || is_sparse) wakings_at_work = wakings;
     for (; first < end; ++first) {
       slices[first].busy = signs[first].busy;
@@ -104,16 +103,14 @@ void mark_loading(std::vector<Slice>& slices, const Effort& effort) {
 
 }  // namespace
 
-std::vector<Slice> slices_of(const Measurement& measurement) {
-  const double count = std::clamp(std::floor(measurement.seconds / shortest_slice), 1.0, most_slices);
-  const auto edge = [&](std::size_t index) {
-    return measurement.seconds * static_cast<double>(index) / count;
-  };
+std::vector<Slice> slices_of(const Capture& capture) {
+  const double count = std::clamp(std::floor(capture.seconds / shortest_slice), 1.0, most_slices);
+  const auto edge = [&](std::size_t index) { return capture.seconds * static_cast<double>(index) / count; };
   std::vector<Slice> slices(static_cast<std::size_t>(count));
   for (std::size_t index = 0; index < slices.size(); ++index)
     slices[index].seconds = {edge(index), edge(index + 1)};
-  mark_idle(slices, measurement);
-  mark_loading(slices, measurement.effort);
+  mark_idle(slices, capture);
+  mark_loading(slices, capture.effort);
   return slices;
 }
 

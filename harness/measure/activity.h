@@ -1,7 +1,7 @@
 // What a program was doing, slice by slice of its time.
 #pragma once
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 
 namespace memslope {
 
@@ -16,7 +16,7 @@ struct Slice {
 };
 
 // Covers the whole run.
-std::vector<Slice> slices_of(const Measurement& measurement);
+std::vector<Slice> slices_of(const Capture& capture);
 
 // Neighbours of one kind become one phase.
 std::vector<Phase> joined(const std::vector<Slice>& slices);

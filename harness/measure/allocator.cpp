@@ -74,7 +74,7 @@ std::optional<Obstacle> mismatch(const Allocator& wanted, const std::optional<Id
   if (is_known ? found->allocator.name != family : !same_file(found->malloc_library, wanted.library))
     return Obstacle{Kind::malloc_not_replaced, found->allocator.name};
   if (found->tensor_from_malloc && found->aligned_malloc_library != found->malloc_library)
-    return Obstacle{Kind::memalign_not_replaced, found->aligned_malloc_library.filename()};
+    return Obstacle{Kind::memalign_not_replaced, Path(found->aligned_malloc_library).filename()};
   if (!wanted.glibc_folder.empty() && wanted.name != family + "-" + found->glibc)
     return Obstacle{Kind::other_glibc, found->glibc};
   return std::nullopt;

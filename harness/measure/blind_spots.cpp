@@ -37,25 +37,25 @@ void leave_out(Observation& observed, std::initializer_list<Layer> layers, Cavea
   }
 }
 
-void drop_what_was_not_counted(Observation& observed, const Measurement& measurement, const Fitter& fitter) {
+void drop_what_was_not_counted(Observation& observed, const Capture& capture, const Fitter& fitter) {
   using enum Layer;
   if (is_heap_miscounted(observed.series, fitter.tracks().address_space))
     leave_out(observed, {heap, live, allocator}, Caveat::heap_distrusted);
-  const Effort& effort = measurement.effort;
+  const Effort& effort = capture.effort;
   const double began =
       fitter.axis() == Axis::step ? effort.steps.first_at(1).value_or(0) : fitter.span().from;
-  if (is_remainder_uncounted(observed.series, effort.bytes_allocated.gain_over({began, measurement.seconds})))
+  if (is_remainder_uncounted(observed.series, effort.bytes_allocated.gain_over({began, capture.seconds})))
     leave_out(observed, {allocator}, Caveat::allocated_unseen);
-  const auto& identity = measurement.identity;
-  const LayerTracks& timed = measurement.by_time.tree;
+  const auto& identity = capture.identity;
+  const LayerTracks& timed = capture.by_time.tree;
   const bool saw_tensors = (identity && (identity->tensor_from_malloc || identity->tensor_from_elsewhere)) ||
                            (timed.contains(tensors) && timed.at(tensors).highest() > 0);
   if (!saw_tensors && observed.find(tensors) != nullptr) leave_out(observed, {tensors}, Caveat::no_tensors);
 }
 
 // A layer that ended early would be judged on the part of the run that it saw.
-void drop_what_ended_early(Observation& observed, const Measurement& measurement, const Tracks& tracks) {
-  const auto& identity = measurement.identity;
+void drop_what_ended_early(Observation& observed, const Capture& capture, const Tracks& tracks) {
+  const auto& identity = capture.identity;
   const PointSpan main = footprint_in(tracks.tree);
   const Series* seen = observed.main_series();
   if (seen == nullptr || !seen->slope) return;
@@ -73,9 +73,9 @@ void drop_what_ended_early(Observation& observed, const Measurement& measurement
 
 }  // namespace
 
-void drop_what_was_not_seen(Observation& observed, const Measurement& measurement, const Fitter& fitter) {
-  drop_what_was_not_counted(observed, measurement, fitter);
-  drop_what_ended_early(observed, measurement, fitter.tracks());
+void drop_what_was_not_seen(Observation& observed, const Capture& capture, const Fitter& fitter) {
+  drop_what_was_not_counted(observed, capture, fitter);
+  drop_what_ended_early(observed, capture, fitter.tracks());
 }
 
 }  // namespace memslope

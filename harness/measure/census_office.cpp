@@ -41,7 +41,7 @@ void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
 
 }  // namespace
 
-void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept) {
+void CensusOffice::tend(const Glance& glance, bool is_loading, Capture& kept) {
   const Moment moment{now() - start_, static_cast<double>(board_.gate().marks())};
   if (const double last = std::exchange(last_tended_, moment.seconds);
       has_forked_processes_ && living_copies() > 0)
@@ -66,7 +66,7 @@ void CensusOffice::tend(const Glance& glance, bool is_loading, Measurement& kept
   }
 }
 
-void CensusOffice::close(bool waits, Measurement& kept) {
+void CensusOffice::close(bool waits, Capture& kept) {
   const auto is_unanswered = [](const CensusRequest& request) { return !request.is_answered(); };
   collect(kept);
   std::erase_if(requests_, is_unanswered);
@@ -100,7 +100,7 @@ bool CensusOffice::walk(TreeReader& reader, const std::vector<pid_t>& members) c
   return is_sound;
 }
 
-void CensusOffice::collect(Measurement& kept) {
+void CensusOffice::collect(Capture& kept) {
   CensusTally& tally = kept.census_tally ? *kept.census_tally : kept.census_tally.emplace();
   std::erase_if(requests_, [&](CensusRequest& request) {
     const CensusOutcome outcome = request.follow();

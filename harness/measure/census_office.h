@@ -16,8 +16,8 @@ class CensusOffice {
       : board_(board), plan_(plan), start_(start) {}
 
   // Takes in what has finished, and asks for what is due.
-  void tend(const Glance& glance, bool is_loading, Measurement& kept);
-  void close(bool waits, Measurement& kept);
+  void tend(const Glance& glance, bool is_loading, Capture& kept);
+  void close(bool waits, Capture& kept);
 
   [[nodiscard]] std::vector<pid_t> without_copies(std::vector<pid_t> members) const;
 
@@ -25,7 +25,7 @@ class CensusOffice {
   bool walk(TreeReader& reader, const std::vector<pid_t>& members) const;
 
  private:
-  void collect(Measurement& kept);
+  void collect(Capture& kept);
   void follow_outlook(Moment moment);
   [[nodiscard]] double spare_memory(pid_t process, double footprint) const;
   void keep_room(double footprint, CensusTally& tally);

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/clock.h"
-#include "census/format.h"
+#include "capture/file.h"
 #include "measure/fork_safety.h"
 
 namespace memslope {
@@ -104,9 +104,11 @@ CensusRequest::Outcome CensusRequest::await_copy() {
     if (ending_ || now() > asked_ + longest_census_seconds) end_as(Outcome::timed_out);
     return Outcome::pending;
   }
-  census_.json = std::make_shared<const std::string>(try_read(result_.path()).value_or(""));
-  if (*census_.json == unconfined_census) return Outcome::unconfined;
-  return census_.json->ends_with('\n') ? Outcome::taken : ending_.value_or(Outcome::failed);
+  const std::string json = try_read(result_.path()).value_or("");
+  if (json == unconfined_census) return Outcome::unconfined;
+  if (!json.ends_with('\n')) return ending_.value_or(Outcome::failed);
+  census_.top = std::make_shared<const Place>(parse_census(json));
+  return Outcome::taken;
 }
 
 }  // namespace memslope

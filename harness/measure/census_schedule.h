@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "measure/site_history.h"
+#include "capture/site_history.h"
 
 namespace memslope {
 

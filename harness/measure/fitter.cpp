@@ -35,19 +35,14 @@ Points levels_at_rest(PointSpan by_time, const Phases& phases) {
 
 }  // namespace
 
-Fitter::Fitter(const Measurement& measurement, const Phases& phases, Axis axis, bool steps_by_output)
-    : measurement_(measurement),
-      phases_(phases),
-      axis_(axis),
-      is_exact_(axis == Axis::step && !steps_by_output) {}
+Fitter::Fitter(const Capture& capture, const Phases& phases, Axis axis, bool steps_by_output)
+    : capture_(capture), phases_(phases), axis_(axis), is_exact_(axis == Axis::step && !steps_by_output) {}
 
-const Tracks& Fitter::tracks() const {
-  return axis_ == Axis::step ? measurement_.by_step : measurement_.by_time;
-}
+const Tracks& Fitter::tracks() const { return axis_ == Axis::step ? capture_.by_step : capture_.by_time; }
 
 Stretch Fitter::span() const {
   if (axis_ == Axis::second) return phases_.work.span();
-  return {0, std::max(static_cast<double>(measurement_.steps_marked) - 1, 0.0)};
+  return {0, std::max(static_cast<double>(capture_.steps_marked) - 1, 0.0)};
 }
 
 SeriesByLayer Fitter::fit(const LayerTracks& tracks, const LayerTracks& by_time) const {
@@ -68,14 +63,14 @@ Terms Fitter::terms_for(Layer layer) const {
   terms.ends_at_work = is_exact_;
   if (traits.unit == Unit::bytes)
     terms.least_height = std::max(terms.least_height, is_exact_ ? least_exact_height : least_sampled_height);
-  if (measurement_.ending.is_death()) {
+  if (capture_.ending.is_death()) {
     terms.finish = Finish::death;
   } else if (axis_ == Axis::second) {
     const double work = phases_.work.work_until(span().to);
     const double least =
-        measurement_.steps_marked >= fewest_samples ? shortest_rise_after_steps : shortest_rise_seconds;
+        capture_.steps_marked >= fewest_samples ? shortest_rise_after_steps : shortest_rise_seconds;
     terms.shortest_rise = std::clamp(shortest_rise_share * work, least, long_rise_seconds);
-    if (measurement_.ending.is_clean() && !phases_.always_idle) terms.finish = Finish::clean;
+    if (capture_.ending.is_clean() && !phases_.always_idle) terms.finish = Finish::clean;
   }
   return terms;
 }
@@ -85,7 +80,7 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
   const PointSpan within = inside(track.points(), span());
   Points points(within.begin(), within.end());
   if (!is_exact_ && !points.empty() && points.front().x == 1) {
-    const double first_line = measurement_.effort.steps.first_at(1).value_or(0);
+    const double first_line = capture_.effort.steps.first_at(1).value_or(0);
     const auto after = std::ranges::lower_bound(by_time.points(), first_line, {}, &Point::x);
     if (after != by_time.points().begin()) points.insert(points.begin(), {0, std::prev(after)->y});
   }
@@ -101,7 +96,7 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
 Series Fitter::fit_by_time(const Track& track, Layer layer) const {
   const Points points = phases_.work.spliced(track.points());
   const bool is_long_enough =
-      span().length() >= shortest_work_seconds || measurement_.ending.kind == Ending::Kind::out_of_memory;
+      span().length() >= shortest_work_seconds || capture_.ending.kind == Ending::Kind::out_of_memory;
   Series series{is_long_enough ? fit_floor(points, terms_for(layer)) : Course()};
   series.samples = thin(floors(inside(track.points(), span()), recorded_samples), recorded_samples);
   if (!series.slope) return series;

@@ -7,7 +7,7 @@ namespace memslope {
 // Fits the tracks of a user's program by one axis.
 class Fitter {
  public:
-  Fitter(const Measurement& measurement, const Phases& phases, Axis axis, bool steps_by_output);
+  Fitter(const Capture& capture, const Phases& phases, Axis axis, bool steps_by_output);
 
   [[nodiscard]] Axis axis() const { return axis_; }
   [[nodiscard]] const Tracks& tracks() const;
@@ -23,7 +23,7 @@ class Fitter {
   [[nodiscard]] Series fit_by_step(const Track& track, const Track& by_time, Layer layer) const;
   [[nodiscard]] Series fit_by_time(const Track& track, Layer layer) const;
 
-  const Measurement& measurement_;
+  const Capture& capture_;
   const Phases& phases_;
   Axis axis_;
   bool is_exact_;  // the points were taken between steps

@@ -87,7 +87,7 @@ void add_loaded(Facts& facts, const Identity& identity) {
   if (identity.c10_library.empty()) return;
   // Zips, wheels, conda packages and source builds all have this file beside their lib/.
   std::error_code ignored;
-  const Path prefix = weakly_canonical(identity.c10_library, ignored).parent_path().parent_path();
+  const Path prefix = weakly_canonical(Path(identity.c10_library), ignored).parent_path().parent_path();
   const auto version =
       between(prefix / "share/cmake/Torch/TorchConfigVersion.cmake", "set(PACKAGE_VERSION \"", '"');
   if (version.empty()) return;

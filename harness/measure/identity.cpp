@@ -21,14 +21,14 @@ Identity identity_in(const probe::Slot& slot) {
   };
   // The probe may have seen it under a name that lasts only as long as the run.
   std::error_code error;
-  if (const Path real = canonical(identity.malloc_library, error); !error) {
+  if (const Path real = canonical(Path(identity.malloc_library), error); !error) {
     if (identity.aligned_malloc_library == identity.malloc_library) identity.aligned_malloc_library = real;
     identity.malloc_library = real;
   }
-  identity.allocator.library = identity.malloc_library.filename();
+  identity.allocator.library = Path(identity.malloc_library).filename();
   if (identity.allocator.name.empty()) identity.allocator.name = identity.allocator.library;
   if (identity.tensor_from_elsewhere)
-    identity.allocator = {std::string(builtin_allocator), "", identity.c10_library.filename()};
+    identity.allocator = {std::string(builtin_allocator), "", Path(identity.c10_library).filename()};
   return identity;
 }
 

@@ -7,13 +7,14 @@
 #include "measure/sampling_share.h"
 #include "measure/signals.h"
 #include "measure/supervisor.h"
+#include "measure/variables.h"
 
 namespace memslope {
 namespace {
 
 constexpr double grace_seconds = 10;
 
-void note_ending(Measurement& result, int wait_status) {
+void note_ending(Capture& result, int wait_status) {
   Ending& ending = result.ending;
   const bool signalled = WIFSIGNALED(wait_status);
   ending.code = signalled ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
@@ -24,7 +25,7 @@ void note_ending(Measurement& result, int wait_status) {
   if (StopSignals::received() && !crashed) ending.kind = Ending::Kind::interrupted;
 }
 
-Measurement attach(const Plan& plan) {
+Capture attach(const Plan& plan) {
   const SharedBoard board;
   const StopSignals signals;
   ProcessTree tree(plan.running_process);
@@ -33,7 +34,7 @@ Measurement attach(const Plan& plan) {
 
 }  // namespace
 
-Measurement measure(const Plan& plan) {
+Capture measure(const Plan& plan) {
   if (plan.running_process != 0) return attach(plan);
   const SharedBoard board;
   board.gate().supervise();
@@ -53,7 +54,8 @@ Measurement measure(const Plan& plan) {
                   : relayed ? launcher.start(relayed->output(), relayed->errors())
                             : launcher.start(-1, -1));
   } catch (const StartError& error) {
-    return {.ending = {.kind = Ending::Kind::not_started,
+    return {.variables = tunables_in(plan.variables),
+            .ending = {.kind = Ending::Kind::not_started,
                        .code = error.code().value(),
                        .program = plan.command.front()}};
   }
@@ -61,8 +63,8 @@ Measurement measure(const Plan& plan) {
   if (witness) signals.forward_to(tree.root(), *witness);
   if (captured) captured->start();
 
-  Measurement result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},
-                                 relayed ? &*relayed : nullptr);
+  Capture result = supervise(plan, tree, board, {plan, board, captured ? &*captured : nullptr},
+                             relayed ? &*relayed : nullptr);
   if (relayed) relayed->let_go();
   board.gate().close();
   if (!plan.foreground || result.ending.kind != Ending::Kind::exited)
@@ -75,6 +77,7 @@ Measurement measure(const Plan& plan) {
       footprint_in(result.by_step.tree).empty() && footprint_in(result.by_time.tree).empty();
   if (const auto* slot = board.slot_of(tree.root()); slot != nullptr && never_read)
     result.identity = identity_in(*slot);
+  result.obstacle = mismatch(plan.allocator, result.identity);
   result.page_faults = tree.page_faults();
   result.steps_marked = board.gate().marks();
   result.redraws = board.steps().redraws;

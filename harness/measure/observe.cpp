@@ -1,10 +1,9 @@
 #include "measure/observe.h"
 
-#include <numeric>
+#include <filesystem>
 #include <ranges>
 
 #include "measure/observe_job.h"
-#include "measure/variables.h"
 
 namespace memslope {
 namespace {
@@ -16,93 +15,84 @@ SeriesByLayer fit_all(const LayerTracks& tracks) {
 }
 
 // The root, then those that were there longest.
-std::vector<Process> processes_in(const Measurement& measurement) {
+std::vector<Process> processes_in(const Capture& capture) {
   constexpr std::size_t most_processes = 9;
   std::multimap<std::pair<bool, std::size_t>, pid_t, std::greater<>> ranked;
-  for (const auto& [pid, tracks] : measurement.by_step.processes)
-    ranked.emplace(std::pair(pid == measurement.root, points_of(tracks, Layer::rss).size()), pid);
+  for (const auto& [pid, tracks] : capture.by_step.processes)
+    ranked.emplace(std::pair(pid == capture.root, points_of(tracks, Layer::rss).size()), pid);
   std::vector<Process> processes;
   for (const pid_t pid : ranked | std::views::values | std::views::take(most_processes)) {
-    LayerTracks tracks = measurement.by_step.processes.at(pid);
+    LayerTracks tracks = capture.by_step.processes.at(pid);
     // The rest of a lone process's figures are the cell's own.
     if (ranked.size() == 1)
       std::erase_if(tracks, [](const auto& entry) { return entry.first != Layer::rss; });
-    processes.push_back({pid, measurement.names.at(pid).name, pid == measurement.root, fit_all(tracks)});
+    processes.push_back({pid, capture.names.at(pid).name, pid == capture.root, fit_all(tracks)});
   }
   return processes;
 }
 
 // A case is a steady loop, and is read between its steps only.
-void observe_cell(const Measurement& measurement, Observation& observed) {
-  LayerTracks tracks = measurement.by_step.tree;
-  const Points& readings = measurement.by_step.address_space.points();
+void add_series_of_cell(const Capture& capture, Observation& observed) {
+  LayerTracks tracks = capture.by_step.tree;
+  const Points& readings = capture.by_step.address_space.points();
   if (!readings.empty()) observed.length = readings.back().x - readings.front().x;
   // A layer that was there only now and then, as a helper process came or went, is no series.
   std::erase_if(tracks,
                 [&](const auto& entry) { return entry.second.points().size() < readings.size() / 2; });
   observed.series = fit_all(tracks);
-  observed.processes = processes_in(measurement);
+  observed.processes = processes_in(capture);
 }
 
-std::optional<Timing> timing_of(std::vector<double> seconds, bool alone) {
-  if (seconds.empty()) return std::nullopt;
-  const auto warmup = static_cast<std::ptrdiff_t>((seconds.size() + 8) / 10);
-  seconds.erase(seconds.begin(), seconds.begin() + warmup);
-  return Timing{
-      .step_seconds = std::reduce(seconds.begin(), seconds.end()) / static_cast<double>(seconds.size()),
-      .p99_step_seconds = quantile(seconds, 0.99),
-      .alone = alone};
-}
-
-void add_caveats(const Measurement& measurement, Observation& observed) {
+void add_caveats(const Capture& capture, Observation& observed) {
   std::vector<Caveat>& caveats = observed.caveats;
   const auto add_if = [&](bool applies, Caveat caveat) {
     if (applies) caveats.push_back(caveat);
   };
-  const auto& identity = measurement.identity;
+  const auto& identity = capture.identity;
   add_if(!identity, Caveat::no_probe);
   if (identity) {
     const Series* unprobed = observed.find(Layer::unprobed);
     add_if(unprobed != nullptr && unprobed->peak > resident_rise, Caveat::some_without_probe);
-    add_if(identity->backed_by_glibc && identity->allocator.name == identity->malloc_library.filename(),
+    add_if(identity->backed_by_glibc &&
+               identity->allocator.name == std::filesystem::path(identity->malloc_library).filename(),
            Caveat::backed_by_glibc);
     add_if(!identity->counts_heap, Caveat::heap_not_counted);
   }
-  const bool has_cuda = measurement.cuda != Cuda::not_loaded || observed.find(Layer::pinned) != nullptr;
+  const bool has_cuda = capture.cuda != Cuda::not_loaded || observed.find(Layer::pinned) != nullptr;
   add_if(has_cuda && observed.find(Layer::device_tensors) == nullptr &&
              !has(caveats, Caveat::device_memory_lost),
          Caveat::device_not_reported);
 }
 
-}  // namespace
-
-Observation observe(const Measurement& measurement, const Plan& plan) {
-  Observation observed{.ending = measurement.ending,
-                       .exit_status = measurement.exit_status,
-                       .seconds = measurement.seconds,
-                       .steps_marked = measurement.steps_marked,
-                       .redraws = measurement.redraws,
-                       .censuses = measurement.census_tally,
-                       .caveats = measurement.caveats,
-                       .page_faults = measurement.page_faults,
-                       .variables = tunables_in(plan.variables)};
-  if (measurement.identity) observed.loaded = measurement.identity->allocator;
-  if (measurement.ending.kind == Ending::Kind::not_started) return observed;
-  observed.obstacle = mismatch(plan.allocator, measurement.identity);
-  if (observed.obstacle || !measurement.ending.is_clean()) observed.output = measurement.last_output;
+// `add_series` is left out where there are no figures.
+Observation observe(const Capture& capture, void (*add_series)(const Capture&, Observation&)) {
+  Observation observed{.ending = capture.ending,
+                       .exit_status = capture.exit_status,
+                       .seconds = capture.seconds,
+                       .steps_marked = capture.steps_marked,
+                       .redraws = capture.redraws,
+                       .censuses = capture.census_tally,
+                       .caveats = capture.caveats,
+                       .page_faults = capture.page_faults,
+                       .variables = capture.variables};
+  if (capture.identity) observed.loaded = capture.identity->allocator;
+  if (capture.ending.kind == Ending::Kind::not_started) return observed;
+  observed.obstacle = capture.obstacle;
+  if (observed.obstacle || !capture.ending.is_clean()) observed.output = capture.last_output;
   if (observed.obstacle) return observed;
 
-  if (plan.foreground) {
-    observe_job(measurement, plan, observed);
-  } else {
-    observe_cell(measurement, observed);
-  }
-  observed.peak_footprint = measurement.peak_footprint;
+  add_series(capture, observed);
+  observed.peak_footprint = capture.peak_footprint;
   if (observed.series.contains(Layer::footprint))
-    observed.series[Layer::footprint].peak = measurement.peak_footprint;
-  if (!observed.series.empty()) add_caveats(measurement, observed);
-  observed.timing = timing_of(measurement.step_seconds, plan.alone);
+    observed.series[Layer::footprint].peak = capture.peak_footprint;
+  if (!observed.series.empty()) add_caveats(capture, observed);
+  observed.timing = capture.timing;
   return observed;
 }
+
+}  // namespace
+
+Observation observe_cell(const Capture& capture) { return observe(capture, add_series_of_cell); }
+Observation observe_job(const Capture& capture) { return observe(capture, add_series_of_job); }
 
 }  // namespace memslope

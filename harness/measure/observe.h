@@ -1,11 +1,14 @@
+// Fits every series of a capture. There are none beside an obstacle.
 #pragma once
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 
 namespace memslope {
 
-// Fits every series. Where another allocator served the program than the plan's, there is an obstacle
-// instead.
-Observation observe(const Measurement& measurement, const Plan& plan);
+// A corpus cell is a steady loop.
+Observation observe_cell(const Capture& capture);
+
+// A user's program may do anything at any time.
+Observation observe_job(const Capture& capture);
 
 }  // namespace memslope

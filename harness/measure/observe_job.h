@@ -1,10 +1,10 @@
 #pragma once
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 
 namespace memslope {
 
 // Adds the series, phases and caveats of a user's program, which may do anything at any time.
-void observe_job(const Measurement& measurement, const Plan& plan, Observation& observed);
+void add_series_of_job(const Capture& capture, Observation& observed);
 
 }  // namespace memslope

@@ -35,13 +35,13 @@ double end_of_imports(const std::vector<Phase>& phases, const Track& steps) {
 }
 
 // Makes a server's first work part of its start-up. Returns whether that may as well have been a leak.
-bool mark_preparation(std::vector<Slice>& slices, const Measurement& measurement) {
+bool mark_preparation(std::vector<Slice>& slices, const Capture& capture) {
   constexpr int fewest_requests = 3;
   constexpr double least_doubtful_gain = 8 * resident_rise;
   const std::vector<Phase> phases = joined(slices);
   const auto work = phases.begin() + (phases.front().kind == Phase::Kind::start_up ? 1 : 0);
   if (phases.end() - work < 2 || work->kind != Phase::Kind::work || work[1].kind != Phase::Kind::idle ||
-      measurement.effort.steps.last() >= fewest_samples)
+      capture.effort.steps.last() >= fewest_samples)
     return false;
   int requests = 0;
   for (std::size_t index = 1; index < slices.size(); ++index)
@@ -51,7 +51,7 @@ bool mark_preparation(std::vector<Slice>& slices, const Measurement& measurement
   const double length = work->seconds.length();
   if (length >= (serves ? longest_preparation : short_preparation)) return false;
   relabel(slices, work->seconds, Phase::Kind::start_up);
-  const PointSpan rise = inside(footprint_in(measurement.by_time.tree), work->seconds);
+  const PointSpan rise = inside(footprint_in(capture.by_time.tree), work->seconds);
   return length >= (serves ? short_preparation : shortest_work_seconds) && is_steady(rise) &&
          rise.back().y - rise.front().y > least_doubtful_gain;
 }
@@ -68,11 +68,10 @@ WorkClock clock_of(const std::vector<Slice>& slices, bool with_idle_time) {
   return clock;
 }
 
-bool has_shut_down(const Measurement& measurement) {
+bool has_shut_down(const Capture& capture) {
   using enum Ending::Kind;
-  return measurement.exit_status &&
-         has(std::array{exited, signalled, interrupted}, measurement.ending.kind) &&
-         !has(measurement.caveats, Caveat::left_running);
+  return capture.exit_status && has(std::array{exited, signalled, interrupted}, capture.ending.kind) &&
+         !has(capture.caveats, Caveat::left_running);
 }
 
 // The last moments before teardown may be those of the exit already.
@@ -84,10 +83,10 @@ double level_at(double seconds, PointSpan footprint, double end_of_work) {
   return seconds == end_of_work && !last.empty() ? std::max(level, highest_of(last)) : level;
 }
 
-void describe(Phase& phase, const Measurement& measurement, double end_of_work) {
-  const PointSpan footprint = footprint_in(measurement.by_time.tree);
+void describe(Phase& phase, const Capture& capture, double end_of_work) {
+  const PointSpan footprint = footprint_in(capture.by_time.tree);
   const auto [from, to] = phase.seconds;
-  const Track& steps = measurement.effort.steps;
+  const Track& steps = capture.effort.steps;
   phase.steps =
       std::round(value_at(steps.points(), to)) - (from > 0 ? std::round(value_at(steps.points(), from)) : 0);
   phase.change = level_at(to, footprint, end_of_work) - level_at(from, footprint, end_of_work);
@@ -96,29 +95,28 @@ void describe(Phase& phase, const Measurement& measurement, double end_of_work) 
 
 }  // namespace
 
-Phases phases_of(const Measurement& measurement) {
-  const LayerTracks& tracks = measurement.by_time.tree;
-  std::vector<Slice> slices = slices_of(measurement);
-  relabel(slices, {0, end_of_imports(joined(slices), measurement.effort.steps)}, Phase::Kind::start_up);
-  const bool may_have_leaked = mark_preparation(slices, measurement);
-  if (has_shut_down(measurement) && !measurement.ending.is_death())
-    mark_shutdown_after_idling(slices, tracks);
+Phases phases_of(const Capture& capture) {
+  const LayerTracks& tracks = capture.by_time.tree;
+  std::vector<Slice> slices = slices_of(capture);
+  relabel(slices, {0, end_of_imports(joined(slices), capture.effort.steps)}, Phase::Kind::start_up);
+  const bool may_have_leaked = mark_preparation(slices, capture);
+  if (has_shut_down(capture) && !capture.ending.is_death()) mark_shutdown_after_idling(slices, tracks);
 
   Phases phases{.work = clock_of(slices, false)};
   if (phases.work.span().length() < shortest_work_seconds &&
-      measurement.ending.kind == Ending::Kind::out_of_memory) {
+      capture.ending.kind == Ending::Kind::out_of_memory) {
     phases.work = {};
-    phases.work.add_work({0, measurement.seconds});  // whatever it was doing, that took the memory
+    phases.work.add_work({0, capture.seconds});  // whatever it was doing, that took the memory
   } else if (phases.work.span().length() < shortest_work_seconds) {
     phases.always_idle = has(std::views::transform(slices, &Slice::kind), Phase::Kind::idle);
     phases.rose_before_idling = may_have_leaked;
     phases.work = clock_of(slices, true);
   }
-  if (has_shut_down(measurement)) phases.work.stop_at(mark_teardown(slices, phases.work, measurement));
+  if (has_shut_down(capture)) phases.work.stop_at(mark_teardown(slices, phases.work, capture));
   phases.all = joined(slices);
   const Phase& last = phases.all.back();
   const double end_of_work = last.kind == Phase::Kind::teardown ? last.seconds.from : last.seconds.to;
-  for (Phase& phase : phases.all) describe(phase, measurement, end_of_work);
+  for (Phase& phase : phases.all) describe(phase, capture, end_of_work);
   return phases;
 }
 

@@ -13,6 +13,6 @@ struct Phases {
   bool rose_before_idling = false;
 };
 
-Phases phases_of(const Measurement& measurement);
+Phases phases_of(const Capture& capture);
 
 }  // namespace memslope

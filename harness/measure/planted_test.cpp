@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "measure/observe.h"
+
+#include "measure/measure.h"
 #include "record/allocators.h"
 #include "testing/sandbox.h"
 
@@ -30,11 +32,11 @@ class UnderAllocator : public testing::TestWithParam<std::string> {
     if (retaining)
       plan.variables["LD_PRELOAD"] =
           std::exchange(plan.allocator.library, test_program("libretaining_allocator.so"));
-    const Measurement measurement = measure(plan);
-    EXPECT_TRUE(measurement.ending.is_clean()) << measurement.last_output;
-    EXPECT_FALSE(mismatch(allocator, measurement.identity));
+    const Capture capture = measure(plan);
+    EXPECT_TRUE(capture.ending.is_clean()) << capture.last_output;
+    EXPECT_FALSE(mismatch(allocator, capture.identity));
     plan.allocator = allocator;
-    const Observation observed = observe(measurement, plan);
+    const Observation observed = observe_cell(capture);
     return {.observed = observed, .judged = judge_growth(observed)};
   }
 

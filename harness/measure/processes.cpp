@@ -42,10 +42,10 @@ SeriesByLayer only_as_passing(const SeriesByLayer& fitted) {
 
 }  // namespace
 
-std::vector<Process> processes_of(const Measurement& measurement, const Fitter& fitter, bool counts_heap) {
+std::vector<Process> processes_of(const Capture& capture, const Fitter& fitter, bool counts_heap) {
   constexpr std::size_t most_processes = 9;
   const auto marks_steps = [&](pid_t pid) {
-    return fitter.axis() == Axis::step && pid == measurement.last_to_step;
+    return fitter.axis() == Axis::step && pid == capture.last_to_step;
   };
   std::multimap<std::tuple<bool, Standing, double>, pid_t, std::greater<>> ranked;
   for (const auto& [pid, tracks] : fitter.tracks().processes) {
@@ -54,13 +54,13 @@ std::vector<Process> processes_of(const Measurement& measurement, const Fitter& 
     const PointSpan life = inside(points_of(tracks, most_seen), fitter.span());
     if (life.empty()) continue;
     const Standing standing = standing_of(life, fitter.span(), marks_steps(pid));
-    ranked.emplace(std::tuple(pid == measurement.root, standing, late_gain_of(tracks, fitter.span())), pid);
+    ranked.emplace(std::tuple(pid == capture.root, standing, late_gain_of(tracks, fitter.span())), pid);
   }
 
   std::vector<Process> processes;
   for (const auto& [rank, pid] : ranked | std::views::take(most_processes)) {
     const Standing standing = std::get<Standing>(rank);
-    const LayerTracks& by_time = tracks_or_none(measurement.by_time.processes, pid);
+    const LayerTracks& by_time = tracks_or_none(capture.by_time.processes, pid);
     LayerTracks tracks = standing != Standing::brief ? fitter.tracks().processes.at(pid) : LayerTracks();
     // The rest of a lone process's figures are the tree's.
     std::erase_if(tracks, [&](const auto& entry) {
@@ -69,8 +69,8 @@ std::vector<Process> processes_of(const Measurement& measurement, const Fitter& 
              (!counts_heap && (layer == Layer::heap || layer == Layer::malloc));
     });
     const SeriesByLayer series = fitter.fit(tracks, by_time);
-    const ProcessName name = measurement.names.contains(pid) ? measurement.names.at(pid) : ProcessName();
-    processes.push_back({pid, name.name, pid == measurement.root,
+    const ProcessName name = capture.names.contains(pid) ? capture.names.at(pid) : ProcessName();
+    processes.push_back({pid, name.name, pid == capture.root,
                          standing == Standing::lasting ? series : only_as_passing(series), name.label,
                          ranked.size() > 1 ? thin(footprint_in(by_time), recorded_samples) : Points(),
                          marks_steps(pid)});

@@ -6,6 +6,6 @@
 namespace memslope {
 
 // The root, then those that lasted and gained the most.
-std::vector<Process> processes_of(const Measurement& measurement, const Fitter& fitter, bool counts_heap);
+std::vector<Process> processes_of(const Capture& capture, const Fitter& fitter, bool counts_heap);
 
 }  // namespace memslope

@@ -1,6 +1,9 @@
 #include "measure/recorder.h"
 
+#include <numeric>
 #include <ranges>
+
+#include "measure/variables.h"
 
 namespace memslope {
 namespace {
@@ -14,6 +17,16 @@ double amount_in(const Amounts& amounts, Layer layer) {
 // By how much a running total has passed what was known of it.
 double advance(double& known, double current) {
   return std::max(0.0, current - std::exchange(known, current));
+}
+
+std::optional<Timing> timing_of(std::vector<double> seconds, bool alone) {
+  if (seconds.empty()) return std::nullopt;
+  const auto warmup = static_cast<std::ptrdiff_t>((seconds.size() + 8) / 10);
+  seconds.erase(seconds.begin(), seconds.begin() + warmup);
+  return Timing{
+      .step_seconds = std::reduce(seconds.begin(), seconds.end()) / static_cast<double>(seconds.size()),
+      .p99_step_seconds = quantile(seconds, 0.99),
+      .alone = alone};
 }
 
 }  // namespace
@@ -68,11 +81,13 @@ void Recorder::add_counts(double seconds) {
   phase_reader_.read(board_, living_);
 }
 
-Measurement& Recorder::measurement(double seconds) {
+Capture& Recorder::capture(double seconds) {
   kept_.seconds = seconds;
   kept_.steps_marked = board_.gate().marks();
   kept_.redraws = board_.steps().redraws;
-  kept_.step_seconds = board_.step_seconds();
+  kept_.variables = tunables_in(plan_.variables);
+  kept_.timing = timing_of(board_.step_seconds(), plan_.alone);
+  kept_.obstacle = mismatch(plan_.allocator, kept_.identity);
   kept_.named_phases = phase_reader_.phases();
   if (board_.steps().pattern_given_up) add_once(kept_.caveats, Caveat::pattern_given_up);
   return kept_;

@@ -26,8 +26,8 @@ class Recorder {
   // The probes' counters, now and at the steps that were marked since the last call. It takes microseconds.
   void add_counts(double seconds);
 
-  Measurement& measurement(double seconds);
-  Measurement& kept() { return kept_; }
+  Capture& capture(double seconds);
+  Capture& kept() { return kept_; }
 
  private:
   // What one process had done when it was last looked at.
@@ -52,7 +52,7 @@ class Recorder {
   const Plan& plan_;
   const SharedBoard& board_;
   const RelayedOutput* relayed_;  // under --step
-  Measurement kept_;
+  Capture kept_;
   Labels labels_;
   SharedFiles shared_files_{board_};
   SiteReader site_reader_;

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "measure/site_history.h"
+#include "capture/site_history.h"
 
 namespace memslope {
 

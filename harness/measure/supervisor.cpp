@@ -31,12 +31,12 @@ class Supervisor {
   Supervisor(const Plan& plan, ProcessTree& tree, const SharedBoard& board, RelayedOutput* relayed)
       : plan_(plan), tree_(tree), board_(board), relayed_(relayed) {}
 
-  Measurement run(const Limits& limits) {
+  Capture run(const Limits& limits) {
     std::optional<Ending> ending;
     while (!ending && !tree_.root_has_ended()) {
       if (look()) ending = limits.passed(elapsed(), glance_);
       if (plan_.on_progress && elapsed() >= next_progress_)
-        next_progress_ = elapsed() + plan_.on_progress(recorder_.measurement(elapsed()));
+        next_progress_ = elapsed() + plan_.on_progress(recorder_.capture(elapsed()));
     }
     if (plan_.foreground) take_last_look();
     const bool left_running = plan_.foreground && plan_.running_process == 0 && !ending && others_go_on();
@@ -45,14 +45,14 @@ class Supervisor {
       board_.gate().close();  // whatever runs on must not wait for the last censuses
       censuses_.close(!ending, recorder_.kept());
     }
-    Measurement result = std::move(recorder_.measurement(seconds));
+    Capture result = std::move(recorder_.capture(seconds));
     if (ending) result.ending = *ending;
     if (left_running) result.caveats.push_back(Caveat::left_running);
     return result;
   }
 
  private:
-  [[nodiscard]] double elapsed() const { return now() - start_; }
+  [[nodiscard]] double elapsed() const { return Track::rounded(now() - start_); }
 
   [[nodiscard]] std::vector<pid_t> members_now() const { return censuses_.without_copies(tree_.members()); }
 
@@ -194,8 +194,8 @@ class Supervisor {
 
 }  // namespace
 
-Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
-                      RelayedOutput* relayed) {
+Capture supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
+                  RelayedOutput* relayed) {
   return Supervisor(plan, tree, board, relayed).run(limits);
 }
 

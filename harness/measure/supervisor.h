@@ -7,7 +7,7 @@
 namespace memslope {
 
 // Takes readings of a running tree until it ends or passes a limit.
-Measurement supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
-                      RelayedOutput* relayed = nullptr);
+Capture supervise(const Plan& plan, ProcessTree& tree, const SharedBoard& board, const Limits& limits,
+                  RelayedOutput* relayed = nullptr);
 
 }  // namespace memslope

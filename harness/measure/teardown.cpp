@@ -82,11 +82,11 @@ double start_of_teardown(const WorkClock& clock, const LayerTracks& tracks) {
 }
 
 // After an evaluation, a program allocates as it did before. In its teardown it does not.
-double end_of_usual_work(const std::vector<Slice>& slices, double summit, const Measurement& measurement) {
+double end_of_usual_work(const std::vector<Slice>& slices, double summit, const Capture& capture) {
   constexpr int fewest_slices = 3;
   constexpr double most_ratio = 2;
   const auto allocated = [&](const Slice& slice) {
-    return measurement.effort.bytes_allocated.gain_over(slice.seconds);
+    return capture.effort.bytes_allocated.gain_over(slice.seconds);
   };
   std::vector<double> before;
   for (const Slice& slice : slices) {
@@ -122,10 +122,9 @@ void mark_shutdown_after_idling(std::vector<Slice>& slices, const LayerTracks& t
     relabel(slices, rest, Phase::Kind::teardown);
 }
 
-double mark_teardown(std::vector<Slice>& slices, const WorkClock& work, const Measurement& measurement) {
-  const double summit = start_of_teardown(work, measurement.by_time.tree);
-  const double from =
-      std::max(end_of_usual_work(slices, summit, measurement), last_step_in(measurement.effort));
+double mark_teardown(std::vector<Slice>& slices, const WorkClock& work, const Capture& capture) {
+  const double summit = start_of_teardown(work, capture.by_time.tree);
+  const double from = std::max(end_of_usual_work(slices, summit, capture), last_step_in(capture.effort));
   // Idle time that follows the work is idle time still.
   for (const Phase& phase : joined(slices)) {
     if (phase.kind != Phase::Kind::idle || phase.seconds.length() < shortest_work_seconds)

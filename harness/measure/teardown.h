@@ -10,6 +10,6 @@ namespace memslope {
 void mark_shutdown_after_idling(std::vector<Slice>& slices, const LayerTracks& tracks);
 
 // Returns the second at which the work ended.
-double mark_teardown(std::vector<Slice>& slices, const WorkClock& work, const Measurement& measurement);
+double mark_teardown(std::vector<Slice>& slices, const WorkClock& work, const Capture& capture);
 
 }  // namespace memslope

@@ -9,7 +9,7 @@ namespace {
 TEST(Teardown, MayTakeLongerThanABriefJobsWork) {
   constexpr double start_up = 3;
   constexpr double work = 1.4;
-  Measurement job{.exit_status = 0, .seconds = start_up + work + 1.8};
+  Capture job{.exit_status = 0, .seconds = start_up + work + 1.8};
   for (int tick = 0; tick * 0.01 < job.seconds; ++tick) {
     const double time = tick * 0.01;
     const auto ramp = [=](double from, double length) {
@@ -26,10 +26,10 @@ TEST(Teardown, MayTakeLongerThanABriefJobsWork) {
 }
 
 // malloc keeps what a returning main() frees, and shutting down takes a little more.
-Measurement job_that_frees_and_lingers(double leak, double freeing, double lingering) {
+Capture job_that_frees_and_lingers(double leak, double freeing, double lingering) {
   constexpr double start_up = 3;
   constexpr double work = 15;
-  Measurement job{.exit_status = 0, .seconds = start_up + work + freeing + lingering + 0.3};
+  Capture job{.exit_status = 0, .seconds = start_up + work + freeing + lingering + 0.3};
   for (int tick = 0; tick * 0.01 < job.seconds; ++tick) {
     const double time = tick * 0.01;
     const auto ramp = [=](double from, double length) {
@@ -52,7 +52,7 @@ TEST(Teardown, BeginsWhenTheProgramFreesItsData) {
     for (const double freeing : {0.05, 0.5, 1.0, 1.8}) {
       for (const double lingering : {0.3, 0.8}) {
         SCOPED_TRACE(testing::PrintToString(std::tuple(leak, freeing, lingering)));
-        const Measurement job = job_that_frees_and_lingers(leak, freeing, lingering);
+        const Capture job = job_that_frees_and_lingers(leak, freeing, lingering);
         EXPECT_NEAR(phases_of(job).work.span().to, 18, 0.2);
       }
     }

@@ -1,12 +1,23 @@
-// Under --explain, wraps Python's allocator of small objects. That samples them one by one, and is also
-// where a thread that holds the GIL learns that a census is wanted.
+// Wraps Python's allocator of small objects, pymalloc. Its blocks then count as heap and are sampled one by
+// one, and its arenas are left out of `mapped`. This is also where a thread that holds the GIL learns that a
+// census is wanted.
+#include <string_view>
+
 #include "probe/python.h"
 #include "probe/sampling.h"
+#include "probe/size_classes.h"
 
 namespace memslope::probe {
 namespace {
 
-constexpr std::size_t largest_small_object = 512;
+constexpr std::size_t arena_bytes = 1U << 20U;
+
+// PyObjectArenaAllocator
+struct ArenaAllocator {
+  void* context;
+  void* (*alloc)(void*, std::size_t);
+  void (*free)(void*, void*, std::size_t);
+};
 
 // PyMemAllocatorEx
 struct ObjectAllocator {
@@ -22,6 +33,13 @@ constinit int (*call_in_main_thread)(int (*)(void*), void*) = nullptr;
 constinit void (*get_allocator)(Domain, ObjectAllocator*) = nullptr;
 constinit void (*set_allocator)(Domain, ObjectAllocator*) = nullptr;
 
+constinit const char* (*allocator_name)() = nullptr;
+
+constinit SizeClasses size_classes;
+constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
+constinit std::size_t largest_counted = 0;  // block; zero unless the allocator is pymalloc
+constinit ArenaAllocator wrapped_arenas{};
+constinit std::array<void*, 16> first_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
 constinit std::atomic<bool> is_call_pending;
 constinit std::atomic<bool> is_wrapped;
@@ -44,44 +62,106 @@ void call_soon() {
   slot->census.state == CensusDesk::State::overdue ? fork_for_census() : call_soon<fork_for_census>();
 }
 
-template <typename Allocate>
-void* sampled(std::size_t size, Allocate allocate) {
+[[gnu::always_inline]] inline void look_for_request() {
   if (slot->census.is_wanted()) [[unlikely]]
     answer_request();
-  void* const block = [&] {
-    const Set<&ThreadState::unsampled, bit_for(Memory::mapped)> arenas;
-    return allocate();
-  }();
-  return size <= largest_small_object ? offer_for_sampling(block, (size + 15) / 16 * 16, Memory::mapped)
-                                      : block;
+}
+
+[[gnu::always_inline]] inline void* add_object(void* block, std::size_t size) {
+  if (size == 0) return block;
+  count(&Lane::heap, static_cast<std::int64_t>(size));
+  return offer_for_sampling(block, size, Memory::objects);
+}
+
+// A larger block comes from malloc, which has counted it.
+[[gnu::always_inline]] inline void* add_if_small(void* block, std::size_t requested) {
+  const std::size_t size = requested + debug_bytes;
+  if (block == nullptr || size - 1 >= largest_counted) return block;
+  return add_object(block, size_classes.note(block, size));
+}
+
+[[gnu::always_inline]] inline std::size_t subtract_object(const void* block) {
+  const std::size_t size = size_classes.size_of(block);
+  if (size == 0) return 0;
+  count(&Lane::heap, -static_cast<std::int64_t>(size));
+  withdraw_from_sampling(block);
+  return size;
 }
 
 // The context stays as it was, so a thread that reads the allocator while it is being set finds no mismatch.
 template <Domain domain>
 void wrap() {
   get_allocator(domain, &wrapped[domain]);
-  ObjectAllocator wrapper{
-      wrapped[domain].context,
-      [](void* context, std::size_t size) {
-        return sampled(size, [=] { return wrapped[domain].malloc(context, size); });
-      },
-      [](void* context, std::size_t items, std::size_t size) {
-        return sampled(items * size, [=] { return wrapped[domain].calloc(context, items, size); });
-      },
-      [](void* context, void* block, std::size_t size) {
-        withdraw_from_sampling(block);
-        return sampled(size, [=] { return wrapped[domain].realloc(context, block, size); });
-      },
-      [](void* context, void* block) {
-        withdraw_from_sampling(block);
-        wrapped[domain].free(context, block);
-      }};
+  ObjectAllocator wrapper{wrapped[domain].context,
+                          [](void* context, std::size_t size) {
+                            look_for_request();
+                            return add_if_small(wrapped[domain].malloc(context, size), size);
+                          },
+                          [](void* context, std::size_t items, std::size_t size) {
+                            look_for_request();
+                            return add_if_small(wrapped[domain].calloc(context, items, size), items * size);
+                          },
+                          [](void* context, void* block, std::size_t size) {
+                            look_for_request();
+                            const std::size_t old_size = subtract_object(block);
+                            void* const moved = wrapped[domain].realloc(context, block, size);
+                            if (moved == nullptr || moved == block) {
+                              add_object(block, old_size);
+                              return moved;
+                            }
+                            // A block of malloc's stays one, however small it gets.
+                            if (block != nullptr && old_size == 0)
+                              return add_object(moved, size_classes.size_of(moved));
+                            return add_if_small(moved, size);
+                          },
+                          [](void* context, void* block) {
+                            subtract_object(block);
+                            wrapped[domain].free(context, block);
+                          }};
   set_allocator(domain, &wrapper);
 }
 
+// An arena's unused part then counts as memory that an allocator keeps.
+void leave_out(const void* arena) {
+  change_mappings(&RangeSet::remove, whole_pages(address_of(arena), arena_bytes));
+  withdraw_from_sampling(arena);
+}
+
+// Python makes its first arenas before its objects can be followed. It takes its smaller stacks of frames
+// from the same allocator.
+void wrap_arenas() {
+  python_function<void(ArenaAllocator*)>("PyObject_GetArenaAllocator")(&wrapped_arenas);
+  ArenaAllocator wrapper{wrapped_arenas.context,
+                         [](void* context, std::size_t size) {
+                           void* const start = wrapped_arenas.alloc(context, size);
+                           if (start == nullptr || size != arena_bytes) return start;
+                           if (largest_counted > 0) leave_out(start);
+                           auto* const place = std::ranges::find(first_arenas, nullptr);
+                           if (!is_wrapped && place != first_arenas.end()) *place = start;
+                           return start;
+                         },
+                         [](void* context, void* start, std::size_t size) {
+                           if (size == arena_bytes) size_classes.forget(static_cast<char*>(start), size);
+                           if (!is_wrapped) std::ranges::replace(first_arenas, start, nullptr);
+                           wrapped_arenas.free(context, start, size);
+                         }};
+  python_function<void(ArenaAllocator*)>("PyObject_SetArenaAllocator")(&wrapper);
+}
+
 void wrap_allocators() {
-  wrap<buffers>();
-  wrap<objects>();
+  const char* const known = allocator_name != nullptr ? allocator_name() : nullptr;
+  const std::string_view name = known != nullptr ? known : "";
+  if (name.starts_with("pymalloc") && slot->identity.counts_heap) {
+    debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
+    largest_counted = SizeClasses::largest_block;
+    for (const void* arena : first_arenas) {
+      if (arena != nullptr) leave_out(arena);
+    }
+  }
+  if (largest_counted > 0 || board->sampling.takes_censuses) {
+    wrap<buffers>();
+    wrap<objects>();
+  }
   is_wrapped = true;
   notice_fork();
   slot->census.has_python = true;
@@ -93,6 +173,8 @@ void find_python_allocator() {
   call_in_main_thread = python_function<int(int (*)(void*), void*)>("Py_AddPendingCall");
   get_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_GetAllocator");
   set_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_SetAllocator");
+  allocator_name = python_function<const char*()>("_PyMem_GetCurrentAllocatorName");
+  wrap_arenas();
 }
 
 void follow_python_objects() {

@@ -171,7 +171,7 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   const BlockedSignals blocked;
   if (sampler.is_taken.exchange(true)) return block;
   take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
-  if (board->sampling.takes_censuses) follow_python_objects();
+  follow_python_objects();
   sampler.paces[kind].charge(time, now() - time, board->sampling.share_of_time);
   sampler.is_taken = false;
   return block;

@@ -9,8 +9,8 @@
 
 namespace memslope::probe {
 
-enum class Memory : std::uint8_t { heap, tensors, mapped, shared, device, pinned, device_other };
-inline constexpr std::size_t kinds_of_memory = 7;
+enum class Memory : std::uint8_t { heap, tensors, mapped, shared, device, pinned, device_other, objects };
+inline constexpr std::size_t kinds_of_memory = 8;
 
 // Followed by `bytes` of frames, innermost first.
 struct SiteHeader {

@@ -1,19 +1,10 @@
 // The JSON names of the record's fields.
 #pragma once
 
+#include "record/codec.h"
 #include "record/record.h"
 
 namespace memslope {
-
-template <typename T>
-concept Optional = requires(T value) { value.has_value(); };
-template <typename T>
-concept Map = requires { typename T::mapped_type; };
-template <typename T>
-concept List = std::same_as<T, std::vector<typename T::value_type>>;
-
-// The series of a check that any layer could have failed.
-constexpr std::string_view any_layer = "any layer";
 
 // Each type lists its fields once, for reading and writing alike. A `required` field must be there, an
 // `always` field is written even when empty, and any other is left out while it is empty. Two fields of one
@@ -93,8 +84,15 @@ void fields(Peak& value, auto& field) {
   field("rose", value.rose);
 }
 
+// A check that any layer could have failed has no series.
+inline constexpr std::string_view any_layer = "any layer";
+inline Json own_json(const std::optional<SeriesKey>& key) { return Json(key ? name_of(*key) : any_layer); }
+inline void read_own_json(const Json& json, std::optional<SeriesKey>& key) {
+  if (const std::string name = text_in(json); name != any_layer) key = series_named(name);
+}
+
 void fields(Check& value, auto& field) {
-  field("series", value.series);
+  field.always("series", value.series);
   field("figure", value.figure);
   field("min", value.bound.min);
   field("max", value.bound.max);
@@ -271,8 +269,17 @@ void fields(Prose& value, auto& field) {
   field("notes", value.notes);
 }
 
-// A result is one flat object.
+inline Subject subject_of(const JsonObject& result) {
+  if (result.contains("case")) return CorpusCell();
+  const Json* series = result.if_contains("series");
+  if (series != nullptr && series->is_object() && series->get_object().contains(name_of(Layer::log)))
+    return FittedLog();
+  return WatchedRun();
+}
+
+// A result is one flat object, whose fields show what its subject is.
 void fields(Result& value, auto& field) {
+  if constexpr (is_reader<decltype(field)>) value.subject = subject_of(*field.object);
   field.required("id", value.id);
   std::visit([&](auto& subject) { fields(subject, field); }, value.subject);
   field.required("environment", value.environment);

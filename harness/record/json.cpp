@@ -1,117 +1,108 @@
 #include "record/json.h"
 
-#include <fmt/format.h>
+#include <boost/json/monotonic_resource.hpp>
 
-#include <cmath>
-#include <nlohmann/json.hpp>
-
-#include "base/names.h"
 #include "record/fields.h"
+#include "record/migration.h"
 
 namespace memslope {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// Whole from 100,000 up, and six digits below.
-Json encode_number(double value) {
-  if (value == std::round(value) || std::abs(value) >= 1e5) {
-    return std::abs(value) < 1e18 ? Json(std::llround(value)) : Json(value);
-  }
-  const double rounded = std::stod(fmt::format("{:.6g}", std::abs(value) < 1e-300 ? 0 : value));
-  return rounded == std::round(rounded) ? Json(std::llround(rounded)) : Json(rounded);
-}
-
-// An ordered object copies all that it holds whenever it grows.
-Json roomy_object() {
-  Json object = Json::object();
-  object.get_ref<Json::object_t&>().reserve(32);
-  return object;
-}
-
-template <typename T>
-Json encode(const T& value);
-
-struct Writer {
-  Json object = roomy_object();
-
-  void put(const char* name, Json json) {
-    Json& place = object[name];
-    if (place.is_null()) {
-      place = std::move(json);
-    } else if (place.is_object()) {
-      place.update(json);
-    } else {
-      for (std::size_t index = 0; index < json.size(); ++index) place.at(index).update(json[index]);
+// The members of a JSON object as a record has them: no blanks, and a line for each item of a list. It works
+// on the text, since releases have differed in the last digits that they write of a number.
+Words members_in(std::string_view json) {
+  Words members(1);
+  std::string open;  // brackets
+  bool in_string = false;
+  for (std::size_t at = json.find('{'); at < json.size(); ++at) {
+    const char letter = json[at];
+    std::string& text = members.back();
+    if (in_string || letter == '"') {
+      text += letter;
+      if (letter == '\\') text += json[++at];
+      if (letter == '"') in_string = !in_string;
+      continue;
     }
+    if (std::isspace(static_cast<unsigned char>(letter)) != 0) continue;
+    if (letter == ']' && open == "{[") text.ends_with('\n') ? text.pop_back() : text.push_back('\n');
+    if (letter == ']' || letter == '}') open.pop_back();
+    if (letter == ',' && open == "{") {
+      members.emplace_back();
+      continue;
+    }
+    if (!open.empty()) text += letter;
+    if (letter == '[' || letter == '{') open += letter;
+    if (letter == ':' && open == "{") text += ' ';
+    if ((letter == '[' || letter == ',') && open == "{[") text += '\n';
   }
+  return members;
+}
 
-  void required(const char* name, const auto& value) { put(name, encode(value)); }
-  void always(const char* name, const auto& value) { required(name, value); }
+std::string content_of(std::string_view json) {
+  Words members = members_in(json);
+  std::erase_if(members, [](const auto& text) {
+    return text.starts_with("\"format\":") || text.starts_with("\"id\":");
+  });
+  return join(members, ",\n");
+}
 
-  template <typename T>
-  void operator()(const char* name, const T& value) {
-    Json json = encode(value);
-    if (json != encode(T{})) put(name, std::move(json));
-  }
-
-  void operator()(const char* name, const std::optional<SeriesKey>& key) {
-    put(name, key ? name_of(*key) : std::string(any_layer));
-  }
-};
-
-template <typename T>
-Json encode(const T& value) {
-  if constexpr (std::same_as<T, double>) {
-    return encode_number(value);
-  } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
-    return value;
-  } else if constexpr (std::is_enum_v<T>) {
-    return name_of(value);
-  } else if constexpr (std::same_as<T, Point>) {
-    return Json::array({encode(value.x), encode(value.y)});
-  } else if constexpr (Optional<T>) {
-    return value ? encode(*value) : Json();
-  } else if constexpr (List<T>) {
-    Json list = Json::array();
-    for (const auto& item : value) list.push_back(encode(item));
-    return list;
-  } else if constexpr (Map<T>) {
-    Json object = roomy_object();
-    for (const auto& [key, item] : value) object[encode(key).template get<std::string>()] = encode(item);
-    return object;
-  } else {
-    Writer writer;
-    fields(const_cast<T&>(value), writer);  // a Writer only reads
-    return std::move(writer.object);
+void restore_constants(Observation& observed) {
+  for (const auto& [layer, value] : std::exchange(observed.constants, {})) {
+    Series& series = observed.series[layer];
+    series.unit = traits_of(layer).unit;
+    series.trend = Trend::flat;
+    series.slope = Interval();
+    series.detectable_slope = traits_of(layer).least_rise / std::max(1.0, observed.length / 2);
+    series.peak = value;
+    series.samples = {{0, value}, {observed.length, value}};
   }
 }
 
-// A program's output need not be valid UTF-8.
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-std::string content_of(const Json& record) {
-  Words members;
-  for (const auto& [name, value] : record.items()) {
-    if (name == "format" || name == "id") continue;
-    Words lines;
-    if (value.is_array()) std::ranges::transform(value, std::back_inserter(lines), dump);
-    members.push_back(
-        fmt::format("\"{}\": {}", name, lines.empty() ? dump(value) : "[\n" + join(lines, ",\n") + "\n]"));
+Record record_in(std::string_view text) {
+  const std::string kind = "a memslope record";
+  boost::json::monotonic_resource memory;
+  const Json json = parse_json(text, kind, &memory);
+  check_format(json, kind, record_format);
+  Record record;
+  decode(json, record);
+  for (Result& cell : record.cells) {
+    migrate(cell);
+    restore_constants(cell.observed);
+    if (record.environments.contains(cell.environment)) continue;
+    throw InputError(
+        fmt::format("cell {} names the environment '{}', which is missing", cell.id, cell.environment));
   }
-  return join(members, ",\n");
+  return record;
+}
+
+Record parse(std::string_view text, const std::string& origin, bool with_id) {
+  try {
+    Record record = record_in(text);
+    if (with_id) record.id = digest(content_of(text));
+    return record;
+  } catch (const std::exception& error) {
+    throw InputError(origin + ": " + error.what());
+  }
+}
+
+Record read(const Path& path, bool with_id) {
+  std::error_code ignored;
+  const Path file = is_directory(path, ignored) ? path / "results.json" : path;
+  return parse(read_input(file, static_cast<std::size_t>(gibibyte)), file.string(), with_id);
 }
 
 }  // namespace
 
 std::string to_json_text(const Record& record) {
-  const std::string content = content_of(encode(record));
+  const std::string content = content_of(compact_text(encode(record, Digits::six)));
   return fmt::format("{{\n\"format\": {},\n\"id\": \"{}\",\n{}\n}}\n", record_format, digest(content),
                      content);
 }
 
-std::string to_json_text(const Result& result) { return dump(encode(result)); }
+std::string to_json_text(const Result& result) { return compact_text(encode(result, Digits::six)); }
 
-std::string id_of_record(std::string_view text) { return digest(content_of(Json::parse(text))); }
+Record parse_record(std::string_view text, const std::string& origin) { return parse(text, origin, true); }
+Record read_record(const Path& path) { return read(path, true); }
+Record read_record_without_id(const Path& path) { return read(path, false); }
 
 }  // namespace memslope

@@ -13,16 +13,13 @@ inline constexpr int record_format = 2;
 std::string to_json_text(const Record& record);
 std::string to_json_text(const Result& result);
 
-// It is derived from the content, so an edited record has another.
-std::string id_of_record(std::string_view text);
-
 // These throw InputError, naming the origin and the cause.
 Record parse_record(std::string_view text, const std::string& origin);
 
 // A file, or a folder that holds results.json.
 Record read_record(const Path& path);
 
-// Many times faster, since the id takes most of the time.
+// Faster, for a year of nights.
 Record read_record_without_id(const Path& path);
 
 }  // namespace memslope

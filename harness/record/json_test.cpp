@@ -2,8 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "testing/sandbox.h"
 
 namespace memslope {
@@ -13,17 +12,29 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+void expect_kept(const Json& before, const Json& after, const std::string& place) {
+  if (before.is_object()) {
+    for (const auto& [name, value] : before.get_object())
+      expect_kept(value, after.at(name), place + "/" + std::string(name));
+  } else if (before.is_array()) {
+    for (std::size_t index = 0; index < before.get_array().size(); ++index)
+      expect_kept(before.at(index), after.at(index), place);
+  } else {
+    EXPECT_EQ(compact_text(before), compact_text(after)) << place;
+  }
+}
+
 // These files are never regenerated: every later release must open them whole.
 TEST(Record, FormatOneOpensWithNothingLost) {
   for (const char* name : {"format-1.json", "format-1-watch.json"}) {
     const Path file = source_file("harness/record/testdata") / name;
-    auto before = nlohmann::json::parse(try_read(file).value_or(""));
+    Json before = parse_json(try_read(file).value_or(""), "JSON");
     const Record record = read_record(file);
-    EXPECT_EQ(record.id, before["id"].get<std::string>()) << name;
-    before.erase("id");
-    before.erase("format");
-    for (const auto& change : nlohmann::json::diff(before, nlohmann::json::parse(to_json_text(record))))
-      EXPECT_EQ(change["op"], "add") << name << change;
+    EXPECT_EQ(Json(record.id), before.at("id")) << name;
+    EXPECT_EQ(parse_record(replace_all(indented_text(before), "\n", "\r\n"), name).id, record.id);
+    before.as_object().erase("id");
+    before.as_object().erase("format");
+    expect_kept(before, parse_json(to_json_text(record), "JSON"), name);
   }
   const Record record = read_record(source_file("harness/record/testdata/format-1.json"));
   const Result& cell = record.cells.at(0);

@@ -1,7 +1,8 @@
 #include "report/catalogue.h"
 
-#include <nlohmann/json.hpp>
+#include <boost/json/value_from.hpp>
 
+#include "base/json.h"
 #include "base/names.h"
 #include "record/allocators.h"
 #include "report/document.h"
@@ -80,16 +81,17 @@ std::string list_as_text(const std::vector<Case>& cases) {
 }
 
 std::string list_as_json(const std::vector<Case>& cases) {
-  auto list = nlohmann::ordered_json::array();
+  using boost::json::value_from;
+  JsonArray list;
   for (const Case& each : cases) {
-    auto variants = nlohmann::ordered_json::array();
+    JsonArray variants;
     for (const Variant& variant : each.variants) {
-      variants.push_back(
-          {{"name", variant.note.name},
-           {"role", name_of(variant.note.role)},
-           {"summary", variant.note.summary},
-           {"devices", device_names(variant)},
-           {"allocators", variant.allocators.empty() ? default_allocators() : variant.allocators}});
+      variants.push_back({{"name", variant.note.name},
+                          {"role", name_of(variant.note.role)},
+                          {"summary", variant.note.summary},
+                          {"devices", value_from(device_names(variant))},
+                          {"allocators", value_from(variant.allocators.empty() ? default_allocators()
+                                                                               : variant.allocators)}});
     }
     const CaseNote& note = each.note;
     Facts scales;
@@ -104,11 +106,11 @@ std::string list_as_json(const std::vector<Case>& cases) {
                     {"cause", name_of(note.cause.value_or(Cause::unknown))},
                     {"fidelity", name_of(note.fidelity)},
                     {"port", note.port},
-                    {"scales", scales},
+                    {"scales", value_from(scales)},
                     {"symptom", layer ? name_of(*layer) : ""},
                     {"variants", variants}});
   }
-  return list.dump(2) + "\n";
+  return indented_text(list);
 }
 
 std::string symptom_guide(const std::vector<Case>& cases) {

@@ -30,7 +30,6 @@ std::string what_grows(const Finding& finding) {
   }
   if (finding.cause == Cause::container && finding.layer == Layer::heap)
     return "Python objects and their buffers";
-  if (finding.cause == Cause::container && finding.layer == Layer::mapped) return "small Python objects";
   return finding.layer == Layer::heap ? "memory from malloc" : meaning_of(finding.layer);
 }
 

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include <boost/json/value_from.hpp>
 
+#include "base/json.h"
 #include "base/names.h"
 #include "report/plot.h"
 #include "report/sections.h"
@@ -144,40 +145,41 @@ Document page_of(const History& history, bool with_plots) {
   return document;
 }
 
-nlohmann::ordered_json json_of(const CellState& state) {
-  nlohmann::ordered_json json = {{"status", name_of(state.status)}};
+JsonObject json_of(const CellState& state) {
+  JsonObject json = {{"status", name_of(state.status)}};
   if (state.verdict) json["outcome"] = name_of(*state.verdict);
   if (state.shows_symptom) json["shows_symptom"] = *state.shows_symptom;
   return json;
 }
 
 std::string json_of(const History& history) {
-  using Json = nlohmann::ordered_json;
-  Json changes = Json::array();
+  using boost::json::value_from;
+  JsonArray changes;
   for (const auto& [cell, turn] : newest_first(history)) {
-    Json change = {{"cell", cell->id},
-                   {"name", title_of(*cell)},
-                   {"first", history.nights[turn->night]},
-                   {"summary", sentences_on(*turn, history)},
-                   {"figures", Json::array()},
-                   {"environment", Json::array()}};
+    JsonObject change = {{"cell", cell->id},
+                         {"name", title_of(*cell)},
+                         {"first", history.nights[turn->night]},
+                         {"summary", value_from(sentences_on(*turn, history))},
+                         {"figures", JsonArray()},
+                         {"environment", JsonArray()}};
     if (turn->states)
       change["verdict"] = {{"before", json_of(turn->states->first)},
                            {"after", json_of(turn->states->second)}};
     for (const auto& [gauge, shift] : turn->shifts) {
-      change["figures"].push_back({{"layer", name_of(gauge.layer)},
-                                   {"figure", name_of(gauge.figure)},
-                                   {"kind", shift.sudden ? "step" : "drift"},
-                                   {"last", history.nights[shift.last]},
-                                   {"before", shift.before},
-                                   {"after", shift.after}});
+      change["figures"].as_array().push_back({{"layer", name_of(gauge.layer)},
+                                              {"figure", name_of(gauge.figure)},
+                                              {"kind", shift.sudden ? "step" : "drift"},
+                                              {"last", history.nights[shift.last]},
+                                              {"before", shift.before},
+                                              {"after", shift.after}});
     }
     for (const auto& [name, before, after] : turn->environment)
-      change["environment"].push_back({{"name", name}, {"before", before}, {"after", after}});
+      change["environment"].as_array().push_back({{"name", name}, {"before", before}, {"after", after}});
     changes.push_back(std::move(change));
   }
-  const Json all = {{"changes", changes}, {"nights", history.nights}, {"missing", history.missing}};
-  return all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return indented_text({{"changes", changes},
+                        {"nights", value_from(history.nights)},
+                        {"missing", value_from(history.missing)}});
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
-#include <inja/inja.hpp>
+#include <fmt/format.h>
 
-#include "base/names.h"
 #include "report/document.h"
 
 namespace memslope {
@@ -12,9 +11,16 @@ constexpr const char* page = R"(<!DOCTYPE html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{{ blocks.0.text }}</title>
+<title>{}</title>
 <style>
-:root { color-scheme: light dark; }
+{}</style>
+</head>
+<body>
+{}</body>
+</html>
+)";
+
+constexpr const char* style = R"(:root { color-scheme: light dark; }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 76rem; margin: 0 auto; padding: 1rem; }
 p, li, h1, h2, summary { max-width: 52rem; overflow-wrap: anywhere; }
 h2 { margin-top: 2.5rem; padding-top: 1rem; border-top: 1px solid #8886; max-width: none; }
@@ -25,55 +31,58 @@ th { border-bottom: 2px solid #888; }
 pre { padding: .75rem; background: #8882; font-size: .875rem; }
 figure { display: inline-block; width: min(100%, 36rem); margin: .5rem 0; vertical-align: top; }
 figure svg { width: 100%; height: auto; }
-</style>
-</head>
-<body>
-{% for block in blocks %}
-{% if block.kind == "title" %}
-<h1>{{ block.text }}</h1>
-{% else if block.kind == "heading" %}
-<h2 id="{{ block.anchor }}">{{ block.text }}</h2>
-{% else if block.kind == "link" and block.is_address %}
-<p>Source: <a href="{{ block.text }}">{{ block.text }}</a></p>
-{% else if block.kind == "link" %}
-<p>Source: {{ block.text }}</p>
-{% else if block.kind == "list" %}
-<ul>{% for item in block.rows.0 %}<li>{{ item }}</li>{% endfor %}</ul>
-{% else if block.kind == "table" %}
-<div class="wide" tabindex="0"><table>
-{% for row in block.rows %}
-<tr>{% for cell in row %}{% if loop.parent.is_first %}<th>{{ cell }}</th>{% else if loop.is_first and cell in anchors %}<td><a href="#{{ cell }}">{{ cell }}</a></td>{% else %}<td>{{ cell }}</td>{% endif %}{% endfor %}</tr>
-{% endfor %}
-</table></div>
-{% else if block.kind == "facts" %}
-<p>{{ block.text }}</p>
-<ul>{% for fact in block.rows %}<li><b>{{ fact.0 }}</b> {{ fact.1 }}</li>{% endfor %}</ul>
-{% else if block.kind == "code" %}
-<pre>{{ block.text }}</pre>
-{% else if block.kind == "figure" %}
-<figure>{{ block.markup }}</figure>
-{% else if block.kind == "fold" %}
-<details><summary>{{ block.text }}</summary>
-{% else if block.kind == "end_of_fold" %}
-</details>
-{% else %}
-<p>{{ block.text }}</p>
-{% endif %}
-{% endfor %}
-</body>
-</html>
 )";
 
-// Escaped here and not by the template engine, because figures must pass as they are.
-nlohmann::json for_template(const Block& block) {
-  std::vector<Words> rows = block.rows;
-  for (Words& row : rows) std::ranges::transform(row, row.begin(), escape_xml);
-  return {{"kind", name_of(block.kind)},
-          {"text", escape_xml(block.text)},
-          {"anchor", escape_xml(split(block.text, ':').front())},
-          {"is_address", is_web_address(block.text)},
-          {"rows", rows},
-          {"markup", block.markup}};
+std::string anchor_of(const Block& heading) { return std::string(split(heading.text, ':').front()); }
+
+// A row's first cell links to the heading of that name.
+std::string html_table(const std::vector<Words>& rows, const Words& anchors) {
+  std::string html = "<div class=\"wide\" tabindex=\"0\"><table>\n";
+  for (const Words& row : rows) {
+    html += "<tr>";
+    for (const std::string& cell : row) {
+      const char* pattern =
+          &cell == row.data() && has(anchors, cell) ? R"(<td><a href="#{0}">{0}</a></td>)" : "<td>{0}</td>";
+      html += fmt::format(fmt::runtime(&row == rows.data() ? "<th>{0}</th>" : pattern), escape_xml(cell));
+    }
+    html += "</tr>\n";
+  }
+  return html + "</table></div>";
+}
+
+// A figure's markup is our own. All other text is escaped.
+std::string html_of(const Block& block, const Words& anchors) {
+  const std::string text = escape_xml(block.text);
+  std::string items;
+  switch (block.kind) {
+    using enum Block::Kind;
+    case title:
+      return "<h1>" + text + "</h1>";
+    case heading:
+      return fmt::format(R"(<h2 id="{}">{}</h2>)", escape_xml(anchor_of(block)), text);
+    case link:
+      return is_web_address(block.text) ? fmt::format(R"(<p>Source: <a href="{0}">{0}</a></p>)", text)
+                                        : "<p>Source: " + text + "</p>";
+    case list:
+      for (const std::string& item : block.rows.front()) items += "<li>" + escape_xml(item) + "</li>";
+      return "<ul>" + items + "</ul>";
+    case table:
+      return html_table(block.rows, anchors);
+    case facts:
+      for (const Words& fact : block.rows)
+        items += fmt::format("<li><b>{}</b> {}</li>", escape_xml(fact.at(0)), escape_xml(fact.at(1)));
+      return fmt::format("<p>{}</p>\n<ul>{}</ul>", text, items);
+    case code:
+      return "<pre>" + text + "</pre>";
+    case figure:
+      return "<figure>" + block.markup + "</figure>";
+    case fold:
+      return "<details><summary>" + text + "</summary>";
+    case end_of_fold:
+      return "</details>";
+    default:
+      return "<p>" + text + "</p>";
+  }
 }
 
 }  // namespace
@@ -88,14 +97,13 @@ std::string escape_xml(std::string_view text) {
 }
 
 std::string to_html(const Document& document) {
-  nlohmann::json data = {{"blocks", nlohmann::json::array()}, {"anchors", nlohmann::json::array()}};
+  Words anchors;
   for (const Block& block : document.blocks) {
-    data["blocks"].push_back(for_template(block));
-    if (block.kind == Block::Kind::heading) data["anchors"].push_back(data["blocks"].back()["anchor"]);
+    if (block.kind == Block::Kind::heading) anchors.push_back(anchor_of(block));
   }
-  inja::Environment engine;
-  engine.set_trim_blocks(true);
-  return engine.render(page, data);
+  std::string body;
+  for (const Block& block : document.blocks) body += html_of(block, anchors) + "\n";
+  return fmt::format(page, escape_xml(document.blocks.at(0).text), style, body);
 }
 
 }  // namespace memslope

@@ -128,7 +128,7 @@ std::string meaning_of(Layer layer) {
     case tensors:
       return "CPU tensor storage";
     case heap:
-      return "other malloc memory in use";
+      return "malloc memory and Python objects in use";
     case mapped:
       return "private memory mapped without malloc, such as stacks and Python's small objects";
     case shared_memory:

@@ -15,16 +15,26 @@ constexpr double least_site_share = 0.03;
 constexpr std::size_t most_sites = 8;
 constexpr double false_site_rate = 0.05;
 
-std::optional<probe::Memory> memory_in(Layer layer) {
-  using enum probe::Memory;
-  const std::map<Layer, probe::Memory> kinds = {{Layer::heap, heap},
-                                                {Layer::tensors, tensors},
-                                                {Layer::mapped, mapped},
-                                                {Layer::pinned, pinned},
-                                                {Layer::shared_memory, shared},
-                                                {Layer::device_tensors, device},
-                                                {Layer::device_other, device_other}};
-  return kinds.contains(layer) ? std::optional(kinds.at(layer)) : std::nullopt;
+Layer layer_of(probe::Memory memory) {
+  switch (memory) {
+    using enum probe::Memory;
+    case heap:
+    case objects:
+      break;
+    case tensors:
+      return Layer::tensors;
+    case mapped:
+      return Layer::mapped;
+    case shared:
+      return Layer::shared_memory;
+    case device:
+      return Layer::device_tensors;
+    case pinned:
+      return Layer::pinned;
+    case device_other:
+      return Layer::device_other;
+  }
+  return Layer::heap;
 }
 
 // Each stack's floor in equal parts of the stretch, which leaves temporaries out.
@@ -79,10 +89,10 @@ struct RisingLine {
 
 class SiteFinder {
  public:
-  SiteFinder(const Growth& growth, const Measurement& measurement, const FrameNamer& name)
-      : growth_(growth), frames_(measurement.frames), name_(name) {}
+  SiteFinder(const Growth& growth, const Capture& capture, const FrameNamer& name)
+      : growth_(growth), frames_(capture.frames), name_(name) {}
 
-  void add(const SiteHistory& history, probe::Memory memory) {
+  void add(const SiteHistory& history) {
     const std::vector<SiteFloor> floors = floors_within(growth_, history);
     if (floors.size() < fewest_site_points ||
         growth_.place_of(floors.back().to) - growth_.place_of(floors.front().from) <
@@ -93,7 +103,7 @@ class SiteFinder {
     for (const SiteFloor& floor : floors) zeros.push_back({growth_.place_of(floor.from), 0});
     for (std::size_t index = 0; index < floors.size(); ++index) {
       for (const auto [stack, bytes] : floors[index].held) {
-        if (history.stacks[stack].memory == memory && !history.stacks[stack].frames.empty())
+        if (layer_of(history.stacks[stack].memory) == growth_.layer && !history.stacks[stack].frames.empty())
           by_stack.try_emplace(stack, zeros).first->second[index].y = bytes;
       }
     }
@@ -118,7 +128,7 @@ class SiteFinder {
     }
   }
 
-  void add_if_newcomer(const SiteHistory& history, probe::Memory memory) {
+  void add_if_newcomer(const SiteHistory& history) {
     const std::vector<SiteFloor> floors = floors_within(growth_, history);
     const auto [from, to] = growth_.stretch;
     if (floors.empty() || growth_.place_of(history.floors.front().from) < from ||
@@ -127,7 +137,7 @@ class SiteFinder {
     // Its last floor may have seen its exit.
     for (const auto [number, bytes] : floors[floors.size() / 2].held) {
       const SampledStack& stack = history.stacks[number];
-      if (stack.memory != memory || stack.frames.empty()) continue;
+      if (layer_of(stack.memory) != growth_.layer || stack.frames.empty()) continue;
       const std::vector<Frame> frames = named(stack, false);
       RisingLine& line = lines_[frames[innermost_own_frame(frames)]];
       line.slope += bytes / (to - from);
@@ -202,7 +212,6 @@ class SiteFinder {
     for (const auto& [called, rise] : rises) {
       if (rise > total / 2 && called.size() > site.stack.size()) site.stack = called;
     }
-    site.source = source_line_of(site.own);
   }
 
   const Growth& growth_;
@@ -213,14 +222,13 @@ class SiteFinder {
 
 }  // namespace
 
-std::vector<Site> growing_sites(const Growth& growth, const Measurement& measurement, const FrameNamer& name,
+std::vector<Site> growing_sites(const Growth& growth, const Capture& capture, const FrameNamer& name,
                                 bool with_newcomers) {
-  const auto memory = memory_in(growth.layer);
-  if (!memory || growth.stretch.length() <= 0) return {};
-  SiteFinder finder(growth, measurement, name);
-  for (const SiteHistory& history : measurement.sites | std::views::values) {
-    finder.add(history, *memory);
-    if (with_newcomers) finder.add_if_newcomer(history, *memory);
+  if (growth.stretch.length() <= 0) return {};
+  SiteFinder finder(growth, capture, name);
+  for (const SiteHistory& history : capture.sites | std::views::values) {
+    finder.add(history);
+    if (with_newcomers) finder.add_if_newcomer(history);
   }
   return finder.sites();
 }

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 #include "sites/growth.h"
 
 namespace memslope {
@@ -13,7 +13,7 @@ using FrameNamer = std::function<std::vector<Frame>(const RawFrame&)>;
 
 // Largest first; none for a layer that is not sampled, or where the samples are too few to say.
 // `with_newcomers` adds what is held by processes that came during the growth, and stayed.
-std::vector<Site> growing_sites(const Growth& growth, const Measurement& measurement, const FrameNamer& name,
+std::vector<Site> growing_sites(const Growth& growth, const Capture& capture, const FrameNamer& name,
                                 bool with_newcomers = false);
 
 }  // namespace memslope

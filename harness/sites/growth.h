@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/site_history.h"
+#include "capture/site_history.h"
 #include "record/finding.h"
 
 namespace memslope {

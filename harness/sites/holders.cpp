@@ -171,16 +171,12 @@ class Accountant {
 
 Measures measures_of(Layer layer) {
   using enum Measure;
-  const std::map<Layer, Measures> measures = {{Layer::tensors, {tensors, foreign}},
-                                              {Layer::heap, {large, foreign}},
-                                              {Layer::mapped, {small}},
-                                              {Layer::shared_memory, {shared}},
-                                              {Layer::shared_files, {shared}},
-                                              {Layer::device_tensors, {device}},
-                                              {Layer::pinned, {tensors, foreign}},
-                                              {Layer::processes, {processes}},
-                                              {Layer::threads, {threads}},
-                                              {Layer::descriptors, {files}}};
+  const std::map<Layer, Measures> measures = {
+      {Layer::tensors, {tensors, foreign}}, {Layer::heap, {small, large, foreign}},
+      {Layer::shared_memory, {shared}},     {Layer::shared_files, {shared}},
+      {Layer::device_tensors, {device}},    {Layer::pinned, {tensors, foreign}},
+      {Layer::processes, {processes}},      {Layer::threads, {threads}},
+      {Layer::descriptors, {files}}};
   return measures.contains(layer) ? measures.at(layer) : Measures();
 }
 

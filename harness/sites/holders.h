@@ -1,7 +1,7 @@
 // From one process's censuses to the paths that keep its growth.
 #pragma once
 
-#include "sites/census.h"
+#include "capture/census.h"
 
 namespace memslope {
 

@@ -37,16 +37,4 @@ std::size_t innermost_own_frame(std::span<const Frame> frames) {
   return static_cast<std::size_t>(std::ranges::max_element(frames, {}, rank) - frames.begin());
 }
 
-std::string source_line_of(const Frame& frame) {
-  constexpr std::size_t longest = 200;
-  std::error_code error;
-  if (frame.line <= 0 ||
-      std::filesystem::file_size(frame.file, error) > 16 * static_cast<std::uintmax_t>(mebibyte))
-    return "";
-  const std::string text = try_read(frame.file).value_or("");
-  const auto lines = split(text, '\n');
-  const auto index = static_cast<std::size_t>(frame.line - 1);
-  return index < lines.size() ? std::string(trim(lines[index]).substr(0, longest)) : "";
-}
-
 }  // namespace memslope

@@ -10,7 +10,4 @@ namespace memslope {
 // Of frames that are innermost first, and not empty. Where none is the user's, it is the nearest thing.
 std::size_t innermost_own_frame(std::span<const Frame> frames);
 
-// Empty where the file cannot be read.
-std::string source_line_of(const Frame& frame);
-
 }  // namespace memslope

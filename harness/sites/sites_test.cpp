@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "capture/file.h"
 #include "sites/growing_sites.h"
 #include "sites/holders.h"
 #include "sites/own_code.h"
@@ -14,10 +15,10 @@ using testing::IsEmpty;
 // Line n of a program holds `lines[n](step)` bytes.
 std::vector<Site> sites_among(const std::vector<std::function<double(int)>>& lines) {
   constexpr int steps = 100;
-  Measurement measurement;
-  SiteHistory& history = measurement.sites[1];
+  Capture capture;
+  SiteHistory& history = capture.sites[1];
   for (std::uint32_t line = 0; line < lines.size(); ++line) {
-    measurement.frames.push_back({"train.py", line, "main"});
+    capture.frames.push_back({"train.py", line, "main"});
     history.stacks.push_back({probe::Memory::heap, {line}});
   }
   for (int step = 0; step < steps; ++step) {
@@ -27,7 +28,7 @@ std::vector<Site> sites_among(const std::vector<std::function<double(int)>>& lin
       floor.held.push_back({line, static_cast<float>(lines[line](step))});
     history.add(floor);
   }
-  return growing_sites({Layer::heap, 1000, {0, steps}}, measurement, [](const RawFrame& raw) {
+  return growing_sites({Layer::heap, 1000, {0, steps}}, capture, [](const RawFrame& raw) {
     return std::vector<Frame>{{raw.file, static_cast<int>(raw.position), raw.function}};
   });
 }
@@ -108,8 +109,8 @@ TEST(Holders, ATemporaryThatOneCensusMetIsNone) {
 }
 
 TEST(Holders, ACensusThatWasCutOffIsEmpty) {
-  const std::string whole = R"({"name": "a", "role": "named", "kind": "", "file": "", "count": 0, "length": 0,
-      "weights": {"tensors": 8}, "tensors": [[[[2], "float32", "cpu"], 1]], "children": []})";
+  const std::string whole = R"({"name": "a", "role": "named", "type": "", "file": "", "count": 0, "length": 0,
+      "weights": {"tensors": 8}, "tensors": [{"count": 1, "dtype": "float32"}], "children": []})";
   EXPECT_THAT(parse_census(whole).tensors, ElementsAre(Field(&HeldTensors::dtype, "float32")));
   EXPECT_THAT(parse_census(whole.substr(0, whole.size() - 2)).weights, IsEmpty());
 }

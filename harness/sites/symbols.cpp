@@ -22,18 +22,13 @@ void Symbols::leave_free(double bytes) {
   read_field();
 }
 
-std::vector<Frame> Symbols::frames_at(const RawFrame& raw) {
-  if (!raw.is_native()) return {{raw.file, static_cast<int>(raw.position), raw.function}};
+bool Symbols::resolve(RawFrame& raw) {
+  if (!raw.is_native() || !raw.resolved.empty()) return false;
   const std::scoped_lock lock(mutex_);
   std::vector<Frame>& known = known_[{raw.file, raw.position}];
   if (known.empty() && has_room_) known = ask(raw);
-  std::vector<Frame> frames = known.empty() ? std::vector<Frame>(1) : known;
-  for (Frame& frame : frames) {
-    frame.library = Path(raw.file).filename();
-    if (frame.line == 0) frame.file = frame.library;
-    if (frame.function.empty()) frame.function = fmt::format("{:#x}", raw.position);
-  }
-  return frames;
+  raw.resolved = known;
+  return !known.empty();
 }
 
 void Symbols::send_question(std::uint64_t address, const std::string& library) {
@@ -64,6 +59,18 @@ std::string Symbols::read_field() {
   std::string field = unread_.c_str();  // NOLINT(readability-redundant-string-cstr): up to the first zero
   unread_.erase(0, field.size() + 1);
   return field;
+}
+
+std::string source_line_of(const Frame& frame) {
+  constexpr std::size_t longest = 200;
+  std::error_code error;
+  if (frame.line <= 0 ||
+      std::filesystem::file_size(frame.file, error) > 16 * static_cast<std::uintmax_t>(mebibyte))
+    return "";
+  const std::string text = try_read(frame.file).value_or("");
+  const auto lines = split(text, '\n');
+  const auto index = static_cast<std::size_t>(frame.line - 1);
+  return index < lines.size() ? std::string(trim(lines[index]).substr(0, longest)) : "";
 }
 
 }  // namespace memslope

@@ -2,13 +2,13 @@
 
 #include <mutex>
 
+#include "capture/site_history.h"
 #include "measure/helper_process.h"
-#include "measure/site_history.h"
 #include "record/finding.h"
 
 namespace memslope {
 
-// Names frames, the native ones by asking memslope-symbols. Without that they keep their library and address.
+// Names native frames by asking memslope-symbols.
 // Make it before the measurement, whose tree its process would otherwise join.
 class Symbols {
  public:
@@ -18,8 +18,8 @@ class Symbols {
   // this is free, it drops them, and names no new frame.
   void leave_free(double bytes);
 
-  // Several where functions were inlined, innermost first.
-  std::vector<Frame> frames_at(const RawFrame& raw);
+  // Returns whether the frame has gained its names.
+  bool resolve(RawFrame& raw);
 
  private:
   std::vector<Frame> ask(const RawFrame& raw);
@@ -34,5 +34,8 @@ class Symbols {
   std::string unread_;
   std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> known_;
 };
+
+// Empty where the file cannot be read.
+std::string source_line_of(const Frame& frame);
 
 }  // namespace memslope

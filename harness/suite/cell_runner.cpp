@@ -163,11 +163,11 @@ Observation CellRunner::observe_job(const Job& job, Facts& environment) const {
   const Descriptor gpu =
       job.device == Device::cuda && !is_rehearsal(environment) ? lock_gpu(setup.gpu_uuid()) : Descriptor();
   const Plan plan = plan_for(job);
-  const Measurement measurement = measure(plan);
-  const auto& identity = measurement.identity;
+  const Capture capture = measure(plan);
+  const auto& identity = capture.identity;
   if (identity) add_loaded(environment, *identity);
 
-  Observation observed = observe(measurement, plan);
+  Observation observed = observe_cell(capture);
   observed.build = build_of(job);
   observed.variables.insert(job.variant->variables.begin(), job.variant->variables.end());
   observed.variables.insert(conditions_.variables.begin(), conditions_.variables.end());

@@ -35,7 +35,7 @@ Facts facts_printed_by(const Words& words, Plan plan) {
   std::ranges::copy(words, std::back_inserter(plan.command));
   plan.planned_steps = 1;
   plan.timeout = 300;
-  const Measurement result = measure(plan);
+  const Capture result = measure(plan);
   if (!result.ending.is_clean()) {
     const std::string cause = result.exit_status ? fmt::format("ended with status {}", *result.exit_status)
                                                  : "did not run to its end";

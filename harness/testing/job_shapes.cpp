@@ -36,7 +36,7 @@ Script script_of(Random& random) {
 }
 
 // No steps are marked, so the counters are read inside steps, among their temporaries.
-Measurement run(const Script& script, Random& random) {
+Capture run(const Script& script, Random& random) {
   constexpr double model = 200 * mebibyte;
   const double start_up = between(random, 1, 3);
   const double step = std::exp(between(random, std::log(0.005), std::log(0.15)));
@@ -45,9 +45,9 @@ Measurement run(const Script& script, Random& random) {
   const double between_readings = between(random, 0.05, 0.2);
   boost::random::normal_distribution<> normal;
 
-  Measurement job{.ending = script.teardown > 0 ? Ending() : Ending{Ending::Kind::signalled, SIGKILL},
-                  .exit_status = script.teardown > 0 ? 0 : 128 + SIGKILL,
-                  .seconds = start_up + script.seconds + script.teardown};
+  Capture job{.ending = script.teardown > 0 ? Ending() : Ending{Ending::Kind::signalled, SIGKILL},
+              .exit_status = script.teardown > 0 ? 0 : 128 + SIGKILL,
+              .seconds = start_up + script.seconds + script.teardown};
   double wander = 0;
   double next_reading = 0;
   for (double time = 0; time < job.seconds;) {
@@ -169,7 +169,7 @@ JobRates rates_for(const JobShape& shape, std::size_t runs) {
   Random random(seed);
   JobRates rates;
   for (std::size_t run = 0; run < runs; ++run) {
-    const Trend trend = judge(WatchedRun(), observe(shape.draw(random), {.foreground = true})).trend;
+    const Trend trend = judge(WatchedRun(), observe_job(shape.draw(random))).trend;
     if (trend == Trend::growing) ++rates.growing;
     if (trend == Trend::inconclusive) ++rates.inconclusive;
   }

@@ -4,14 +4,14 @@
 #include <functional>
 #include <random>
 
-#include "measure/measure.h"
+#include "capture/capture.h"
 
 namespace memslope {
 
 struct JobShape {
   std::string name;
   bool grows = false;
-  std::function<Measurement(std::mt19937_64& random)> draw;
+  std::function<Capture(std::mt19937_64& random)> draw;
 };
 
 std::vector<JobShape> job_shapes();

@@ -1,4 +1,4 @@
-#include "measure/site_history.h"
+#include "capture/site_history.h"
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "probe/site_log.h"
+#include "record/finding.h"
 
 namespace memslope {
 
@@ -18,13 +19,16 @@ struct RawFrame {
   std::string file;
   std::uint64_t position = 0;
   std::string function;
+  // What a native address stands for: several frames where functions were inlined, innermost first. Finding
+  // that is slow, so it is done only for the frames that a diagnosis has used.
+  std::vector<Frame> resolved;
 
   [[nodiscard]] bool is_native() const { return function.empty(); }
 };
 
 struct SampledStack {
   probe::Memory memory = probe::Memory::heap;
-  std::vector<std::uint32_t> frames;  // innermost first, by their place in Measurement::frames
+  std::vector<std::uint32_t> frames;  // innermost first, by their place in Capture::frames
 };
 
 // The least that each stack held between two moments. Those with nothing are left out.

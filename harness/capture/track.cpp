@@ -1,10 +1,12 @@
-#include "measure/track.h"
+#include "capture/track.h"
 
 #include <algorithm>
 
 namespace memslope {
 
 void Track::add(double x, double y) {
+  x = rounded(x);
+  y = rounded(y);
   highest_ = points_.empty() ? y : std::max(highest_, y);
   if (points_.empty() || x > points_.back().x) points_.push_back({x, y});
   if (x == points_.back().x) points_.back().y = std::min(points_.back().y, y);

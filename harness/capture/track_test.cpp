@@ -1,4 +1,4 @@
-#include "measure/track.h"
+#include "capture/track.h"
 
 #include <gmock/gmock.h>
 

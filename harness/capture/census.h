@@ -31,7 +31,4 @@ struct Place {
   [[nodiscard]] double weight_as(Role wanted, const Measures& measures) const;
 };
 
-// An empty place if the text is no census.
-Place parse_census(std::string_view json);
-
 }  // namespace memslope

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cmath>
 #include <optional>
 
 #include "record/layer.h"
@@ -14,6 +15,13 @@ namespace memslope {
 class Track {
  public:
   static constexpr std::size_t capacity = 2048;
+
+  // Points are rounded to this, so that a file can hold them exactly.
+  static constexpr double parts_per_unit = 1e4;
+  static double rounded(double value) { return std::round(value * parts_per_unit) / parts_per_unit; }
+
+  Track() = default;
+  Track(Points points, double highest) : points_(std::move(points)), highest_(highest) {}
 
   // Of two at one x the lower stays. One that comes too late is dropped.
   void add(double x, double y);

@@ -1,0 +1,19 @@
+// The one way from a capture to its result, for a live run and a replay alike. It uses no clock, file or
+// process.
+#pragma once
+
+#include <set>
+
+#include "capture/capture.h"
+#include "record/result.h"
+
+namespace memslope {
+
+struct Diagnosis {
+  Result result;                      // without its prose and its environment's key
+  std::set<std::size_t> frames_used;  // by their place in the capture, so that a live run can resolve them
+};
+
+Diagnosis diagnose(const Capture& capture);
+
+}  // namespace memslope
