@@ -50,7 +50,7 @@ foreach(manifest IN LISTS manifests)
     memslope_place(case_${id} lib/memslope/cases)
     target_link_libraries(case_${id} PRIVATE memslope_workload)
     add_dependencies(case_${id} describe)
-    # kit/build leaves this file where a case does not compile.
+    # cmake/kit/build leaves this file where a case does not compile.
     add_custom_command(TARGET case_${id} POST_BUILD COMMAND ${CMAKE_COMMAND} -E rm -f ${program}.failed VERBATIM)
     if(uses_data)
       target_link_libraries(case_${id} PRIVATE memslope_data)

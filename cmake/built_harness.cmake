@@ -9,7 +9,7 @@ configure_file(${MEMSLOPE_HARNESS}/bin/memslope bin/memslope COPYONLY)
 add_custom_target(memslope)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* lib/memslope/signal-witness
+foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* lib/memslope/signal-forwarder
     share/memslope/cases share/memslope/measured.json share/memslope/python tests/lib*.so.*)
   file(GLOB files RELATIVE ${MEMSLOPE_HARNESS} ${MEMSLOPE_HARNESS}/${pattern})
   foreach(file IN LISTS files)
@@ -34,6 +34,6 @@ if(EXISTS ${MEMSLOPE_HARNESS}/tests/corpus_tests)
   memslope_list_corpus_tests()
   # memslope-torch builds only the cases that it runs.
   cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_folder)
-  add_test(NAME build COMMAND ${PROJECT_SOURCE_DIR}/kit/build ${PROJECT_BINARY_DIR} cases)
+  add_test(NAME build COMMAND ${PROJECT_SOURCE_DIR}/cmake/kit/build ${PROJECT_BINARY_DIR} cases)
   set_tests_properties(build PROPERTIES FIXTURES_SETUP cases ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${cmake_folder})
 endif()

@@ -26,10 +26,10 @@ memslope_share(harness/workload/describe.py python/describe.py)
 memslope_share(results/quick/results.json measured.json)
 
 # memslope-torch, and the part of this project that it builds.
-configure_file(kit/memslope-torch bin/memslope-torch COPYONLY)
-install(PROGRAMS kit/memslope-torch DESTINATION bin)
-foreach(part CMakeLists.txt cmake data harness/testing/corpus.cmake.in harness/testing/stand_in harness/workload
-    include kit models ci/fetch-micromamba ci/setup environment.yml environments/wheel.yml)
+configure_file(cmake/kit/memslope-torch bin/memslope-torch COPYONLY)
+install(PROGRAMS cmake/kit/memslope-torch DESTINATION bin)
+foreach(part CMakeLists.txt cmake data harness/suite/gtest/corpus.cmake.in harness/testing/stand_in harness/workload
+    harness/include models ci/setup ci/environments/fetch-micromamba ci/environments/default.yml ci/environments/wheel.yml)
   memslope_share(${part} source/${part})
 endforeach()
 
@@ -41,7 +41,7 @@ add_custom_target(revision
   COMMENT "Noting the commit" VERBATIM)
 install(FILES ${revision} DESTINATION share/memslope)
 
-install(DIRECTORY include/memslope DESTINATION include)
+install(DIRECTORY harness/include/memslope DESTINATION include)
 install(FILES cmake/memslopeConfig.cmake DESTINATION lib/cmake/memslope)
 install(FILES LICENSE README.md DESTINATION share/doc/memslope)
 install(DIRECTORY docs DESTINATION share/doc/memslope)

@@ -19,6 +19,6 @@ endfunction()
 
 # The suite enumerates its own tests when CTest starts, so that an edited manifest needs no new configuration.
 function(memslope_list_corpus_tests)
-  configure_file(${PROJECT_SOURCE_DIR}/harness/testing/corpus.cmake.in corpus.cmake @ONLY)
+  configure_file(${PROJECT_SOURCE_DIR}/harness/suite/gtest/corpus.cmake.in corpus.cmake @ONLY)
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/corpus.cmake)
 endfunction()

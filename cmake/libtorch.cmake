@@ -28,7 +28,7 @@ set(torch_flags -D_GLIBCXX_USE_CXX11_ABI=$<BOOL:${new_abi}>)
 add_library(memslope_torch INTERFACE)
 target_compile_options(memslope_torch INTERFACE ${torch_flags})
 target_include_directories(memslope_torch INTERFACE
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness ${PROJECT_SOURCE_DIR}/include)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness ${PROJECT_SOURCE_DIR}/harness/include)
 add_library(libtorch INTERFACE IMPORTED)
 target_include_directories(libtorch INTERFACE ${torch_headers} ${torch_headers}/torch/csrc/api/include)
 target_link_libraries(libtorch INTERFACE ${torch_libraries} ${torch_siblings})

@@ -1,5 +1,5 @@
 # Finds the torch that MEMSLOPE_PYTHON imports, and the libraries that it needs from other Python packages.
-execute_process(COMMAND ${MEMSLOPE_PYTHON} ${PROJECT_SOURCE_DIR}/kit/find_torch.py
+execute_process(COMMAND ${MEMSLOPE_PYTHON} ${PROJECT_SOURCE_DIR}/cmake/kit/find_torch.py
   OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "([^\n]*)\n([^\n]*)\n[0-9]+\n$" facts "${facts}")
 set(torch_package ${CMAKE_MATCH_1})

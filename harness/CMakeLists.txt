@@ -17,9 +17,9 @@ target_link_libraries(memslope_json PUBLIC fmt::fmt-header-only)
 
 add_subdirectory(probe)
 add_subdirectory(census)
-add_subdirectory(relay)
-add_subdirectory(symbols)
-add_subdirectory(witness)
+add_subdirectory(helpers/relay)
+add_subdirectory(helpers/signal_forwarder)
+add_subdirectory(helpers/symbols)
 
 # A library's files are compiled as one, since most of the time goes on the headers that they share.
 function(memslope_add_library target)
@@ -30,10 +30,11 @@ function(memslope_add_library target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# The folders, in the order in which they may include each other.
-memslope_add_library(memslope_core base trend record capture measure sites)
+# ci/tests/layering.sh says which folder may include which.
+memslope_add_library(memslope_core base trend record capture os launch collect)
+memslope_add_library(memslope_diagnosis diagnose diagnose/growth diagnose/cause)
 memslope_add_library(memslope_text logs mask history)
-memslope_add_library(memslope_harness suite analysis report)
+memslope_add_library(memslope_harness suite report report/render report/corpus report/watch)
 
 set_source_files_properties(record/json.cpp capture/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a year of nights is gigabytes
@@ -42,7 +43,8 @@ target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a swi
 target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
 target_link_libraries(memslope_text PUBLIC memslope_core)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
-target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus)
+target_link_libraries(memslope_diagnosis PUBLIC memslope_core)
+target_link_libraries(memslope_harness PUBLIC memslope_diagnosis memslope_text PRIVATE tomlplusplus::tomlplusplus)
 target_compile_options(memslope_harness PRIVATE -O0) # it takes longer to optimise than it ever runs
 if(MEMSLOPE_SANITIZE)
   target_compile_options(memslope_core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common"
 
 [[ $build -ef $root/build ]] || skip "ci/bundle would use another build than this"
-PYTHON=$("$root/ci/setup-pip" "$(<"$root/environments/pip-torch")")/bin/python
+PYTHON=$("$root/ci/environments/setup-pip" "$(<"$root/ci/environments/pip-torch")")/bin/python
 export PYTHON CUDA_VISIBLE_DEVICES=
 unset MEMSLOPE_REQUIRE_CUDA MEMSLOPE_STAND_IN
 
@@ -42,7 +42,7 @@ rm -r "$broken"
 
 expect 0 "4 cells: 4 as expected" "$bundle/run" rnn_hidden_state --variant reported --device cpu --out out
 expect 0 "memslope-bundle/run rnn_hidden_state" "$bundle/bin/memslope" cite out
-grep -qF "# with torch $(<"$root/environments/pip-torch") (pip)" output || fail "the citation does not say which torch: $(cat output)"
+grep -qF "# with torch $(<"$root/ci/environments/pip-torch") (pip)" output || fail "the citation does not say which torch: $(cat output)"
 # -FS leaves out the step that builds every other case.
 expect 0 "0 tests failed out of 1" ctest --test-dir "$bundle" -FS cases -R '^rnn_hidden_state/reported/cpu/mimalloc$'
 expect 0 ": build" ctest --test-dir "$bundle" -N -L cuda

@@ -18,7 +18,7 @@ if [[ -x $build/tools/bin/python ]]; then
   expect 1 "instead of" "$installed/bin/memslope" watch --explain -- "$build/tools/bin/python" "$root/cases/running_mean/repro.py"
 fi
 
-cp -r "$root/example" .
+cp -r "$root/docs/example" .
 "$CMAKE" -S example -B example/build -DCMAKE_PREFIX_PATH="$installed" -DCMAKE_MAKE_PROGRAM="$MAKE_PROGRAM" >/dev/null
 "$CMAKE" --build example/build >/dev/null
 ctest=("$(dirname "$CMAKE")/ctest" --test-dir example/build --output-on-failure)

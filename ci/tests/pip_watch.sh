@@ -3,7 +3,7 @@
 # shellcheck source=ci/tests/common
 source "$(dirname "$0")/common"
 
-python=$("$root/ci/setup-pip" "$(<"$root/environments/pip-torch")")/bin/python
+python=$("$root/ci/environments/setup-pip" "$(<"$root/ci/environments/pip-torch")")/bin/python
 expect 1 "Held by   total" "$build/bin/memslope" watch --explain --out out -- "$python" "$root/cases/loss_accumulation/repro.py" steps=3000
 grep -qF "Made at   repro.py:" output || fail "no line is named: $(cat output)"
 ! grep CUDA output || fail "a CPU job got a note about CUDA"

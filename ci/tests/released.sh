@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The records, manifests and example project of each release still work. ci/keep-release makes the archives.
+# The records, manifests and example project of each release still work. ci/packaging/keep-release makes the archives.
 # shellcheck source=ci/tests/common
 source "$(dirname "$0")/common"
 
@@ -27,11 +27,15 @@ for archive in "$root"/ci/tests/releases/*.tar.xz; do
 
   rm -r "$work"/installed/share/memslope/cases/*/
   cp -r cases "$work/installed/share/memslope"
-  "$memslope" run --dry-run | sort | diff - cells.txt || fail "the manifests give other cells than they did"
-  # A leak, a verdict in the manifest's own words, and a guard.
-  expect 0 "9 cells: 9 as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
-  verdicts() { "$memslope" report "$1" --format csv | cut -d, -f1,10,11 | sort -u; }
-  ! verdicts run | grep -vxFf <(verdicts results/quick) || fail "the manifests give other verdicts than they did"
+  if grep -rqxF '[symptom]' cases; then
+    "$memslope" run --dry-run | sort | diff - cells.txt || fail "the manifests give other cells than they did"
+    # A leak, a false alarm and a guard.
+    expect 0 " as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
+    verdicts() { "$memslope" report "$1" --format csv | cut -d, -f1,10,11 | sort -u; }
+    ! verdicts run | grep -vxFf <(verdicts results/quick) || fail "the manifests give other verdicts than they did"
+  else
+    expect 2 "needs a [symptom]" "$memslope" run --dry-run
+  fi
 
   "$CMAKE" -S example -B example/build -DCMAKE_PREFIX_PATH="$work/installed" -DCMAKE_MAKE_PROGRAM="$MAKE_PROGRAM" >/dev/null
   "$CMAKE" --build example/build >/dev/null

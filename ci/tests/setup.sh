@@ -34,7 +34,7 @@ expect 0 "default-" setup "$checksum"
 
 # The commands that run no case ask for no libtorch. The stand-in leaves no compiler, so each ends there.
 mkdir clone
-cp -r "$root"/{ci,environment.yml,environments,memslope} clone
+cp -r "$root"/{ci,memslope} clone
 for command in watch fit; do
   rm -rf calls home/.cache/memslope/watch-*
   expect 3 "creating the watch environment" with_stand_in "$checksum" clone/memslope $command

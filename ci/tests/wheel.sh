@@ -24,7 +24,7 @@ fi
 PATH="$work/a folder/bin:/usr/bin:/bin"
 pip install --quiet --no-index "$2"
 installed=$(python -c 'import memslope; print(memslope.__path__[0])')
-for program in "$installed"/{bin/memslope,lib/memslope/{memslope-*,signal-witness,lib*-*.so}}; do
+for program in "$installed"/{bin/memslope,lib/memslope/{memslope-*,signal-forwarder,lib*-*.so}}; do
   # The census takes Python's symbols from the watched interpreter, as an extension module does.
   ! ldd -r "$program" | grep -vE 'symbol: _?Py.*census' | grep -e "not found" -e "undefined symbol" ||
     fail "$program needs more than the wheel"

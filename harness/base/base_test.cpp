@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/units.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -32,7 +32,7 @@ TEST(Text, ComparesVersionsByNumber) {
 }
 
 TEST(Text, AShellSplitsALineBackIntoItsWords) {
-  const Words words = {"plain", "two words", "", "it's", "$(touch x)", "a;b", "*", "\"\\"};
+  const Strings words = {"plain", "two words", "", "it's", "$(touch x)", "a;b", "*", "\"\\"};
   EXPECT_EQ(Sandbox().shell("printf '%s\\n' " + shell_line(words)).output, join(words, "\n") + "\n");
 }
 

@@ -20,8 +20,8 @@ constexpr auto every() {
   return magic_enum::enum_values<Enum>();
 }
 
-Words names_of(const auto& values) {
-  Words names;
+Strings names_of(const auto& values) {
+  Strings names;
   for (const auto value : values) names.push_back(name_of(value));
   return names;
 }

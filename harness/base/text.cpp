@@ -31,7 +31,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string join(const Words& words, std::string_view separator) {
+std::string join(const Strings& words, std::string_view separator) {
   std::string text;
   for (const auto& word : words) {
     if (&word != &words.front()) text += separator;
@@ -48,7 +48,7 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
-std::string in_words(const Words& words) {
+std::string in_words(const Strings& words) {
   if (words.size() < 2) return join(words, "");
   return join({words.begin(), words.end() - 1}, ", ") + " and " + words.back();
 }
@@ -58,11 +58,11 @@ std::string lookup(const Facts& facts, const std::string& key) {
   return found == facts.end() ? "" : found->second;
 }
 
-std::string shell_line(const Words& words) {
+std::string shell_line(const Strings& words) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || has(std::string_view("_-+=.,/:@%"), static_cast<char>(letter));
   };
-  Words quoted;
+  Strings quoted;
   for (const auto& word : words) {
     // A leading "~/" stays outside the quotes: records abbreviate the home folder so.
     const std::string home = word.starts_with("~/") ? "~/" : "";

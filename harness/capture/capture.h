@@ -34,7 +34,7 @@ struct ProcessName {
 struct TakenCensus {
   Moment moment;
   bool deep = false;
-  std::shared_ptr<const Place> top;
+  std::shared_ptr<const RetentionNode> top;
 };
 
 struct Capture {
@@ -52,7 +52,7 @@ struct Capture {
   pid_t last_to_step = 0;  // by memslope_step()
   Tracks by_step;
   Tracks by_time;  // of a watched program only, as is the effort
-  Effort effort;
+  ActivityCounters activity;
   std::vector<NamedPhase> named_phases;
   std::vector<RawFrame> frames;
   std::map<std::string, std::map<int, std::string>> source_lines;  // by file and number

@@ -8,7 +8,7 @@ namespace memslope {
 
 using Measures = std::vector<Measure>;
 
-struct Place {
+struct RetentionNode {
   using Role = PathRole;
 
   std::string name;
@@ -19,10 +19,10 @@ struct Place {
   double length = 0;  // of the containers among them
   std::map<Measure, double> weights;
   std::vector<HeldTensors> tensors;
-  std::vector<Place> children;
+  std::vector<RetentionNode> children;
 
   // An empty place where it has none of that name.
-  [[nodiscard]] const Place& child(const std::string& name) const;
+  [[nodiscard]] const RetentionNode& child(const std::string& name) const;
 
   [[nodiscard]] double own_weight(const Measures& measures) const;
   [[nodiscard]] double weight(const Measures& measures) const;

@@ -117,7 +117,7 @@ void fields(Tracks& value, auto& field) {
   field.always("address_space", value.address_space);
 }
 
-void fields(Effort& value, auto& field) {
+void fields(ActivityCounters& value, auto& field) {
   field.always("cpu_seconds", value.cpu_seconds);
   field.always("wakings", value.wakings);
   field.always("bytes_allocated", value.bytes_allocated);
@@ -142,7 +142,7 @@ void fields(SiteHistory& value, auto& field) {
   field.required("floors", value.floors);
 }
 
-void fields(Place& value, auto& field) {
+void fields(RetentionNode& value, auto& field) {
   field.required("name", value.name);
   field("role", value.role);
   field("type", value.type);
@@ -152,13 +152,14 @@ void fields(Place& value, auto& field) {
   field("weights", value.weights);
   field("tensors", value.tensors);
   field("children", value.children);
-  if constexpr (is_reader<decltype(field)>) std::ranges::stable_sort(value.children, {}, &Place::name);
+  if constexpr (is_reader<decltype(field)>)
+    std::ranges::stable_sort(value.children, {}, &RetentionNode::name);
 }
 
-inline Json own_json(const std::shared_ptr<const Place>& top) { return encode(*top, Digits::all); }
+inline Json own_json(const std::shared_ptr<const RetentionNode>& top) { return encode(*top, Digits::all); }
 
-inline void read_own_json(const Json& json, std::shared_ptr<const Place>& top) {
-  const auto place = std::make_shared<Place>();
+inline void read_own_json(const Json& json, std::shared_ptr<const RetentionNode>& top) {
+  const auto place = std::make_shared<RetentionNode>();
   decode(json, *place);
   top = place;
 }
@@ -213,7 +214,7 @@ void fields(Capture& value, auto& field) {
   field("named_phases", value.named_phases);
   field.required("by_step", value.by_step);
   field.required("by_time", value.by_time);
-  field.required("activity", value.effort);
+  field.required("activity", value.activity);
   field.always("frames", value.frames);
   field("source_lines", value.source_lines);
   field.always("sites", value.sites);

@@ -89,9 +89,9 @@ Captures read_captures(const Path& path) {
   }
 }
 
-Place parse_census(std::string_view json) {
+RetentionNode parse_census(std::string_view json) {
   try {
-    Place top;
+    RetentionNode top;
     decode(parse_json(json, "a census"), top);
     return top;
   } catch (const InputError&) {

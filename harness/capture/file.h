@@ -15,6 +15,6 @@ std::string to_file_content(const Captures& captures);
 Captures read_captures(const Path& path);
 
 // The tree that the census library wrote. It is empty if the text is no census.
-Place parse_census(std::string_view json);
+RetentionNode parse_census(std::string_view json);
 
 }  // namespace memslope

@@ -66,7 +66,7 @@ struct Tracks {
 };
 
 // Running totals by time, which show what a program was doing.
-struct Effort {
+struct ActivityCounters {
   Track cpu_seconds;
   Track wakings;  // looks that found that it had run since the last
   Track bytes_allocated;

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "measure/work_clock.h"
+#include "diagnose/growth/work_clock.h"
 
 namespace memslope {
 namespace {

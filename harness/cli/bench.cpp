@@ -81,7 +81,7 @@ int main(int count, char** words) {
     return static_cast<int>(memslope::ExitStatus::bad_input);
   }
   benchmark::Initialize(&count, arguments.data());
-  memslope::Words rest(arguments.begin(), arguments.begin() + count);
+  memslope::Strings rest(arguments.begin(), arguments.begin() + count);
   rest.front() = "run";
   return memslope::command_line(rest, memslope::time_jobs);
 }

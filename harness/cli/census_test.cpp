@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -16,7 +16,7 @@ class PythonCensus : public testing::Test {
     if (python_with_torch().empty()) GTEST_SKIP() << no_python;
   }
 
-  void watch(const Words& program, const std::string& limit = "3GiB", const std::string& launcher = "") {
+  void watch(const Strings& program, const std::string& limit = "3GiB", const std::string& launcher = "") {
     outcome = sandbox.shell(
         launcher + " \"$memslope\" watch --explain --out out --max-memory " + limit + " -- " +
         shell_line({python_with_torch(), source_file("harness/testing/programs/census_programs.py")}) + " " +
@@ -37,7 +37,7 @@ class PythonCensus : public testing::Test {
   Outcome outcome;
   CensusTally tally;
   Finding finding;
-  Words paths;
+  Strings paths;
   std::string report;
 };
 

@@ -6,16 +6,16 @@
 
 #include "base/names.h"
 #include "cli/commands.h"
-#include "measure/signals.h"
+#include "os/signals.h"
 #include "record/allocators.h"
-#include "report/document.h"
+#include "report/render/document.h"
 
 namespace memslope {
 namespace {
 
 using Action = std::function<ExitStatus()>;
 
-void add_list(CLI::App& app, const std::string& name, Words& values, const std::string& help) {
+void add_list(CLI::App& app, const std::string& name, Strings& values, const std::string& help) {
   app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
 }
 
@@ -31,10 +31,10 @@ void add_size(CLI::App& app, const std::string& name, std::optional<double>& siz
 }
 
 void add_measuring(CLI::App& app, MeasuringOptions& options) {
-  Words allocators;
+  Strings allocators;
   for (const KnownAllocator& known : known_allocators) allocators.emplace_back(known.name);
   add_list(app, "--allocator", options.allocators, join(allocators, ", ") + " or a library's path");
-  const auto set_variables = [&](const Words& assignments) {
+  const auto set_variables = [&](const Strings& assignments) {
     for (const auto& assignment : assignments) {
       const auto equals = assignment.find('=');
       if (equals == 0 || equals == std::string::npos)
@@ -42,7 +42,7 @@ void add_measuring(CLI::App& app, MeasuringOptions& options) {
       options.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
   };
-  app.add_option_function<Words>("--env", set_variables, "Set a variable for the measured program")
+  app.add_option_function<Strings>("--env", set_variables, "Set a variable for the measured program")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   app.add_option("--repeat", options.repeats, "Measure each cell this many times")
@@ -61,10 +61,10 @@ Action declare_run(CLI::App& app, const Timer& timer) {
   if (timer) options->measuring.repeats = 3;
   app.add_option("case", options->selection.cases, "Cases to run; all by default");
   add_list(app, "--variant", options->selection.variants, "Only these variants");
-  const auto set_devices = [=](const Words& names) {
+  const auto set_devices = [=](const Strings& names) {
     for (const auto& name : names) options->selection.devices.push_back(named<Device>(name, "device"));
   };
-  app.add_option_function<Words>("--device", set_devices, "cpu or cuda; both by default")
+  app.add_option_function<Strings>("--device", set_devices, "cpu or cuda; both by default")
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option_function<std::string>(
@@ -81,7 +81,7 @@ Action declare_run(CLI::App& app, const Timer& timer) {
   return [=] { return run_command(*options, timer); };
 }
 
-Action declare_watch(CLI::App& app, const Words& after_dashes) {
+Action declare_watch(CLI::App& app, const Strings& after_dashes) {
   const auto options = std::make_shared<WatchOptions>(WatchOptions{.command = after_dashes});
   app.usage("memslope watch [OPTIONS] (-- COMMAND... | --pid PID)");
   app.add_option("--pid", options->pid, "Observe a running process; it is never signalled")
@@ -107,7 +107,7 @@ struct Arguments {
   std::vector<Path> files;
   std::string format = "text";
   std::string case_id;
-  Words query;
+  Strings query;
   LogOptions log;
   bool json = false;
   bool symptoms = false;
@@ -174,9 +174,9 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
   actions["merge"] = [&] { return merge_command(with.files, with.other_file, with.samples, with.brief); };
 }
 
-ExitStatus dispatch(Words words, const Timer& timer) {
+ExitStatus dispatch(Strings words, const Timer& timer) {
   // The watched command's words must reach it untouched by any parser.
-  Words after_dashes;
+  Strings after_dashes;
   if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end() && words.front() == "watch") {
     after_dashes.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
@@ -209,7 +209,7 @@ void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw_errno("cannot write to standard output");
 }
 
-int command_line(Words words, const Timer& timer) {
+int command_line(Strings words, const Timer& timer) {
   // A file size limit is then an error like a full disk. Unlike SIG_IGN, a handler does not pass to children.
   std::signal(SIGXFSZ, [](int) {});
   take_child_signals();

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "logs/log.h"
-#include "report/history_page.h"
+#include "report/corpus/history_page.h"
 #include "report/report.h"
 #include "suite/pool.h"
 
 namespace memslope {
 
 struct MeasuringOptions {
-  Words allocators;
+  Strings allocators;
   Facts variables;
   int repeats = 1;
   std::optional<double> timeout;
@@ -28,7 +28,7 @@ struct RunOptions {
 };
 
 struct WatchOptions {
-  Words command;
+  Strings command;
   pid_t pid = 0;
   MeasuringOptions measuring;
   std::string step_pattern;
@@ -44,7 +44,7 @@ using Timer = std::function<bool(const CellRunner&, const std::vector<Job>&, con
 
 ExitStatus run_command(RunOptions options, const Timer& timer);
 ExitStatus watch_command(const WatchOptions& options);
-ExitStatus list_command(const Words& query, bool as_json, bool by_symptom);
+ExitStatus list_command(const Strings& query, bool as_json, bool by_symptom);
 ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json);
 ExitStatus replay_command(const Path& file, const Path& out);
 ExitStatus report_command(const Path& file, Format format, const std::string& case_id);
@@ -54,7 +54,7 @@ ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::s
 ExitStatus history_command(const std::vector<Path>& files, HistoryFormat format, bool latest);
 
 // Parses the words after the program's name, runs their command and reports any error.
-int command_line(Words words, const Timer& timer = {});
+int command_line(Strings words, const Timer& timer = {});
 
 // Writes to standard output, or throws.
 void print(std::string_view text);

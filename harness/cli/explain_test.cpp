@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "analysis/diagnose.h"
-#include "analysis/explain.h"
-#include "measure/measure.h"
+#include "collect/measure.h"
+#include "collect/symbols.h"
+#include "diagnose/cause/explain.h"
+#include "diagnose/diagnose.h"
 #include "record/json.h"
-#include "sites/symbols.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -22,7 +22,7 @@ using testing::Not;
 class Explain : public testing::Test {
  protected:
   // Returns the first finding.
-  Finding watch(Words options, const Words& command) {
+  Finding watch(Strings options, const Strings& command) {
     options.insert(options.begin(), {"watch", "--out", "out", "--max-memory", "3GiB"});
     options.push_back("--");
     options.insert(options.end(), command.begin(), command.end());
@@ -142,7 +142,6 @@ class PythonObjects : public Explain {
   [[nodiscard]] Plan plan_to_explain(const std::string& program) const {
     return {.command = {python_with_torch(), programs, program},
             .allocator = find_allocator("glibc"),
-            .foreground = true,
             .takes_censuses = true};
   }
 
@@ -165,6 +164,38 @@ TEST_F(PythonObjects, AnAttribute) {
 }
 
 TEST_F(PythonObjects, SmallObjects) { expect_cause("small_objects", Cause::container, "['history']"); }
+TEST_F(PythonObjects, SmallObjectsAreCountedToTheByte) {
+  // Each step resizes objects across the limit of 512 bytes, and makes and frees whole arenas.
+  sandbox.write("churn.py", R"(
+import ctypes, sys
+step, kept = ctypes.CDLL(None).memslope_step, None
+for number in range(200):
+    items, text, data = [], "", bytearray()
+    for size in range(700):
+        items.append(bytes(size))
+        text += "x"
+        data += b"y"
+    while items:
+        del items[-1], data[-1]
+    items = [(each, 0.5) for each in range(30000 if number % 7 == 0 else 0)]
+    del items
+    if sys.argv[1] == "leak":
+        kept = (kept, bytes(100))
+    step()
+)");
+  const auto slope_with = [&](const char* allocator, const char* mode) {
+    outcome = sandbox.shell(shell_line({"env", std::string("PYTHONMALLOC=") + allocator}) +
+                            R"( "$memslope" watch --out out -- )" +
+                            shell_line({python_with_torch(), "churn.py", mode}));
+    const Observation observed = read_record(sandbox.path() / "out").cells.at(0).observed;
+    EXPECT_FALSE(grows(observed.find(Layer::mapped)));
+    return observed.series.at(Layer::heap).slope.value_or(Interval{-1000}).value;
+  };
+  for (const char* allocator : {"pymalloc", "pymalloc_debug", "malloc"})
+    EXPECT_NEAR(slope_with(allocator, "clean"), 0, 8) << allocator;
+  EXPECT_NEAR(slope_with("pymalloc", "leak"), 64 + 144, 8);  // a pair, and 100 bytes with their header
+}
+
 TEST_F(PythonObjects, AClosure) { expect_cause("closure", Cause::container, "__main__.callbacks"); }
 TEST_F(PythonObjects, ACache) { expect_cause("cache", Cause::container, "__main__.decode"); }
 TEST_F(PythonObjects, ATraceback) { expect_cause("traceback", Cause::container, "__main__.errors"); }
@@ -196,19 +227,19 @@ TEST_F(PythonObjects, NativeMemoryAfterALevelStart) {
 }
 
 TEST_F(PythonObjects, OnlyGrowthThatTheUserHoldsIsExplained) {
-  for (const auto& [program, outlook] :
-       {std::pair("attribute", Outlook::explained), std::pair("healthy", Outlook::level),
-        std::pair("native", Outlook::placed)}) {
-    Capture capture = measure(plan_to_explain(program));
-    capture.ending.kind = Ending::Kind::running;  // as a bulletin sees it
+  for (const auto& [program, diagnosis_state] :
+       {std::pair("attribute", DiagnosisState::explained), std::pair("healthy", DiagnosisState::level),
+        std::pair("native", DiagnosisState::placed)}) {
+    Capture capture = measure_job(plan_to_explain(program));
+    capture.ending.kind = Ending::Kind::running;  // as a live status sees it
     const Result result = diagnose(capture).result;
-    EXPECT_EQ(outlook_of(result.findings, result.observed, capture), outlook) << program;
+    EXPECT_EQ(diagnosis_state_of(result.findings, result.observed, capture), diagnosis_state) << program;
   }
 }
 
 TEST_F(PythonObjects, CensusesThatCrowdAtTheEndHideNoHolder) {
   const Plan plan = plan_to_explain("attribute");
-  Capture capture = measure(plan);
+  Capture capture = measure_job(plan);
   std::vector<TakenCensus>& taken = capture.censuses.at(capture.root);
   for (TakenCensus& census : taken) census.deep = false;
   std::erase_if(taken, [](const TakenCensus& census) { return census.moment.steps > 140; });
@@ -224,8 +255,10 @@ TEST_F(PythonObjects, DeepCensusesAreForGrowthThatIsNotExplained) {
     steps = static_cast<double>(so_far.steps_marked);
     return 0.1;
   };
-  plan.outlook = [&] { return steps <= last_explained_step ? Outlook::explained : Outlook::open; };
-  const Capture capture = measure(plan);
+  plan.diagnosis_state = [&] {
+    return steps <= last_explained_step ? DiagnosisState::explained : DiagnosisState::open;
+  };
+  const Capture capture = measure_job(plan);
   int deep = 0;
   for (const TakenCensus& census : capture.censuses.at(capture.root)) {
     EXPECT_TRUE(!census.deep || census.moment.steps > last_explained_step) << census.moment.steps;

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <iostream>
 
-#include "report/document.h"
 #include "report/evidence.h"
+#include "report/render/document.h"
 #include "suite/platform_setup.h"
 
 namespace memslope {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -18,7 +18,7 @@ class Python : public testing::Test {
     if (python_with_torch().empty()) GTEST_SKIP() << no_python;
   }
 
-  Result watched(const std::string& program, const std::string& by = "steps", Words words = {}) {
+  Result watched(const std::string& program, const std::string& by = "steps", Strings words = {}) {
     words.insert(words.begin(),
                  {"watch", "--out", "out", "--env", "OMP_NUM_THREADS=1", "--max-memory", "3GiB"});
     words.insert(words.end(), {"--", python_with_torch(),

@@ -1,25 +1,26 @@
 // The commands that measure nothing.
 #include <iostream>
 
-#include "analysis/diagnose.h"
-#include "analysis/fitted_log.h"
-#include "analysis/merge.h"
 #include "capture/file.h"
 #include "cli/commands.h"
 #include "cli/results_folder.h"
 #include "cli/watch_record.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/growth/fitted_log.h"
 #include "mask/mask.h"
-#include "measure/host.h"
+#include "os/host.h"
 #include "record/json.h"
-#include "report/catalogue.h"
-#include "report/document.h"
+#include "record/merge.h"
+#include "report/corpus/catalogue.h"
 #include "report/prose.h"
+#include "report/render/document.h"
+#include "suite/comparisons.h"
 #include "suite/manifest.h"
 #include "suite/search.h"
 
 namespace memslope {
 
-ExitStatus list_command(const Words& query, bool as_json, bool by_symptom) {
+ExitStatus list_command(const Strings& query, bool as_json, bool by_symptom) {
   const std::vector<Case> cases = query.empty() ? load_cases() : matching(load_cases(), query);
   if (by_symptom)
     print(symptom_guide(cases));
@@ -94,6 +95,7 @@ ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::s
   std::vector<Record> records;
   std::ranges::transform(files, std::back_inserter(records), read_record);
   Record merged = merge(records);
+  complete(merged);
   word_comparisons(merged);
   if (brief) make_brief(merged);
   if (samples > 0) shrink(merged, samples);

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/results_folder.h"
-#include "measure/cgroup.h"
-#include "measure/host.h"
+#include "os/cgroup.h"
+#include "os/host.h"
 #include "record/json.h"
 #include "report/prose.h"
 #include "report/words.h"
@@ -77,7 +77,7 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
     Progress progress = progress_for(jobs, runner, at_once);
     const auto finished = [&](const Job& job, Record result) {
       Result& cell = result.cells.front();
-      cell.prose = prose_of_cell(cell, *job.variant, result.environment_of(cell));
+      cell.prose = prose_of_cell(cell);
       record.absorb(result);
       record.parts.front().finished = record.cells.size();
       if (runner.reason_to_skip(job)) return;

@@ -1,9 +1,9 @@
 // How `memslope run` treats a GPU and its stand-in, with scripts in place of libtorch.
 #include <gmock/gmock.h>
 
-#include "measure/measure.h"
+#include "launch/plan.h"
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -40,9 +40,9 @@ class CudaRun : public testing::Test {
 
   [[nodiscard]] Record record() const { return read_record(sandbox.path() / "out"); }
 
-  [[nodiscard]] Words gpus() const {
+  [[nodiscard]] Strings gpus() const {
     const Record saved = record();
-    Words names;
+    Strings names;
     for (const Result& cell : saved.cells) names.push_back(saved.environment_of(cell).at("gpu"));
     return names;
   }
@@ -56,13 +56,13 @@ TEST_F(CudaRun, CpuCellsNeverSeeTheGpu) {
   EXPECT_EQ(try_read(sandbox.path() / "described"), "[]\n");
   EXPECT_THAT(run("CUDA_VISIBLE_DEVICES=3", "--out out"), FieldsAre(0, Not(HasSubstr("set-up")), _));
   EXPECT_EQ(try_read(sandbox.path() / "seen"), "[]\n[]\n[3]\n");
-  EXPECT_EQ(gpus(), (Words{"none", "card 3"}));
+  EXPECT_EQ(gpus(), (Strings{"none", "card 3"}));
 }
 
 TEST_F(CudaRun, ChosenVariablesReachTheDescriptionAndTheRecord) {
   EXPECT_EQ(
       run("CUDA_DEVICE_ORDER=PCI_BUS_ID", "--device cuda --env CUDA_VISIBLE_DEVICES=1 --out out").status, 0);
-  EXPECT_EQ(gpus(), Words{"card 1"});
+  EXPECT_EQ(gpus(), Strings{"card 1"});
   EXPECT_EQ(lookup(record().cells.at(0).observed.variables, "CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
 }
 
@@ -76,7 +76,7 @@ TEST_F(CudaRun, AVariableThatReachesNoCellIsNamed) {
 TEST_F(CudaRun, ARehearsalIsLabelledAndNotTimed) {
   EXPECT_THAT(run("MEMSLOPE_STAND_IN=1", "--out out"),
               FieldsAre(0, AllOf(HasSubstr("A rehearsal"), HasSubstr("reported on cuda, stand-in")), _));
-  EXPECT_EQ(gpus(), (Words{"none", "stand-in"}));
+  EXPECT_EQ(gpus(), (Strings{"none", "stand-in"}));
   EXPECT_FALSE(record().cells.at(1).observed.timing);
 }
 
@@ -128,7 +128,7 @@ TEST_F(CudaRun, AWatchedProgramOnTheStandInIsLabelled) {
   const Outcome watched = sandbox.shell(
       R"(cp "a copy"/tests/*.so . && "$memslope" watch --env LD_PRELOAD=$(echo $PWD/*.so) --out out -- "$planted" device)");
   EXPECT_THAT(watched.output, HasSubstr("A rehearsal"));
-  EXPECT_EQ(gpus(), Words{"stand-in"});
+  EXPECT_EQ(gpus(), Strings{"stand-in"});
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -193,7 +193,7 @@ TEST_F(RunCommand, MergedShardsHoldTheCellsOfAWholeRun) {
   EXPECT_THAT(merged, testing::FieldsAre(0, AllOf(HasSubstr("Missing shards: 2/3"), HasSubstr("some 3")),
                                          testing::_));
   const auto keys = [&](const char* folder) {
-    Words found;
+    Strings found;
     for (const Result& cell : read_record(sandbox.path() / folder).cells)
       found.push_back(cell.id + cell.environment + std::to_string(cell.repeat));
     return found;

@@ -4,17 +4,19 @@
 #include <csignal>
 #include <iostream>
 
-#include "analysis/diagnose.h"
-#include "analysis/explain.h"
 #include "base/clock.h"
-#include "cli/bulletins.h"
 #include "cli/commands.h"
+#include "cli/live_status.h"
 #include "cli/results_folder.h"
 #include "cli/watch_record.h"
-#include "measure/cgroup.h"
-#include "measure/host.h"
-#include "measure/variables.h"
-#include "sites/symbols.h"
+#include "collect/measure.h"
+#include "collect/symbols.h"
+#include "diagnose/cause/explain.h"
+#include "diagnose/diagnose.h"
+#include "os/cgroup.h"
+#include "os/host.h"
+#include "os/procfs.h"
+#include "os/variables.h"
 
 namespace memslope {
 namespace {
@@ -41,12 +43,11 @@ Plan plan_for(const WatchOptions& options, const Allocator& allocator) {
   Plan plan{.command = options.command,
             .variables = options.measuring.variables,
             .allocator = allocator,
-            .running_process = options.pid,
-            .foreground = true,
-            .takes_censuses = options.explain,
-            .step_pattern = options.step_pattern,
             .timeout = options.measuring.timeout.value_or(unlimited),
-            .max_memory = options.measuring.max_memory.value_or(unlimited)};
+            .max_memory = options.measuring.max_memory.value_or(unlimited),
+            .running_process = options.pid,
+            .takes_censuses = options.explain,
+            .step_pattern = options.step_pattern};
   if (options.pid == 0) plan.variables.merge(inherited_variables());
   return plan;
 }
@@ -57,7 +58,7 @@ std::optional<Obstacle> why_unusable(const Plan& plan) {
   if (plan.allocator.name.empty()) return std::nullopt;
   return mismatch(
       plan.allocator,
-      measure(
+      measure_cell(
           {.command = {"/bin/true"}, .variables = plan.variables, .allocator = plan.allocator, .timeout = 60})
           .identity);
 }
@@ -143,22 +144,23 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
   }
   constexpr double room_for_the_program = 2 * gibibyte;
   symbols.leave_free(room_for_the_program);
-  std::atomic<Outlook> outlook = Outlook::open;
+  std::atomic<DiagnosisState> diagnosis_state = DiagnosisState::open;
   MainLines main_lines;
-  plan.outlook = [&] { return outlook.load(); };
+  plan.diagnosis_state = [&] { return diagnosis_state.load(); };
   const auto judge_so_far = [&](const Capture& so_far) {
     symbols.leave_free(room_for_the_program);
     Session draft = session;
     Result result = add_to(draft, so_far);
-    outlook = main_lines.reconsider(outlook_of(result.findings, result.observed, so_far), result.findings);
+    diagnosis_state =
+        main_lines.reconsider(diagnosis_state_of(result.findings, result.observed, so_far), result.findings);
     if (needs_leads(result)) corpus.load();
     if (folder) draft.save(*folder);
     return result;
   };
-  std::optional<Bulletins> bulletins(std::in_place, judge_so_far, options.quiet, memory_limit());
-  plan.on_progress = [&](const Capture& so_far) { return bulletins->take(so_far); };
-  Capture capture = measure(plan);
-  bulletins.reset();
+  std::optional<LiveStatus> live_status(std::in_place, judge_so_far, options.quiet, memory_limit());
+  plan.on_progress = [&](const Capture& so_far) { return live_status->take(so_far); };
+  Capture capture = measure_job(plan);
+  live_status.reset();
   symbols.leave_free(0);
   const Ending::Kind ending = add_to(session, std::move(capture)).observed.ending.kind;
   return ending != Ending::Kind::interrupted && ending != Ending::Kind::not_started;

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {

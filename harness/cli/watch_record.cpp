@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "analysis/watched.h"
 #include "record/json.h"
 #include "report/prose.h"
 #include "suite/manifest.h"

@@ -1,9 +1,9 @@
 // `memslope watch` and `fit` as a user meets them.
 #include <gmock/gmock.h>
 
-#include "measure/allocator.h"
+#include "launch/allocator.h"
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {

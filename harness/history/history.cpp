@@ -12,8 +12,8 @@ using Visits = std::vector<Visit>;
 // Where one setting ends and one other begins in the next night, the second goes on from the first.
 void join_successors(std::map<std::string, Visits>& settings, std::size_t nights) {
   for (std::size_t night = 1; night < nights; ++night) {
-    Words ended;
-    Words begun;
+    Strings ended;
+    Strings begun;
     for (const auto& [setting, visits] : settings) {
       if (visits.back().night == night - 1) ended.push_back(setting);
       if (visits.front().night == night) begun.push_back(setting);

@@ -39,10 +39,10 @@ struct CellHistory {
 };
 
 struct History {
-  Words nights;                    // their names, oldest first
+  Strings nights;                  // their names, oldest first
   std::vector<CellHistory> cells;  // those that changed
   std::size_t followed = 0;        // cells that two nights or more have
-  Words missing;                   // cells that the latest night lacks, and the one before it has
+  Strings missing;                 // cells that the latest night lacks, and the one before it has
   bool only_news = false;
 };
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "record/json.h"
-#include "testing/nights.h"
-#include "testing/sandbox.h"
+#include "testing/support/nights.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {

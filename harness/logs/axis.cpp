@@ -4,7 +4,7 @@
 namespace memslope {
 namespace {
 
-Numbers positions_in(const Column& axis, const Entries& entries, const Log& log, Words& notes) {
+Numbers positions_in(const Column& axis, const Entries& entries, const Log& log, Strings& notes) {
   if (axis.kind == Kind::clock) return read_clocks(axis.name, entries, notes);
   double named = axis.meaning == Meaning::time ? unit_in(axis.name).scale : 1;
   Numbers positions = read_numbers(entries, log, axis.meaning == Meaning::time ? 0 : 1, notes);
@@ -28,7 +28,7 @@ Numbers positions_in(const Column& axis, const Entries& entries, const Log& log,
 }
 
 // A newest-first log is turned round. False if the axis does not rise.
-bool put_in_order(Points& points, bool may_restart, Words& notes) {
+bool put_in_order(Points& points, bool may_restart, Strings& notes) {
   if (std::ranges::is_sorted(points, std::greater(), &Point::x)) std::ranges::reverse(points);
   const Points written = std::exchange(points, {});
   std::size_t restarts = 0;
@@ -58,7 +58,7 @@ bool place_along(const Column& axis, const Column& column, const Log& log, LogSe
   const std::size_t unplaced = series.points.size() - points.size();
   if (unplaced > series.points.size() / 2) return false;
   const bool is_time = axis.meaning == Meaning::time;
-  Words notes = series.notes;
+  Strings notes = series.notes;
   notes.push_back(fmt::format("The {} is read from '{}'.", is_time ? "time" : "step", axis.name));
   if (unplaced > 0) notes.push_back(fmt::format("Values left out for lacking that: {}.", unplaced));
   for (std::size_t at = 0; const double x : positions_in(axis, entries, log, notes)) points[at++].x = x;

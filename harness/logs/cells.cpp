@@ -16,7 +16,7 @@ std::size_t end_of_cell(std::string_view line, char delimiter) {
 }
 
 Entry classify(std::string_view text) {
-  static const Words missing = {"", "-", "--", "?", "na", "n/a", "[n/a]", "#n/a", "nan", "null", "none"};
+  static const Strings missing = {"", "-", "--", "?", "na", "n/a", "[n/a]", "#n/a", "nan", "null", "none"};
   if (text.size() > 1 && text[0] == '"' && text.back() == '"') text = trim(text.substr(1, text.size() - 2));
   // A spreadsheet's mark for a number kept as text, Markdown's emphasis, or "about".
   const std::string_view bare = text.substr(std::min(text.size(), text.find_first_not_of("'*`~")));

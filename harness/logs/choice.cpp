@@ -12,7 +12,7 @@ Choice those(Choice columns, const auto& keep) {
 }
 
 std::string names_of(const Choice& columns) {
-  Words names;
+  Strings names;
   for (const Column* column : std::span(columns).first(std::min(12UL, columns.size())))
     names.push_back("'" + column->name + "'");
   return join(names, ", ") + (columns.size() > names.size() ? " and more" : "");
@@ -27,7 +27,7 @@ bool has_better(const Column& left, const Choice& columns) {
 }
 
 // A figure that is printed once or twice, such as the model's size, is no series beside one that repeats.
-Choice usual_columns(const Choice& columns, Words& notes) {
+Choice usual_columns(const Choice& columns, Strings& notes) {
   const auto ask = [](const std::string& why) { return InputError(why + "; choose one with --column"); };
   Choice able = those(columns, std::mem_fn(&Column::is_memory));
   if (able.empty() && std::ranges::count(columns, Kind::bytes, &Column::kind) == 0)

@@ -56,7 +56,7 @@ std::size_t clock_length(std::string_view text) {
   return parts_of(text).length();
 }
 
-Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes) {
+Numbers read_clocks(const std::string& name, const Entries& entries, Strings& notes) {
   const auto is_no_hour = [](const Entry& entry) { return entry.text.size() == 5 && entry.text > "24"; };
   const bool is_stopwatch = says(name, "elapsed") || std::ranges::any_of(entries, is_no_hour);
   if (std::ranges::all_of(entries, &Entry::is_short))

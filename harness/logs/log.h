@@ -16,7 +16,7 @@ struct LogSeries {
   Unit unit = Unit::unknown;
   Axis axis = Axis::step;
   Points points;
-  Words notes;            // what was assumed or left out
+  Strings notes;          // what was assumed or left out
   double resolution = 0;  // what the last digit of its values is worth
   bool is_resident = false;
 };

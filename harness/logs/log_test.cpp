@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "analysis/fitted_log.h"
+#include "diagnose/growth/fitted_log.h"
 #include "report/prose.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -22,8 +22,8 @@ Result fit_file(const std::string& name, const LogOptions& options = {}) {
   return fit_log(read_log(sample(name), options)).front();
 }
 
-Words names_in(const std::string& text, const std::string& column = "") {
-  Words names;
+Strings names_in(const std::string& text, const std::string& column = "") {
+  Strings names;
   for (const LogSeries& series : read_log(text, {.column = column})) names.push_back(series.name);
   return names;
 }

@@ -22,7 +22,7 @@ char evident_mark(const Entries& entries) {
 }
 
 // For numbers such as 1,234, which read either way. A scale of one is for steps and bytes, which are whole.
-char decimal_mark_for(const Entries& entries, const Log& log, double scale, Words& notes) {
+char decimal_mark_for(const Entries& entries, const Log& log, double scale, Strings& notes) {
   if (!log.options.decimal_mark.empty()) return log.options.decimal_mark.front();
   if (const char mark = evident_mark(entries)) return mark;
   const auto has_mark = [](const Entry& entry) { return has(entry.text, '.') || has(entry.text, ','); };
@@ -93,7 +93,7 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
   if (column.kind == Kind::bytes && stated > 0) return stated;
   if (column.kind != Kind::percent && any_says(log.columns, "svmem|pmem|pfullmem")) return 1;
   if (column.kind == Kind::percent || log.delimiter != blanks) return 0;
-  const bool is_of_ps = has(Words{"RSS", "RSZ", "VSZ", "RES", "VIRT", "SHR"}, column.name);
+  const bool is_of_ps = has(Strings{"RSS", "RSZ", "VSZ", "RES", "VIRT", "SHR"}, column.name);
   if (is_of_ps && any_says(log.columns, "pid|mem|vsz|cmd|command|elapsed")) return kibibyte;
   const auto total = std::ranges::find(log.columns, "total", &Column::name);
   if (total == log.columns.end() || !any_says(log.columns, "^shared$")) return 0;
@@ -103,7 +103,7 @@ double unstated_unit(const Column& column, const Numbers& numbers, const Log& lo
 
 }  // namespace
 
-Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words& notes) {
+Numbers read_numbers(const Entries& entries, const Log& log, double scale, Strings& notes) {
   return parse_numbers(entries, decimal_mark_for(entries, log, scale, notes));
 }
 

@@ -16,7 +16,7 @@ std::string label_from(std::string text) {
   std::ranges::replace_if(text, [](char letter) { return !in_word(letter) && letter != '.'; }, ' ');
   Lines words = split(text, ' ');
   std::erase_if(words, [](auto word) { return word.find_first_not_of('.') == std::string_view::npos; });
-  return join(Words(words.end() - std::min<std::ptrdiff_t>(std::ssize(words), 4), words.end()), " ");
+  return join(Strings(words.end() - std::min<std::ptrdiff_t>(std::ssize(words), 4), words.end()), " ");
 }
 
 // tqdm writes "elapsed<remaining".

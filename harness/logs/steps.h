@@ -50,7 +50,7 @@ struct Log {
   Columns columns;
   char delimiter = 0;  // zero for printed lines
   Entries repeats;     // of the header of a table with bars. Each row is then a thing, as in memory_summary()
-  Words notes;
+  Strings notes;
   LogOptions options;
 };
 
@@ -79,9 +79,9 @@ const Entry* entry_up_to(const Entries& entries, unsigned line);  // the last on
 Columns by_thing(const Column& column, const Log& log);
 Columns choose_series(Log& log);
 
-Numbers read_numbers(const Entries& entries, const Log& log, double scale, Words& notes);
+Numbers read_numbers(const Entries& entries, const Log& log, double scale, Strings& notes);
 Numbers read_sizes(const Column& column, const Log& log, LogSeries& series);
-Numbers read_clocks(const std::string& name, const Entries& entries, Words& notes);
+Numbers read_clocks(const std::string& name, const Entries& entries, Strings& notes);
 // A spreadsheet keeps a date as the days since 1900. These are the years 2015 to 2040.
 inline bool may_be_days(double time) { return time > 42005 && time < 51136; }
 bool place_on_axis(const Column& column, const Log& log, LogSeries& series);

@@ -4,8 +4,8 @@
 namespace memslope {
 namespace {
 
-Words texts_beside(const Column& column, const Column& key) {
-  Words texts;
+Strings texts_beside(const Column& column, const Column& key) {
+  Strings texts;
   for (const Entry& entry : column.entries) {
     const Entry* cell = entry_up_to(key.entries, entry.line);
     const bool is_heading = key.meaning <= Meaning::time || (key.beside_table && !column.beside_table);
@@ -16,7 +16,7 @@ Words texts_beside(const Column& column, const Column& key) {
 }
 
 // Whether a few texts keep changing, and a value is much closer to the last with its text than to the last.
-bool explains_jumps(const Words& texts, const Entries& entries) {
+bool explains_jumps(const Strings& texts, const Entries& entries) {
   const auto size = [&](std::size_t at) { return entries[at].roughly() * std::max(entries[at].scale, 1.0); };
   std::map<std::string_view, double> last_of;
   double within = 0;
@@ -39,11 +39,11 @@ bool labels_rows(const Column& key, const Log& log) {
 }
 
 // If some label comes once in each printing, rows that share a label are told apart by their order.
-void number_shared_labels(Words& things, const Entries& entries, const Log& log) {
+void number_shared_labels(Strings& things, const Entries& entries, const Log& log) {
   if (log.repeats.empty()) return;
   std::map<std::pair<const Entry*, std::string>, int> uses;
   std::set<std::string> shared;
-  Words numbered = things;
+  Strings numbered = things;
   for (std::size_t at = 0; at < things.size(); ++at) {
     const int use = ++uses[{entry_up_to(log.repeats, entries[at].line), things[at]}];
     if (use > 1) numbered[at] = *shared.insert(things[at]).first + " #" + std::to_string(use);
@@ -51,7 +51,7 @@ void number_shared_labels(Words& things, const Entries& entries, const Log& log)
   if (shared.size() < std::set(things.begin(), things.end()).size()) things = numbered;
 }
 
-Columns parted(const Column& column, const Words& things) {
+Columns parted(const Column& column, const Strings& things) {
   Columns parts;
   std::map<std::string_view, std::size_t> places;
   for (std::size_t at = 0; at < things.size(); ++at) {
@@ -66,18 +66,18 @@ Columns parted(const Column& column, const Words& things) {
 
 // A column parts things if it explains the jumps. Its name is enough, unless each row is a new moment.
 Columns by_thing(const Column& column, const Log& log) {
-  const auto kinds_of = [](const Words& all) { return std::set(all.begin(), all.end()).size(); };
+  const auto kinds_of = [](const Strings& all) { return std::set(all.begin(), all.end()).size(); };
   const Column& axis = *std::ranges::min_element(log.columns, {}, &Column::meaning);
   const bool has_axis = axis.meaning <= Meaning::time;
   const bool moves_on = has_axis && kinds_of(texts_beside(column, axis)) == column.entries.size();
-  Words things(column.entries.size());
+  Strings things(column.entries.size());
   for (const Column& key : log.columns) {
     const auto title = key.kind == Kind::text || std::isdigit(key.name[0]) != 0 ? " " : " " + key.name + " ";
     const bool is_named = key.meaning == Meaning::thing;
     const bool is_label = !moves_on && labels_rows(key, log);
     const bool may_explain_jumps = title == " " && key.kind <= Kind::number && things[0].empty();
     if (&key == &column || !(is_named || is_label || may_explain_jumps)) continue;
-    const Words texts = texts_beside(column, key);
+    const Strings texts = texts_beside(column, key);
     const bool is_sure = axis.meaning != Meaning::step && says(key.name, "pid|process|index|^rank|container");
     const bool by_name =
         is_label || (is_named && (is_sure || (has_axis ? !moves_on : log.delimiter == blanks)));
@@ -90,7 +90,7 @@ Columns by_thing(const Column& column, const Log& log) {
   const bool is_listed = matches(column.name, is_whole_size ? R"(memory\.|[^a-z]+$)" : R"(memory\.|RSS$)");
   const bool may_take_turns = moves_on ? is_listed && axis.meaning == Meaning::time : has_axis || is_listed;
   for (std::size_t turns = 2; turns <= 8 && may_take_turns && things[0].empty(); ++turns) {
-    Words texts;
+    Strings texts;
     for (std::size_t at = 0; at < things.size(); ++at)
       texts.push_back(fmt::format("turn {}", at % turns + 1));
     if (explains_jumps(texts, column.entries)) things = texts;

@@ -146,9 +146,9 @@ class CodeMasker {
     }
     for (auto& [pid, censuses] : capture.censuses) {
       for (TakenCensus& census : censuses) {
-        Place top = *census.top;
+        RetentionNode top = *census.top;
         mask_place(top);
-        census.top = std::make_shared<const Place>(std::move(top));
+        census.top = std::make_shared<const RetentionNode>(std::move(top));
       }
     }
   }
@@ -169,11 +169,11 @@ class CodeMasker {
     return known->second;
   }
 
-  void mask_place(Place& place) {
+  void mask_place(RetentionNode& place) {
     place.name = name(place.name);
     place.type = name(place.type);
     place.file = path(place.file);
-    for (Place& child : place.children) mask_place(child);
+    for (RetentionNode& child : place.children) mask_place(child);
   }
 
   Facts paths_;

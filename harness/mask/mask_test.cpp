@@ -6,9 +6,9 @@
 #include <random>
 
 #include "mask/text.h"
-#include "measure/host.h"
+#include "os/host.h"
 #include "record/json.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -83,8 +83,8 @@ class Secrets {
   explicit Secrets(unsigned seed) : random_(seed) {}
 
   std::string any() {
-    const Words alphabets = {letters + capitals + digits, letters, capitals + digits, "abcdef" + digits,
-                             digits.substr(1)};
+    const Strings alphabets = {letters + capitals + digits, letters, capitals + digits, "abcdef" + digits,
+                               digits.substr(1)};
     const std::string& alphabet = alphabets.at(random_() % alphabets.size());
     return make(alphabet, 9 + random_() % 32);
   }
@@ -108,7 +108,7 @@ class Secrets {
   const std::string capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const std::string digits = "0123456789";
   std::mt19937 random_;
-  Words made_;
+  Strings made_;
 };
 
 // As a release that masked nothing would have saved it.

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "mask/harmless.h"
-#include "measure/host.h"
+#include "os/host.h"
 
 namespace memslope {
 namespace {

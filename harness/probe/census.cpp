@@ -17,7 +17,7 @@
 namespace memslope::probe {
 namespace {
 
-using State = CensusDesk::State;
+using State = CensusMailbox::State;
 
 // Until it is confined, the copy would wait for ever for a lock that another thread held.
 constexpr unsigned longest_start_seconds = 3;
@@ -25,12 +25,12 @@ constexpr unsigned longest_start_seconds = 3;
 constinit ucontext_t copy_begins{};
 constinit volatile bool is_copy = false;
 constinit volatile long first_parent = 0;
-constinit CensusDesk::Order order{};
+constinit CensusMailbox::Order order{};
 
 // From here on it can reach none of the program's files, terminal or signal handlers.
 void cut_ties() {
   constexpr long close_range = 436;
-  board = nullptr;
+  shared_state = nullptr;
   attach_forked_child();
   if (syscall(close_range, 0, ~0U, 0) != 0) {
     for (int file = 0, end = std::min(getdtablesize(), 1 << 20); file < end; ++file) close(file);
@@ -63,7 +63,8 @@ void cut_ties() {
 // It ends at once, which leaves the copy to the supervisor.
 int go_between(void* /*unused*/) {
   first_parent = syscall(SYS_getpid);
-  if (syscall(SYS_clone, CLONE_PARENT_SETTID | SIGCHLD, nullptr, &slot->census.copy, 0, 0) != 0) return 0;
+  if (syscall(SYS_clone, CLONE_PARENT_SETTID | SIGCHLD, nullptr, &process_state->census.copy, 0, 0) != 0)
+    return 0;
   is_copy = true;
   return setcontext(&copy_begins);
 }
@@ -73,22 +74,24 @@ int go_between(void* /*unused*/) {
 void fork_for_census() {
   alignas(16) static constinit std::array<char, 16384> stack{};
   notice_fork();
-  CensusDesk& desk = slot->census;
-  State state = desk.state;
-  if (desk.order.avoids_registered_memory && slot->registers_memory) return;  // it did so after the request
-  if (!CensusDesk::is_request(state) || !desk.state.compare_exchange_strong(state, State::forking)) return;
+  CensusMailbox& mailbox = process_state->census;
+  State state = mailbox.state;
+  if (mailbox.order.avoids_registered_memory && process_state->registers_memory)
+    return;  // it did so after the request
+  if (!CensusMailbox::is_request(state) || !mailbox.state.compare_exchange_strong(state, State::forking))
+    return;
   const KeptErrno kept;
   const BlockedSignals blocked;
-  order = desk.order;
-  desk.time = now();
-  desk.steps = board->steps.gate.marks();
+  order = mailbox.order;
+  mailbox.time = now();
+  mailbox.steps = shared_state->steps.gate.marks();
   getcontext(&copy_begins);
   if (is_copy) take_census();
   // With no exit signal, the program's own waits do not see it.
   const int child = clone(go_between, stack.end(), CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_PARENT_SETTID,
-                          nullptr, &desk.go_between);
+                          nullptr, &mailbox.go_between);
   if (child > 0) syscall(SYS_wait4, child, nullptr, __WCLONE, nullptr);
-  desk.state = State::answered;
+  mailbox.state = State::answered;
 }
 
 }  // namespace memslope::probe

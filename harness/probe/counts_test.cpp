@@ -1,4 +1,4 @@
-// What the probe leaves in a program's slot, with no supervisor in between.
+// What the probe leaves in a program's ProcessState, with no supervisor in between.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
@@ -6,10 +6,10 @@
 #include <csignal>
 #include <sstream>
 
-#include "measure/allocator.h"
-#include "measure/shared_files.h"
+#include "collect/shared_files.h"
+#include "launch/allocator.h"
 #include "record/allocators.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -18,34 +18,34 @@ using testing::Optional;
 
 class Probed : public testing::Test {
  protected:
-  [[nodiscard]] Words under_probe(const Words& command, const Path& preload = {}) const {
+  [[nodiscard]] Strings under_probe(const Strings& command, const Path& preload = {}) const {
     const Path library = installation() / "lib/memslope/libmemslope-probe.so";
-    Words line = {"env", "LD_PRELOAD=" + join({library, preload}, ":"),
-                  join({probe::board_variable, board.path()}, "=")};
+    Strings line = {"env", "LD_PRELOAD=" + join({library, preload}, ":"),
+                    join({probe::shared_state_variable, shared_state.path()}, "=")};
     line.insert(line.end(), command.begin(), command.end());
     return line;
   }
 
-  // The command may start with variables. Gives the slot of the last process that printed its id, or else its
-  // own.
-  const probe::Slot& run(const Words& command, const Path& preload = {}) {
+  // The command may start with variables. Gives the ProcessState of the last process that printed its id, or
+  // else its own.
+  const probe::ProcessState& run(const Strings& command, const Path& preload = {}) {
     const Outcome outcome =
         sandbox.shell("ulimit -t 10; echo $$; exec " + shell_line(under_probe(command, preload)));
     EXPECT_EQ(outcome.status, 0) << outcome.errors;
     std::istringstream printed(outcome.output);
     processes.assign(std::istream_iterator<pid_t>(printed), {});
-    return slot_of(processes.back());
+    return state_of(processes.back());
   }
 
-  const probe::Slot& slot_of(pid_t process) {
-    const probe::Slot* const slot = board.slot_of(process);
-    if (slot == nullptr) throw std::runtime_error("the process took no slot");
-    return *slot;
+  const probe::ProcessState& state_of(pid_t process) {
+    const probe::ProcessState* const process_state = shared_state.state_of(process);
+    if (process_state == nullptr) throw std::runtime_error("the process took no slot");
+    return *process_state;
   }
 
-  static ProbeFigures figures_in(const probe::Slot& slot) {
+  static ProbeFigures figures_in(const probe::ProcessState& process_state) {
     ProbeFigures figures;
-    take_counters(figures, slot.counters(), slot);
+    take_counters(figures, process_state.counters(), process_state);
     return figures;
   }
 
@@ -56,7 +56,7 @@ class Probed : public testing::Test {
 
   const Path probed = test_program("probed");
   Sandbox sandbox;
-  SharedBoard board;
+  SharedStateFile shared_state;
   std::vector<pid_t> processes;
 };
 
@@ -106,10 +106,10 @@ TEST_F(Probed, APreloadedRuntimeWinsOverTheModulesOwn) {
   // Only the preloaded copy knows the blocks that its cudaMalloc made, so the other's cudaFree would fail.
   copy_file(test_program("libcudart-0123abcd.so"), sandbox.path() / "preloaded.so");
   ASSERT_EQ(sandbox.shell("sed -i s/libcudart-0123abcd/libpreloaded-12345/ preloaded.so").status, 0);
-  const auto& slot =
+  const auto& process_state =
       run({"MEMSLOPE_STAND_IN_DEVICES=2", probed, "cuda", test_program("libcuda_module.so"), "use"},
           "./preloaded.so");
-  EXPECT_EQ(figures_in(slot).device_reserved, 2300);
+  EXPECT_EQ(figures_in(process_state).device_reserved, 2300);
 }
 
 TEST_F(Probed, ExtendedCallsAreCountedUnderEveryAllocator) {
@@ -125,31 +125,32 @@ TEST_F(Probed, ExtendedCallsAreCountedUnderEveryAllocator) {
 
 TEST_F(Probed, AChildThatRanNoForkHandlersCountsForItself) {
   EXPECT_GE(run({probed, "raw_fork"}).counters().heap, mebibyte);
-  EXPECT_LT(slot_of(processes.front()).counters().heap, mebibyte / 2);
+  EXPECT_LT(state_of(processes.front()).counters().heap, mebibyte / 2);
 }
 
-TEST_F(Probed, FinishedThreadsPassOnTheirLanes) {
+TEST_F(Probed, FinishedThreadsPassOnTheirCounters) {
   const auto before = run({probed, "threads", "100"}).counters();
-  const probe::Slot& slot = run({probed, "threads", "600"});
-  EXPECT_EQ(slot.counters().heap - before.heap, 500 * 1000);
-  EXPECT_LE(slot.last_lane_used, 2U);
+  const probe::ProcessState& process_state = run({probed, "threads", "600"});
+  EXPECT_EQ(process_state.counters().heap - before.heap, 500 * 1000);
+  EXPECT_LE(process_state.last_counters_used, 2U);
 }
 
 TEST_F(Probed, WhatIsTouchedOfAVastReservationIsFoundAtOnce) {
-  const probe::Slot& child = run({probed, "reserve"});
+  const probe::ProcessState& child = run({probed, "reserve"});
   EXPECT_TRUE(child.knows_ranges);
   EXPECT_NEAR(child.mapped_at_fork, 8 * mebibyte, mebibyte / 4);
 }
 
 TEST_F(Probed, SignalsAndContentionLoseNothing) {
   for (int seed = 1; seed <= 10; ++seed) {
-    const probe::Slot& slot = run({"timeout", "--signal=KILL", "20", "bash", "-c", "echo $$; exec \"$@\"",
-                                   "-", test_program("stress"), std::to_string(seed)});
-    EXPECT_TRUE(slot.tensor_from_malloc);
-    EXPECT_EQ(figures_in(slot).tensors, 0) << seed;
-    EXPECT_TRUE(slot.knows_ranges) << seed;
-    std::vector<probe::Range> room(slot.large_blocks.capacity());
-    EXPECT_TRUE(slot.large_blocks.ranges(room).empty()) << seed;
+    const probe::ProcessState& process_state =
+        run({"timeout", "--signal=KILL", "20", "bash", "-c", "echo $$; exec \"$@\"", "-",
+             test_program("stress"), std::to_string(seed)});
+    EXPECT_TRUE(process_state.tensor_from_malloc);
+    EXPECT_EQ(figures_in(process_state).tensors, 0) << seed;
+    EXPECT_TRUE(process_state.knows_ranges) << seed;
+    std::vector<probe::Range> room(process_state.large_blocks.capacity());
+    EXPECT_TRUE(process_state.large_blocks.ranges(room).empty()) << seed;
   }
 }
 
@@ -166,11 +167,11 @@ TEST_F(Probed, ANonDumpableProcessKeepsItsCounters) {
       sandbox.shell(shell_line(under_probe({probed, "hide", std::to_string(nobody)})) +
                     " >ready & until [ -s ready ] || ! kill -0 $!; do sleep 0.01; done; echo $!");
   const pid_t process = std::stoi(started.output);
-  const probe::Slot& slot = slot_of(process);
+  const probe::ProcessState& process_state = state_of(process);
   const pid_t reader = fork();
   if (reader == 0) {
     if (geteuid() == 0 && setuid(nobody) != 0) _exit(2);
-    const auto figures = read_probe_figures(slot, proc_folder(process));
+    const auto figures = read_probe_figures(process_state, proc_folder(process));
     _exit(figures && figures->heap >= mebibyte && !figures->mapped ? 0 : 1);
   }
   int status = 1;
@@ -205,7 +206,7 @@ class ProbedFiles : public Probed {
 
   const std::string name = sandbox.path().filename();
   const std::string path = "/dev/shm/" + name;
-  SharedFiles files{board};
+  SharedFiles files{shared_state};
 };
 
 TEST_F(ProbedFiles, CountWhileTheyAreLinkedUnderAnyName) {

@@ -32,7 +32,7 @@ class RuntimeCall {
     if (function == 0) {
       function = address_of(find_runtime_call(name_, caller));
       if (function == 0) return no_device;
-      by_caller_.insert(address_of(caller), function, slot->probe_bytes);
+      by_caller_.insert(address_of(caller), function, process_state->probe_bytes);
     }
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<Status (*)(Arguments...)>(function)(arguments...);
@@ -49,7 +49,7 @@ bool owns_devices() {
   notice_fork();
   if (owner == 0) owner = this_process;
   if (owner != this_process) return false;
-  if (!slot->uses_devices) slot->uses_devices = true;
+  if (!process_state->uses_devices) process_state->uses_devices = true;
   return true;
 }
 
@@ -57,11 +57,11 @@ bool owns_devices() {
 Gpu* use_gpu(int type, int index) {
   if (!owns_devices()) return nullptr;
   const std::uint32_t key = Gpu::key_for(type, index);
-  for (Gpu& gpu : std::span(slot->gpus).first(index < 0 ? 0 : most_gpus)) {
+  for (Gpu& gpu : std::span(process_state->gpus).first(index < 0 ? 0 : most_gpus)) {
     std::uint32_t found = gpu.key;
     if ((found == 0 && gpu.key.compare_exchange_strong(found, key)) || found == key) return &gpu;
   }
-  slot->lost_devices = true;
+  process_state->lost_devices = true;
   return nullptr;
 }
 
@@ -76,7 +76,7 @@ bool is_libtorchs_allocator(const void* caller) {
   std::uintptr_t answer = answers.find(address_of(caller));
   if (answer == unknown) {
     answer = is_in_library(caller, "libc10_cuda") ? yes : no;
-    answers.insert(address_of(caller), answer, slot->probe_bytes);
+    answers.insert(address_of(caller), answer, process_state->probe_bytes);
   }
   return answer == yes;
 }
@@ -93,15 +93,17 @@ class DeviceBlocks {
   void add(const void* block, std::size_t size, Gpu& gpu) {
     if (block == nullptr) return;
     remove(block);  // it may have been freed by a call that the probe does not see
-    if (!entries_.insert(address_of(block), size * most_gpus + (&gpu - slot->gpus.data()), slot->probe_bytes))
-      slot->lost_devices = true;
+    if (!entries_.insert(address_of(block), size * most_gpus + (&gpu - process_state->gpus.data()),
+                         process_state->probe_bytes))
+      process_state->lost_devices = true;
     gpu.*total_ += size;
   }
 
   // Before the real call, after which another thread may be given the same address.
   bool remove(const void* block) {
     const std::size_t entry = entries_.take(address_of(block));
-    if (entry != 0 && owns_devices()) reduce(slot->gpus[entry % most_gpus].*total_, entry / most_gpus);
+    if (entry != 0 && owns_devices())
+      reduce(process_state->gpus[entry % most_gpus].*total_, entry / most_gpus);
     return entry != 0;
   }
 
@@ -118,8 +120,8 @@ constinit AddressTable pinned_blocks;
 void note_block(void* block, std::size_t size, int device, bool is_for_tensors) {
   Gpu* const gpu = use_gpu(Gpu::cuda, device);
   if (gpu == nullptr) return;
-  slot->sees_cuda_runtime = true;
-  if (is_for_tensors) slot->counts_device_tensors = true;
+  process_state->sees_cuda_runtime = true;
+  if (is_for_tensors) process_state->counts_device_tensors = true;
   (is_for_tensors ? uncached_blocks : other_blocks).add(block, size, *gpu);
   offer_for_sampling(block, size, is_for_tensors ? Memory::device : Memory::device_other);
 }
@@ -129,7 +131,7 @@ void forget_block(const void* block) {
 }
 
 void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved) {
-  if (!slot->counts_device_tensors) slot->counts_device_tensors = true;
+  if (!process_state->counts_device_tensors) process_state->counts_device_tensors = true;
   if (change > 0) forget_block(block);  // its cudaMalloc turns out to have been for the cache
   // The cache grows by one segment, which starts with the block that needed it. Nothing reports its release.
   if (const std::size_t before = gpu.reserved; change > 0 && reserved > before)
@@ -142,17 +144,18 @@ void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocat
 
 void note_pinned(void* block, std::size_t size) {
   if (block == nullptr || !owns_devices()) return;
-  slot->sees_cuda_runtime = true;
+  process_state->sees_cuda_runtime = true;
   offer_for_sampling(block, size, Memory::pinned);
   pinned_blocks.take(address_of(block));
-  if (!pinned_blocks.insert(address_of(block), size, slot->probe_bytes)) slot->lost_devices = true;
-  slot->pinned_counted += size;
+  if (!pinned_blocks.insert(address_of(block), size, process_state->probe_bytes))
+    process_state->lost_devices = true;
+  process_state->pinned_counted += size;
 }
 
 void forget_pinned(const void* block) {
   withdraw_from_sampling(block);
   if (const std::size_t size = pinned_blocks.take(address_of(block)); size != 0 && owns_devices())
-    reduce(slot->pinned_counted, size);
+    reduce(process_state->pinned_counted, size);
 }
 
 // How cudaDeviceProp has begun since CUDA 10.
@@ -164,9 +167,10 @@ struct Properties {
 };
 
 Status note_properties(Status status, const Properties* properties, int device) {
-  if (status != success || static_cast<std::size_t>(device) >= slot->gpu_properties.size()) return status;
-  slot->sees_cuda_runtime = true;
-  GpuProperties& gpu = slot->gpu_properties[static_cast<std::size_t>(device)];
+  if (status != success || static_cast<std::size_t>(device) >= process_state->gpu_properties.size())
+    return status;
+  process_state->sees_cuda_runtime = true;
+  GpuProperties& gpu = process_state->gpu_properties[static_cast<std::size_t>(device)];
   gpu.identity = properties->uuid[0] ^ properties->uuid[1];
   gpu.capacity = properties->total_memory;
   return status;
@@ -192,9 +196,9 @@ MEMSLOPE_EXPORT void reportMemoryUsageToProfiler(void* block, std::int64_t chang
   constexpr std::int8_t cpu = 0;
   if (Gpu* const gpu = device.type != cpu ? use_gpu(device.type, device.index) : nullptr) {
     // PyTorch for ROCm may call its devices CUDA's.
-    if (!slot->counts_device_tensors &&
+    if (!process_state->counts_device_tensors &&
         (device.type != Gpu::cuda || is_in_library(__builtin_return_address(0), "libc10_hip")))
-      slot->uses_other_gpu = true;
+      process_state->uses_other_gpu = true;
     note_report(*gpu, block, change, allocated, reserved);
   }
   static constinit Next<decltype(reportMemoryUsageToProfiler), find_in_c10> next(
@@ -290,7 +294,7 @@ MEMSLOPE_EXPORT Status cudaFreeHost(void* block) {
 // Registered memory is already counted, in the layer that it was allocated in.
 MEMSLOPE_EXPORT Status cudaHostRegister(void* block, std::size_t size, unsigned flags) {
   notice_fork();
-  slot->registers_memory = true;
+  process_state->registers_memory = true;
   return MEMSLOPE_RUNTIME(cudaHostRegister, block, size, flags);
 }
 

@@ -42,7 +42,8 @@ void note_module(std::string_view path) {
   std::uintptr_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const char letter : path) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
   notice_fork();
-  if (seen.find(hash) == 0 && seen.insert(hash, 1, slot->probe_bytes)) ++slot->python_files_opened;
+  if (seen.find(hash) == 0 && seen.insert(hash, 1, process_state->probe_bytes))
+    ++process_state->python_files_opened;
 }
 
 bool is_directly_in_shm(std::string_view path) {
@@ -51,13 +52,13 @@ bool is_directly_in_shm(std::string_view path) {
 }
 
 int note_created(int file, const char* path) {
-  if (file < 0 || board == nullptr) return file;
+  if (file < 0 || shared_state == nullptr) return file;
   const KeptErrno kept;
   struct stat status{};
   struct stat folder{};
   if (fstat(file, &status) != 0 || stat(CreatedFiles::folder, &folder) != 0 || status.st_dev != folder.st_dev)
     return file;
-  CreatedFiles& created = board->created_files;
+  CreatedFiles& created = shared_state->created_files;
   if (!is_directly_in_shm(path)) created.in_subfolders = true;
   created.inodes[created.count++ % created.inodes.size()] = static_cast<CreatedFiles::Inode>(status.st_ino);
   return file;

@@ -30,14 +30,14 @@ template <typename Allocate>
 [[gnu::noinline]] void* allocate_slowly(std::size_t size, Allocate allocate) {
   if (!ready()) return own_block(size);
   void* const block = counted(allocate);
-  if (short_path_open && !this_thread.off_heap) this_thread.short_path = own_lane();
+  if (short_path_open && !this_thread.off_heap) this_thread.short_path = own_counters();
   return block;
 }
 
 template <typename Allocate>
 [[gnu::always_inline]] inline void* allocate_with(std::size_t size, Allocate allocate) {
-  Lane* const lane = short_path();
-  return lane != nullptr ? add_quickly(*lane, allocate()) : allocate_slowly(size, allocate);
+  ThreadCounters* const counts = short_path();
+  return counts != nullptr ? add_quickly(*counts, allocate()) : allocate_slowly(size, allocate);
 }
 
 [[gnu::noinline]] void* malloc_slowly(std::size_t size) {
@@ -62,17 +62,17 @@ std::size_t counted_size(void* block) {
 
 void* add(void* block) {
   const std::size_t size = counted_size(block);
-  count(&Lane::heap, static_cast<std::int64_t>(size));
-  count(&Lane::traffic, static_cast<std::int64_t>(size));
-  if (size >= large_block) slot->large_blocks.add(whole_pages(address_of(block), size));
+  count(&ThreadCounters::heap, static_cast<std::int64_t>(size));
+  count(&ThreadCounters::traffic, static_cast<std::int64_t>(size));
+  if (size >= large_block) process_state->large_blocks.add(whole_pages(address_of(block), size));
   return offer_for_sampling(block, size, Memory::heap);
 }
 
 void subtract(void* block) {
   withdraw_from_sampling(block);
   const std::size_t size = counted_size(block);
-  count(&Lane::heap, -static_cast<std::int64_t>(size));
-  if (size >= large_block) slot->large_blocks.remove(whole_pages(address_of(block), size));
+  count(&ThreadCounters::heap, -static_cast<std::int64_t>(size));
+  if (size >= large_block) process_state->large_blocks.remove(whole_pages(address_of(block), size));
 }
 
 [[gnu::noinline]] void free_slowly(void* block) {
@@ -118,8 +118,8 @@ using namespace memslope::probe;
 extern "C" {
 
 MEMSLOPE_EXPORT void* malloc(std::size_t size) noexcept {
-  Lane* const lane = short_path();
-  return lane != nullptr ? add_quickly(*lane, next.malloc(size)) : malloc_slowly(size);
+  ThreadCounters* const counts = short_path();
+  return counts != nullptr ? add_quickly(*counts, next.malloc(size)) : malloc_slowly(size);
 }
 
 MEMSLOPE_EXPORT void* calloc(std::size_t items, std::size_t size) noexcept {
@@ -128,8 +128,8 @@ MEMSLOPE_EXPORT void* calloc(std::size_t items, std::size_t size) noexcept {
 }
 
 MEMSLOPE_EXPORT void free(void* block) noexcept {
-  Lane* const lane = short_path();
-  lane != nullptr ? free_quickly(*lane, block) : free_slowly(block);
+  ThreadCounters* const counts = short_path();
+  counts != nullptr ? free_quickly(*counts, block) : free_slowly(block);
 }
 
 MEMSLOPE_EXPORT void* realloc(void* block, std::size_t size) noexcept {

@@ -69,8 +69,8 @@ void* recounted(void* block, bool frees, Resize resize) {
 // program that replaces neither malloc nor new.
 void open_short_path();
 
-inline Lane* short_path() {
-  return __builtin_expect(fork_mark.slot_is_ours, true) ? this_thread.short_path : nullptr;
+inline ThreadCounters* short_path() {
+  return __builtin_expect(fork_mark.state_is_ours, true) ? this_thread.short_path : nullptr;
 }
 
 // glibc's malloc_usable_size also reads the next block's header, which was a quarter of the probe's cost.
@@ -90,20 +90,20 @@ inline std::size_t size_in_glibc(const void* block) {
   return (header_of(block) & ~flags) - sizeof(std::size_t);
 }
 
-[[gnu::always_inline]] inline void* add_quickly(Lane& lane, void* block) {
+[[gnu::always_inline]] inline void* add_quickly(ThreadCounters& counts, void* block) {
   if (block == nullptr || !is_small(block)) [[unlikely]]
     return add(block);
   const auto size = static_cast<std::int64_t>(size_in_glibc(block));
-  count_alone(lane.heap, size);
-  count_alone(lane.traffic, size);
+  count_alone(counts.heap, size);
+  count_alone(counts.traffic, size);
   return offer_for_sampling(block, static_cast<std::size_t>(size), Memory::heap);
 }
 
-[[gnu::always_inline]] inline void free_quickly(Lane& lane, void* block) {
+[[gnu::always_inline]] inline void free_quickly(ThreadCounters& counts, void* block) {
   if (block == nullptr) return;
   if (is_own(block) || !is_small(block) || may_be_sampled(block)) [[unlikely]]
     return free_slowly(block);
-  count_alone(lane.heap, -static_cast<std::int64_t>(size_in_glibc(block)));
+  count_alone(counts.heap, -static_cast<std::int64_t>(size_in_glibc(block)));
   next.free(block);
 }
 

@@ -21,7 +21,7 @@ void* find_in(const char* library, const char* name) {
       library != nullptr && *library != '\0' ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (handle == nullptr) return nullptr;
   void* const found = dlsym(handle, name);
-  if (found != nullptr && !in_one_library(found, slot)) return found;
+  if (found != nullptr && !in_one_library(found, process_state)) return found;
   dlclose(handle);
   return nullptr;
 }

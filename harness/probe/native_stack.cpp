@@ -96,7 +96,7 @@ bool find_library(std::uintptr_t address) {
 void load_unwinder() {
   const OffHeap off_heap;
   FileName path{};
-  name_library(slot, path);
+  name_library(process_state, path);
   char* const name = std::strrchr(path.data(), '/') + 1;
   std::snprintf(name, static_cast<std::size_t>(path.end() - name), "libunwind.so.8");
   void* const library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
@@ -132,7 +132,7 @@ void add_native_frames(Stack& stack) {
     const std::uintptr_t call = next - 1;
     if (!find_library(call) || is_in_interpreter_loop(call)) break;
     const dl_phdr_info& library = state.library;
-    if (!holds(library, address_of(slot)))
+    if (!holds(library, address_of(process_state)))
       stack.add(call - library.dlpi_addr,
                 {*library.dlpi_name != '\0' ? library.dlpi_name : program_name.data()});
     goes_on = unwinder.step(&cursor) > 0;

@@ -31,8 +31,8 @@ using Quiet = const std::nothrow_t&;
 using Size = std::size_t;
 
 void* operator new(Size size) {
-  Lane* const lane = short_path();
-  void* const block = lane != nullptr ? add_quickly(*lane, next.malloc(size)) : malloc(size);
+  ThreadCounters* const counts = short_path();
+  void* const block = counts != nullptr ? add_quickly(*counts, next.malloc(size)) : malloc(size);
   return block != nullptr ? block : ask_runtime("_Znwm", size);
 }
 void* operator new(Size size, Align align) {
@@ -40,8 +40,8 @@ void* operator new(Size size, Align align) {
   return block != nullptr ? block : ask_runtime("_ZnwmSt11align_val_t", size, align);
 }
 void operator delete(void* block) noexcept {
-  Lane* const lane = short_path();
-  lane != nullptr ? free_quickly(*lane, block) : free(block);
+  ThreadCounters* const counts = short_path();
+  counts != nullptr ? free_quickly(*counts, block) : free(block);
 }
 void operator delete(void* block, Align) noexcept { free(block); }
 
@@ -61,8 +61,8 @@ void* operator new[](Size size, Align align, Quiet quiet) noexcept {
 }
 
 void operator delete(void* block, Size) noexcept {
-  Lane* const lane = short_path();
-  lane != nullptr ? free_quickly(*lane, block) : operator delete(block);
+  ThreadCounters* const counts = short_path();
+  counts != nullptr ? free_quickly(*counts, block) : operator delete(block);
 }
 void operator delete(void* block, Quiet) noexcept { operator delete(block); }
 void operator delete(void* block, Size, Align align) noexcept { operator delete(block, align); }

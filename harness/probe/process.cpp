@@ -1,4 +1,4 @@
-// Gives each process of the tree its slot, at start and after a fork.
+// Gives each process of the tree its ProcessState, at start and after a fork.
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -15,7 +15,7 @@
 namespace memslope::probe {
 namespace {
 
-constinit FileName board_path{};  // a copy: programs clear their environment
+constinit FileName shared_state_path{};  // a copy: programs clear their environment
 
 void* map_shared(int file, off_t offset, std::size_t size, void* where = nullptr) {
   void* const start = map_unseen(where, size, PROT_READ | PROT_WRITE,
@@ -24,12 +24,12 @@ void* map_shared(int file, off_t offset, std::size_t size, void* where = nullptr
 }
 
 // The checks guard against a path whose supervisor is gone, and whose process id is in use again.
-int open_board() {
+int open_shared_state() {
   std::array<char, 64> target{};
-  if (readlink(board_path.data(), target.data(), target.size() - 1) < 0 ||
+  if (readlink(shared_state_path.data(), target.data(), target.size() - 1) < 0 ||
       std::strstr(target.data(), "memfd:memslope") == nullptr)
     return -1;
-  const int file = open(board_path.data(), O_RDWR | O_CLOEXEC);
+  const int file = open(shared_state_path.data(), O_RDWR | O_CLOEXEC);
   if (file < 0) return -1;
   Layout layout{};
   if (read(file, &layout, sizeof(layout)) == sizeof(layout) && layout.signature == Layout::expected_signature)
@@ -38,9 +38,9 @@ int open_board() {
   return -1;
 }
 
-// After an exec the process keeps its slot; otherwise it takes the first without a living owner.
-std::optional<std::size_t> claim_slot() {
-  const auto owners = std::span(board->slot_owners).first(board->layout.slot_count);
+// After an exec the process keeps its ProcessState; otherwise it takes the first without a living owner.
+std::optional<std::size_t> claim_state() {
+  const auto owners = std::span(shared_state->state_owners).first(shared_state->layout.process_count);
   auto claimed = std::find(owners.begin(), owners.end(), this_process);
   if (claimed == owners.end()) {
     claimed = std::ranges::find_if(owners, [](std::atomic<pid_t>& entry) {
@@ -52,19 +52,19 @@ std::optional<std::size_t> claim_slot() {
   return claimed != owners.end() ? std::optional<std::size_t>(claimed - owners.begin()) : std::nullopt;
 }
 
-Slot* map_empty_slot(int file, Slot* where = nullptr) {
-  const auto index = claim_slot();
+ProcessState* map_empty_state(int file, ProcessState* where = nullptr) {
+  const auto index = claim_state();
   if (!index) return nullptr;
-  const off_t offset = slot_offset(board->layout, *index);
-  const std::size_t size = board->layout.slot_bytes;
+  const off_t offset = state_offset(shared_state->layout, *index);
+  const std::size_t size = shared_state->layout.state_bytes;
   void* const memory = map_shared(file, offset, size, where);
   if (memory != nullptr &&
       fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, static_cast<off_t>(size)) != 0)
     std::memset(memory, 0, size);
-  return static_cast<Slot*>(memory);
+  return static_cast<ProcessState*>(memory);
 }
 
-bool slots_hold_ranges() { return board->layout.slot_bytes == sizeof(Slot); }
+bool states_hold_ranges() { return shared_state->layout.state_bytes == sizeof(ProcessState); }
 
 std::int64_t anonymous_bytes(int process) {
   std::array<char, 128> text{};
@@ -77,11 +77,11 @@ std::int64_t anonymous_bytes(int process) {
 }
 
 Bytes untouched_in_large_blocks(int process) {
-  const std::size_t capacity = slot->large_blocks.capacity();
+  const std::size_t capacity = process_state->large_blocks.capacity();
   if (capacity == 0) return 0;
   auto* const room = static_cast<Range*>(zeroed_pages(capacity * sizeof(Range)));
   if (room == nullptr) return std::nullopt;
-  const Bytes bytes = untouched_bytes(process, slot->large_blocks.ranges({room, capacity}));
+  const Bytes bytes = untouched_bytes(process, process_state->large_blocks.ranges({room, capacity}));
   unmap_unseen(room, capacity * sizeof(Range));
   return bytes;
 }
@@ -89,39 +89,43 @@ Bytes untouched_in_large_blocks(int process) {
 void note_inheritance(bool with_ranges) {
   const ProcessFile process(AT_FDCWD, "/proc/self");
   if (with_ranges) {
-    const auto mapped = resident_bytes(process.get(), slot->mappings.ranges());
+    const auto mapped = resident_bytes(process.get(), process_state->mappings.ranges());
     const auto untouched = untouched_in_large_blocks(process.get());
-    slot->mapped_at_fork = mapped.value_or(0);
-    slot->untouched_at_fork = untouched.value_or(0);
-    slot->knows_ranges = mapped && untouched && !slot->large_blocks.overflowed();
+    process_state->mapped_at_fork = mapped.value_or(0);
+    process_state->untouched_at_fork = untouched.value_or(0);
+    process_state->knows_ranges = mapped && untouched && !process_state->large_blocks.overflowed();
   }
-  slot->anonymous_at_fork = anonymous_bytes(process.get());
+  process_state->anonymous_at_fork = anonymous_bytes(process.get());
 }
 
 void after_fork_in_child() {
   // A kernel before 4.14 does not clear the mark.
-  if (!fork_mark.slot_is_ours || this_process != getpid()) attach_forked_child();
+  if (!fork_mark.state_is_ours || this_process != getpid()) attach_forked_child();
   drop_saved_ranges();
 }
 
 // In one move, since threads may be running already.
-void move_into(Slot* shared) {
+void move_into(ProcessState* shared) {
   const RangeLock lock;
-  std::memcpy(static_cast<void*>(shared), static_cast<void*>(slot), offsetof(Slot, lanes));
-  const auto lanes = std::span(slot->lanes).first(slot->last_lane_used + 1);
-  std::memcpy(static_cast<void*>(shared->lanes.data()), static_cast<void*>(lanes.data()), lanes.size_bytes());
-  if (lock && slots_hold_ranges()) {
-    slot->mappings.copy_to(shared->mappings);
-    slot->large_blocks.copy_to(shared->large_blocks);
+  std::memcpy(static_cast<void*>(shared), static_cast<void*>(process_state),
+              offsetof(ProcessState, thread_counters));
+  const auto thread_counters =
+      std::span(process_state->thread_counters).first(process_state->last_counters_used + 1);
+  std::memcpy(static_cast<void*>(shared->thread_counters.data()), static_cast<void*>(thread_counters.data()),
+              thread_counters.size_bytes());
+  if (lock && states_hold_ranges()) {
+    process_state->mappings.copy_to(shared->mappings);
+    process_state->large_blocks.copy_to(shared->large_blocks);
     shared->knows_ranges = true;
   }
-  const std::size_t size = board->layout.slot_bytes;
-  if (syscall(SYS_mremap, shared, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, slot) == -1)
+  const std::size_t size = shared_state->layout.state_bytes;
+  if (syscall(SYS_mremap, shared, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, process_state) == -1)
     shared->identity = {};
-  note_lanes_taken();
+  note_counters_taken();
 }
 
-// Other libraries' constructors run first and already allocate, which is why the slot starts out private.
+// Other libraries' constructors run first and already allocate, which is why the ProcessState starts out
+// private.
 __attribute__((constructor)) void attach() {
   const KeptErrno kept;
   resolve_allocator();
@@ -131,56 +135,58 @@ __attribute__((constructor)) void attach() {
   add_static_data();
   struct stat executable{};
   if (stat("/proc/self/exe", &executable) == 0) identity.executable = executable.st_ino;
-  identity.slot_address = address_of(slot);
-  slot->identity = identity;
+  identity.state_address = address_of(process_state);
+  process_state->identity = identity;
 
-  if (const char* path = std::getenv(board_variable))
-    std::snprintf(board_path.data(), board_path.size(), "%s", path);
-  if (const int file = open_board(); file >= 0) {
-    board = static_cast<Board*>(map_shared(file, 0, sizeof(Board)));
-    if (Slot* const shared = board != nullptr ? map_empty_slot(file) : nullptr) move_into(shared);
+  if (const char* path = std::getenv(shared_state_variable))
+    std::snprintf(shared_state_path.data(), shared_state_path.size(), "%s", path);
+  if (const int file = open_shared_state(); file >= 0) {
+    shared_state = static_cast<SharedState*>(map_shared(file, 0, sizeof(SharedState)));
+    if (ProcessState* const shared = shared_state != nullptr ? map_empty_state(file) : nullptr)
+      move_into(shared);
     close(file);
   }
-  slot->knows_ranges ? start_sampling() : give_up_ranges();
+  process_state->knows_ranges ? start_sampling() : give_up_ranges();
 }
 
 }  // namespace
 
 constinit thread_local ThreadState this_thread{};
-constinit Slot slot_memory{};
+constinit ProcessState state_memory{};
 constinit Identity identity{};
 constinit ForkMark fork_mark{};
-constinit Board* board = nullptr;
+constinit SharedState* shared_state = nullptr;
 constinit pid_t this_process = 0;
 
 void follow_forks() {
   const KeptErrno kept;
   this_process = getpid();
-  fork_mark.slot_is_ours = true;
+  fork_mark.state_is_ours = true;
   madvise(&fork_mark, sizeof(fork_mark), MADV_WIPEONFORK);
   pthread_atfork(save_ranges, drop_saved_ranges, after_fork_in_child);
 }
 
-// The new slot takes the old one's address, so an update that the fork interrupted ends in the right one.
+// The new ProcessState takes the old one's address, so an update that the fork interrupted ends in the right
+// one.
 void attach_forked_child() {
   if (this_process == 0) return;  // the probe has not started yet
   const KeptErrno kept;
   const BlockedSignals blocked;
-  if (fork_mark.slot_is_ours && this_process == getpid()) return;  // a signal handler came first
-  fork_mark.slot_is_ours = true;
+  if (fork_mark.state_is_ours && this_process == getpid()) return;  // a signal handler came first
+  fork_mark.state_is_ours = true;
   this_process = getpid();
 
-  const int file = board != nullptr ? open_board() : -1;
-  const bool attached = file >= 0 && map_empty_slot(file, slot) != nullptr;
+  const int file = shared_state != nullptr ? open_shared_state() : -1;
+  const bool attached = file >= 0 && map_empty_state(file, process_state) != nullptr;
   if (file >= 0) close(file);
-  if (!attached) zeroed_pages(sizeof(Slot), MAP_FIXED, slot);
+  if (!attached) zeroed_pages(sizeof(ProcessState), MAP_FIXED, process_state);
 
-  free_other_lanes();
-  note_lanes_taken();
+  free_other_counters();
+  note_counters_taken();
   const bool has_ranges = inherit_saved_ranges();
   if (attached) note_inheritance(has_ranges);
-  if (board != nullptr && !slot->knows_ranges) give_up_ranges();
-  slot->identity = identity;
+  if (shared_state != nullptr && !process_state->knows_ranges) give_up_ranges();
+  process_state->identity = identity;
   restart_sampling_in_child(attached);
 }
 

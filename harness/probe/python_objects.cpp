@@ -59,17 +59,18 @@ void call_soon() {
   notice_fork();
   if (!is_python_running()) return;
   // In the middle of an allocation the copy may crash, so that is for a main thread that only waits.
-  slot->census.state == CensusDesk::State::overdue ? fork_for_census() : call_soon<fork_for_census>();
+  process_state->census.state == CensusMailbox::State::overdue ? fork_for_census()
+                                                               : call_soon<fork_for_census>();
 }
 
 [[gnu::always_inline]] inline void look_for_request() {
-  if (slot->census.is_wanted()) [[unlikely]]
+  if (process_state->census.is_wanted()) [[unlikely]]
     answer_request();
 }
 
 [[gnu::always_inline]] inline void* add_object(void* block, std::size_t size) {
   if (size == 0) return block;
-  count(&Lane::heap, static_cast<std::int64_t>(size));
+  count(&ThreadCounters::heap, static_cast<std::int64_t>(size));
   return offer_for_sampling(block, size, Memory::objects);
 }
 
@@ -83,7 +84,7 @@ void call_soon() {
 [[gnu::always_inline]] inline std::size_t subtract_object(const void* block) {
   const std::size_t size = size_classes.size_of(block);
   if (size == 0) return 0;
-  count(&Lane::heap, -static_cast<std::int64_t>(size));
+  count(&ThreadCounters::heap, -static_cast<std::int64_t>(size));
   withdraw_from_sampling(block);
   return size;
 }
@@ -151,20 +152,20 @@ void wrap_arenas() {
 void wrap_allocators() {
   const char* const known = allocator_name != nullptr ? allocator_name() : nullptr;
   const std::string_view name = known != nullptr ? known : "";
-  if (name.starts_with("pymalloc") && slot->identity.counts_heap) {
+  if (name.starts_with("pymalloc") && process_state->identity.counts_heap) {
     debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
     largest_counted = SizeClasses::largest_block;
     for (const void* arena : first_arenas) {
       if (arena != nullptr) leave_out(arena);
     }
   }
-  if (largest_counted > 0 || board->sampling.takes_censuses) {
+  if (largest_counted > 0 || shared_state->sampling.takes_censuses) {
     wrap<buffers>();
     wrap<objects>();
   }
   is_wrapped = true;
   notice_fork();
-  slot->census.has_python = true;
+  process_state->census.has_python = true;
 }
 
 }  // namespace

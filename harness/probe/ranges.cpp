@@ -78,16 +78,16 @@ RangeLock::~RangeLock() {
 
 void give_up_ranges() {
   given_up = true;
-  slot->knows_ranges = false;
+  process_state->knows_ranges = false;
 }
 
 void change_mappings(void (RangeSet::*how)(Range), Range range) {
-  if (const RangeLock lock; lock) (slot->mappings.*how)(range);
+  if (const RangeLock lock; lock) (process_state->mappings.*how)(range);
 }
 
 bool is_noted_mapping(const void* address) {
   const RangeLock lock;
-  return lock && slot->mappings.contains(address_of(address));
+  return lock && process_state->mappings.contains(address_of(address));
 }
 
 // The lock is not held across the fork, which waits for locks of the allocator that a stopped thread may
@@ -101,8 +101,8 @@ void save_ranges() {
   copy->outer = std::exchange(saved, copy);
   copy->whole = static_cast<bool>(lock);
   if (!lock) return;
-  slot->mappings.copy_to(copy->mappings);
-  slot->large_blocks.copy_to(copy->large_blocks);
+  process_state->mappings.copy_to(copy->mappings);
+  process_state->large_blocks.copy_to(copy->large_blocks);
 }
 
 void drop_saved_ranges() {
@@ -113,8 +113,8 @@ bool inherit_saved_ranges() {
   turn = 0;  // its holder may not have come along
   given_up = saved == nullptr || !saved->whole;
   if (given_up) return false;
-  saved->mappings.copy_to(slot->mappings);
-  saved->large_blocks.copy_to(slot->large_blocks);
+  saved->mappings.copy_to(process_state->mappings);
+  saved->large_blocks.copy_to(process_state->large_blocks);
   return true;
 }
 

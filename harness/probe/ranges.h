@@ -1,4 +1,4 @@
-// The probe's only lock, which guards the mappings, and how a slot's ranges reach a forked child.
+// The probe's only lock, which guards the mappings, and how a ProcessState's ranges reach a forked child.
 #pragma once
 
 #include "probe/state.h"
@@ -35,7 +35,7 @@ class RangeLock {
 
 void give_up_ranges();
 
-// The parent goes on changing its shared slot, so the child needs a copy from before the fork.
+// The parent goes on changing its shared ProcessState, so the child needs a copy from before the fork.
 void save_ranges();
 void drop_saved_ranges();
 bool inherit_saved_ranges();

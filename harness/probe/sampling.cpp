@@ -65,10 +65,10 @@ double chance_of(std::size_t size, double distance) {
 // Resident from the first sample on, or they would look like slow growth.
 void touch_tables() {
   for (std::size_t index = 0; index < sample_filter.size(); index += 4096) sample_filter[index] += 0;
-  slot->sites.new_sites.fill(0);
+  process_state->sites.new_sites.fill(0);
   recent_sites.fill({});
-  slot->probe_bytes += sizeof(sample_filter) + sizeof(recent_sites) + sizeof(SiteLog::new_sites);
-  slot->sites.began = static_cast<std::int64_t>(now() * 1e9);
+  process_state->probe_bytes += sizeof(sample_filter) + sizeof(recent_sites) + sizeof(SiteLog::new_sites);
+  process_state->sites.began = static_cast<std::int64_t>(now() * 1e9);
 }
 
 // Counted from one; zero if there is no room to describe a new one.
@@ -78,13 +78,13 @@ std::size_t site_of_stack(Memory memory) {
   add_python_frames(stack);
   const std::uintptr_t hash = (stack.hash() + static_cast<std::uintptr_t>(memory)) | 1ULL << 63U;
   if (const std::size_t known = sampler.sites_by_hash.find(hash)) return known;
-  SiteLog& log = slot->sites;
+  SiteLog& log = process_state->sites;
   const SiteHeader header{static_cast<std::uint32_t>(stack.bytes().size()),
                           static_cast<std::uint32_t>(memory)};
   std::uint64_t end = log.written;
   if (sampler.sites == SiteLog::most_sites ||
       end + sizeof(header) + header.bytes > log.read + log.new_sites.size() ||
-      !sampler.sites_by_hash.insert(hash, sampler.sites + 1, slot->probe_bytes))
+      !sampler.sites_by_hash.insert(hash, sampler.sites + 1, process_state->probe_bytes))
     return 0;
   for (const auto part : {std::span(reinterpret_cast<const char*>(&header), sizeof(header)), stack.bytes()}) {
     for (const char byte : part) log.new_sites[end++ % log.new_sites.size()] = byte;
@@ -118,17 +118,17 @@ void count_sample(const void* block, Sample sample, int sign) {
   change_filter(block, sign);
   if (sample.forks != forks) return;
   sampler.paces[sample.memory].live_samples += sign;
-  slot->sites.live_bytes[sample.site] += sign * static_cast<std::int64_t>(sample.bytes);
+  process_state->sites.live_bytes[sample.site] += sign * static_cast<std::int64_t>(sample.bytes);
 }
 
 void take_sample(const void* block, std::size_t size, double chance, Memory memory) {
-  if (slot->sites.began == 0) touch_tables();
+  if (process_state->sites.began == 0) touch_tables();
   const std::size_t site = site_of(size, memory);
   if (site == 0) return;
   const auto bytes = static_cast<std::uint64_t>(static_cast<double>(size) / chance);
   const Sample sample{site - 1, static_cast<std::uint64_t>(memory), forks, bytes};
   withdraw_from_sampling(block);  // it may have been freed by a call that the probe does not see
-  if (samples.insert(address_of(block), std::bit_cast<std::size_t>(sample), slot->probe_bytes))
+  if (samples.insert(address_of(block), std::bit_cast<std::size_t>(sample), process_state->probe_bytes))
     count_sample(block, sample, 1);
 }
 
@@ -172,7 +172,7 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   if (sampler.is_taken.exchange(true)) return block;
   take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
   follow_python_objects();
-  sampler.paces[kind].charge(time, now() - time, board->sampling.share_of_time);
+  sampler.paces[kind].charge(time, now() - time, shared_state->sampling.share_of_time);
   sampler.is_taken = false;
   return block;
 }
@@ -184,20 +184,20 @@ void drop_sample(const void* block) {
 }
 
 void start_sampling() {
-  if (board->sampling.share_of_time == 0) return;
+  if (shared_state->sampling.share_of_time == 0) return;
   load_unwinder();
   find_python();
   pthread_atfork(before_fork, after_fork_in_parent, nullptr);
   is_sampling = true;
 }
 
-void restart_sampling_in_child(bool has_slot) {
+void restart_sampling_in_child(bool has_state) {
   if (!is_sampling) return;
   keep_unwinder_in_child(std::exchange(holds_over_fork, false) || !sampler.is_taken);
   new (&sampler) Sampler();
   forks = (forks + 1) % 64;
-  is_sampling = has_slot;
-  slot->census.has_python = follows_python_objects();
+  is_sampling = has_state;
+  process_state->census.has_python = follows_python_objects();
 }
 
 }  // namespace memslope::probe

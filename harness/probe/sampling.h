@@ -39,7 +39,7 @@ inline void withdraw_from_sampling(const void* block) {
 constexpr unsigned bit_for(Memory memory) { return 1U << static_cast<unsigned>(memory); }
 
 void start_sampling();
-void restart_sampling_in_child(bool has_slot);
+void restart_sampling_in_child(bool has_state);
 
 }  // namespace memslope::probe
 #pragma GCC visibility pop

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <ctime>
 
-#include "probe/board.h"
+#include "probe/shared_state.h"
 
 #define MEMSLOPE_EXPORT __attribute__((visibility("default")))
 
@@ -18,9 +18,9 @@ struct Countdown {
 };
 
 struct ThreadState {
-  Lane* lane;        // null until the first allocation
-  Lane* short_path;  // the same, while heap.h's short path is open to this thread
-  bool busy;         // inside the allocator, whose own calls are not the program's
+  ThreadCounters* counts;      // null until the first allocation
+  ThreadCounters* short_path;  // the same, while heap.h's short path is open to this thread
+  bool busy;                   // inside the allocator, whose own calls are not the program's
   bool off_heap;  // in the probe's look-ups: one more block on the program's heap can change how it fragments
   void* last_aligned_block;
   double last_step_end;
@@ -32,18 +32,19 @@ struct ThreadState {
 // The initial-exec model never allocates.
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
-// The process's part of the board is mapped over this. It stays private if the process cannot attach.
-extern constinit Slot slot_memory;
-inline constexpr Slot* slot = &slot_memory;
-inline constexpr Lane* common_lane = slot_memory.lanes.data();  // for threads that have none of their own
+// The process's part of the shared state is mapped over this. It stays private if the process cannot attach.
+extern constinit ProcessState state_memory;
+inline constexpr ProcessState* process_state = &state_memory;
+inline constexpr ThreadCounters* common_counters =
+    state_memory.thread_counters.data();  // for threads that have none of their own
 
-extern constinit Board* board;  // null without a supervisor
+extern constinit SharedState* shared_state;  // null without a supervisor
 extern constinit pid_t this_process;
-extern constinit Identity identity;  // for a child, which may find its parent's slot in other hands
+extern constinit Identity identity;  // for a child, which may find its parent's ProcessState in other hands
 
 // The kernel clears this page in a child, however it was forked.
 struct alignas(largest_page) ForkMark {
-  bool slot_is_ours;
+  bool state_is_ours;
 };
 extern constinit ForkMark fork_mark;
 
@@ -66,19 +67,21 @@ struct OffHeap : Set<&ThreadState::off_heap, true>, Set<&ThreadState::short_path
 void follow_forks();
 void attach_forked_child();
 
-// Call it before writing to the slot: _Fork and the bare system call run no fork handlers.
+// Call it before writing to the ProcessState: _Fork and the bare system call run no fork handlers.
 inline void notice_fork() {
-  if (!fork_mark.slot_is_ours) [[unlikely]]
+  if (!fork_mark.state_is_ours) [[unlikely]]
     attach_forked_child();
 }
 
 // threads.cpp
 void follow_threads();
-void claim_lane();
-void note_lanes_taken();
-void free_other_lanes();
+void claim_counters();
+void note_counters_taken();
+void free_other_counters();
 
-inline Lane* own_lane() { return this_thread.lane != common_lane ? this_thread.lane : nullptr; }
+inline ThreadCounters* own_counters() {
+  return this_thread.counts != common_counters ? this_thread.counts : nullptr;
+}
 
 // One instruction, so that no signal handler comes between the load and the store, and not a locked one.
 inline void count_alone(std::atomic<std::int64_t>& total, std::int64_t bytes) {
@@ -89,14 +92,14 @@ inline void count_alone(std::atomic<std::int64_t>& total, std::int64_t bytes) {
 #endif
 }
 
-inline void count(std::atomic<std::int64_t> Lane::* counter, std::int64_t bytes) {
+inline void count(std::atomic<std::int64_t> ThreadCounters::* counter, std::int64_t bytes) {
   notice_fork();
-  if (this_thread.lane == nullptr) [[unlikely]]
-    claim_lane();
-  if (Lane* const lane = own_lane()) [[likely]] {
-    count_alone(lane->*counter, bytes);
+  if (this_thread.counts == nullptr) [[unlikely]]
+    claim_counters();
+  if (ThreadCounters* const counts = own_counters()) [[likely]] {
+    count_alone(counts->*counter, bytes);
   } else {
-    (common_lane->*counter).fetch_add(bytes, std::memory_order_relaxed);
+    (common_counters->*counter).fetch_add(bytes, std::memory_order_relaxed);
   }
 }
 

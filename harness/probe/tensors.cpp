@@ -18,7 +18,7 @@ constexpr const char* alloc_symbol = "_ZN3c109alloc_cpuEm";
   void* const allocate = find_in_c10(alloc_symbol);
   notice_fork();
   name_library(allocate, identity.c10_library);
-  slot->identity.c10_library = identity.c10_library;
+  process_state->identity.c10_library = identity.c10_library;
   ignore_mappings_from(allocate);  // it may have an allocator built in
   next_alloc = reinterpret_cast<void* (*)(std::size_t)>(allocate);
 }
@@ -30,10 +30,10 @@ __attribute__((constructor)) void resolve_linked_c10() {
 
 // malloc counts a tensor's block as heap, so each change here takes it out again.
 [[gnu::always_inline]] inline void move_to_tensors(void* data, std::size_t size, std::int64_t sign) {
-  count(&Lane::tensors, sign * static_cast<std::int64_t>(size));
+  count(&ThreadCounters::tensors, sign * static_cast<std::int64_t>(size));
   if (!tensors_use_malloc) return;
   const std::size_t usable = next.is_glibc && is_small(data) ? size_in_glibc(data) : counted_size(data);
-  count(&Lane::heap, -sign * static_cast<std::int64_t>(usable));
+  count(&ThreadCounters::heap, -sign * static_cast<std::int64_t>(usable));
 }
 
 // A failure is an exception, which leaves the heap unsampled until the thread's next tensor.
@@ -65,16 +65,16 @@ MEMSLOPE_EXPORT void* alloc_cpu(std::size_t size) {
   if (data == nullptr) return data;
   notice_fork();
   if (data == this_thread.last_aligned_block) {
-    note(slot->tensor_from_malloc);
+    note(process_state->tensor_from_malloc);
     note(tensors_use_malloc);
   } else {
-    note(slot->tensor_from_elsewhere);
-    count(&Lane::traffic, static_cast<std::int64_t>(size));
+    note(process_state->tensor_from_elsewhere);
+    count(&ThreadCounters::traffic, static_cast<std::int64_t>(size));
   }
-  if (sizes.insert(address_of(data), size, slot->probe_bytes)) {
+  if (sizes.insert(address_of(data), size, process_state->probe_bytes)) {
     move_to_tensors(data, size, 1);
   } else {
-    slot->lost_tensors = true;
+    process_state->lost_tensors = true;
   }
   return offer_for_sampling(data, size, Memory::tensors);
 }

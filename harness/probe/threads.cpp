@@ -1,5 +1,5 @@
-// Lends each thread a lane, and counts its stack as mapped memory: glibc maps it by a call that cannot be
-// interposed.
+// Lends each thread a ThreadCounters, and counts its stack as mapped memory: glibc maps it by a call that
+// cannot be interposed.
 #include <pthread.h>
 
 #include <utility>
@@ -19,26 +19,29 @@ struct Launch {
 
 constinit std::array<Launch, 1024> launches{};
 constinit pthread_key_t exit_key;
-constinit std::array<std::atomic<bool>, std::tuple_size_v<decltype(Slot::lanes)>> lanes_taken{};
+constinit std::array<std::atomic<bool>, std::tuple_size_v<decltype(ProcessState::thread_counters)>>
+    counters_taken{};
 constinit thread_local Range stack __attribute__((tls_model("initial-exec"))){};
 
 constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next("pthread_create");
 
 __attribute__((constructor)) void find_original() { next.get(); }
 
-void note_lane_used(std::size_t index) {
-  std::size_t last = slot->last_lane_used;
-  while (last < index && !slot->last_lane_used.compare_exchange_weak(last, index)) {
+void note_counters_used(std::size_t index) {
+  std::size_t last = process_state->last_counters_used;
+  while (last < index && !process_state->last_counters_used.compare_exchange_weak(last, index)) {
   }
 }
 
-std::size_t index_of(const Lane* lane) { return static_cast<std::size_t>(lane - common_lane); }
+std::size_t index_of(const ThreadCounters* counts) {
+  return static_cast<std::size_t>(counts - common_counters);
+}
 
 void end_thread(void* /*unused*/) {
   this_thread.short_path = nullptr;
   // Other destructors may still allocate.
-  if (const Lane* const lane = std::exchange(this_thread.lane, common_lane))
-    lanes_taken[index_of(lane)] = false;
+  if (const ThreadCounters* const counts = std::exchange(this_thread.counts, common_counters))
+    counters_taken[index_of(counts)] = false;
 
   // glibc releases all but the top of a finished thread's stack, and keeps that until the thread is joined.
   constexpr std::uintptr_t kept = std::uintptr_t{64} * 1024;
@@ -76,24 +79,24 @@ std::size_t stack_size_for(const pthread_attr_t* attributes) {
 
 void follow_threads() { pthread_key_create(&exit_key, end_thread); }
 
-void claim_lane() {
-  auto* const vacant = std::find_if(lanes_taken.begin() + 1, lanes_taken.end(),
+void claim_counters() {
+  auto* const vacant = std::find_if(counters_taken.begin() + 1, counters_taken.end(),
                                     [](auto& taken) { return !taken && !taken.exchange(true); });
-  const auto index = static_cast<std::size_t>(vacant - lanes_taken.begin()) % lanes_taken.size();
-  note_lane_used(index);
-  this_thread.lane = &slot->lanes[index];
+  const auto index = static_cast<std::size_t>(vacant - counters_taken.begin()) % counters_taken.size();
+  note_counters_used(index);
+  this_thread.counts = &process_state->thread_counters[index];
   pthread_setspecific(exit_key, &stack);
 }
 
-void note_lanes_taken() {
-  for (std::size_t index = 0; index < lanes_taken.size(); ++index) {
-    if (lanes_taken[index]) note_lane_used(index);
+void note_counters_taken() {
+  for (std::size_t index = 0; index < counters_taken.size(); ++index) {
+    if (counters_taken[index]) note_counters_used(index);
   }
 }
 
-void free_other_lanes() {
-  for (auto& taken : lanes_taken) taken = false;
-  if (this_thread.lane != nullptr) lanes_taken[index_of(this_thread.lane)] = true;
+void free_other_counters() {
+  for (auto& taken : counters_taken) taken = false;
+  if (this_thread.counts != nullptr) counters_taken[index_of(this_thread.counts)] = true;
 }
 
 }  // namespace memslope::probe

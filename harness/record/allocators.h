@@ -29,8 +29,8 @@ inline constexpr std::array<KnownAllocator, 6> known_allocators = {{
 inline constexpr std::string_view builtin_allocator = "builtin";
 
 // One of each family.
-inline Words default_allocators() {
-  Words names;
+inline Strings default_allocators() {
+  Strings names;
   for (const KnownAllocator& known : known_allocators) add_once(names, std::string(known.family));
   return names;
 }

@@ -32,7 +32,7 @@ void fields(Series& value, auto& field) {
   field.required("slope", value.slope);
   field("judged", value.judged);
   field("released", value.released);
-  field("passing", value.passing);
+  field("passing", value.transient_rise);
   field.always("detectable_slope", value.detectable_slope);
   field("early_slope", value.early_slope);
   field.always("warmup", value.warmup);

@@ -10,8 +10,8 @@ namespace {
 
 // The members of a JSON object as a record has them: no blanks, and a line for each item of a list. It works
 // on the text, since releases have differed in the last digits that they write of a number.
-Words members_in(std::string_view json) {
-  Words members(1);
+Strings members_in(std::string_view json) {
+  Strings members(1);
   std::string open;  // brackets
   bool in_string = false;
   for (std::size_t at = json.find('{'); at < json.size(); ++at) {
@@ -39,7 +39,7 @@ Words members_in(std::string_view json) {
 }
 
 std::string content_of(std::string_view json) {
-  Words members = members_in(json);
+  Strings members = members_in(json);
   std::erase_if(members, [](const auto& text) {
     return text.starts_with("\"format\":") || text.starts_with("\"id\":");
   });

@@ -14,7 +14,7 @@ Repeats measured(Repeats cells) {
 }
 
 std::string setting_label(const Facts& environment) {
-  Words words = {"libtorch " + torch_of(environment)};
+  Strings words = {"libtorch " + torch_of(environment)};
   for (const auto& [name, value] : environment) {
     if (name.starts_with("env ")) words.push_back(name.substr(4) + "=" + value);
     if ((name == "threads" && value != "1") || (name == "pinned" && value == "cuda"))

@@ -14,7 +14,7 @@ inline constexpr std::size_t recorded_samples = 128;
 
 enum class Axis { step, second };
 
-struct Series : Course {
+struct Series : TrendVerdict {
   Unit unit = Unit::bytes;
   Points samples;
 };

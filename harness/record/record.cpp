@@ -41,7 +41,7 @@ std::string torch_source(const Facts& environment) {
   if (environment.contains("libtorch_source")) return environment.at("libtorch_source");
   // Before records had that fact, every pinned environment was conda's.
   const bool is_of_a_case = environment.contains("seed");
-  return is_of_a_case && !has(Words{"", "no", "wheel"}, lookup(environment, "pinned")) ? "conda" : "";
+  return is_of_a_case && !has(Strings{"", "no", "wheel"}, lookup(environment, "pinned")) ? "conda" : "";
 }
 
 std::string torch_of(const Facts& environment) {

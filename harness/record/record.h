@@ -32,7 +32,7 @@ struct Lead {
   std::string case_id;
   std::string title;
   Layer layer = Layer::footprint;
-  Words remedies;
+  Strings remedies;
   std::optional<Cause> cause;  // the first release went by the layer alone
 };
 
@@ -45,7 +45,7 @@ struct Record {
   std::vector<Comparison> comparisons;
   std::vector<Part> parts;
   std::vector<Lead> leads;
-  Words advice;  // a sentence and a command, or nothing
+  Strings advice;  // a sentence and a command, or nothing
 
   // Returns its key.
   std::string add_environment(const Facts& facts);

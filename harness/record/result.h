@@ -15,7 +15,7 @@ struct Prose {
   std::string verdict;
   std::string reason;
   std::vector<CheckProse> checks;  // one for each of the judgement's
-  Words notes;
+  Strings notes;
 };
 
 // Each part is made from those above it, and not changed afterwards.

@@ -42,7 +42,7 @@ struct WatchedRun {
 struct FittedLog {
   std::string column;
   std::size_t values = 0;
-  Words assumptions;  // the reader's own account of what it guessed or left out
+  Strings assumptions;  // the reader's own account of what it guessed or left out
 };
 
 using Subject = std::variant<CorpusCell, WatchedRun, FittedLog>;

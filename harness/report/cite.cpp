@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "report/conclusion.h"
+#include "report/corpus/conclusion.h"
 #include "report/pages.h"
 #include "report/repeat_command.h"
 #include "report/report.h"
@@ -25,7 +25,7 @@ void add_repeat_commands(Document& document, const Record& record, const Tallies
       fmt::format("To repeat this, {} memslope{}", where, repository.empty() ? "" : " (" + repository + ")");
   for (const auto& [commit, of_commit] :
        grouped(tallies, [&](const Tally& tally) { return fact_of(tally, "commit"); })) {
-    Words commands;
+    Strings commands;
     for (const auto& [setting, alike] : grouped(of_commit, &Tally::setting)) {
       add_once(commands,
                repeat_command(record, runs_in(alike)) +

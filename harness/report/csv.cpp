@@ -34,7 +34,7 @@ std::string to_csv(const Record& record) {
     const Facts& environment = record.environment_of(result);
     const Observation& observed = result.observed;
     const CorpusCell* cell = result.cell();
-    Words texts = {result.id, "", "", "", result.allocator(), ""};
+    Strings texts = {result.id, "", "", "", result.allocator(), ""};
     if (cell != nullptr)
       texts = {result.id,       cell->case_id,         cell->variant, name_of(cell->device),
                cell->allocator, name_of(cell->profile)};

@@ -9,7 +9,7 @@ namespace memslope {
 namespace {
 
 std::string detail_of(const CellChange& cell) {
-  Words parts;
+  Strings parts;
   for (const FigureChange& each : cell.figures) {
     const auto format = [&](double value) { return format_figure(value, each.figure, each.unit, each.axis); };
     parts.push_back(fmt::format("{} {}: {} to {}", name_of(each.layer), words_for(each.figure),
@@ -26,9 +26,9 @@ std::string detail_of(const CellChange& cell) {
 
 std::string render(const Difference& difference, Format format) {
   std::map<Change, int> counts;
-  std::vector<Words> changes = {{"cell", "change", "detail"}};
+  std::vector<Strings> changes = {{"cell", "change", "detail"}};
   // A nightly leg lacks hundreds of cells, which would bury its few changes.
-  std::vector<Words> folded = {{"cell", "change"}};
+  std::vector<Strings> folded = {{"cell", "change"}};
   int skipped = 0;
   for (const CellChange& cell : difference.cells) {
     ++counts[cell.change];
@@ -39,7 +39,7 @@ std::string render(const Difference& difference, Format format) {
     else if (cell.change != Change::unchanged)
       changes.push_back({cell.cell, words_for(cell.change), detail_of(cell)});
   }
-  Words totals;
+  Strings totals;
   for (const auto& [change, count] : counts) totals.push_back(fmt::format("{} {}", count, words_for(change)));
 
   Document document;
@@ -57,7 +57,7 @@ std::string render(const Difference& difference, Format format) {
                   "differs by a factor of {}, "
                   "or a peak by a factor of {} and {}.",
                   least_slope_ratio, least_peak_ratio, format_amount(least_peak_difference)));
-  std::vector<Words> facts = {{"environment", "old", "new"}};
+  std::vector<Strings> facts = {{"environment", "old", "new"}};
   for (const auto& [name, before, after] : difference.environment) facts.push_back({name, before, after});
   document.table(facts);
   if (difference.environment.empty()) document.paragraph("The environments are the same.");

@@ -33,7 +33,7 @@ std::string steepest_growth(const Result& result) {
   if (live != growing.end()) layers.push_back(*live);
   add_once(layers, growing.empty() ? result.observed.main_layer().value() : growing.front());
   if (has(growing, Layer::descriptors)) add_once(layers, Layer::descriptors);
-  Words parts;
+  Strings parts;
   for (const Layer layer : layers) {
     const Series* series = result.observed.find(layer);
     if (series != nullptr && series->slope)
@@ -48,7 +48,7 @@ std::string largest_findings(const Result& result) {
   const std::vector<Finding>& findings = result.findings;
   const auto live = std::ranges::find(findings, LayerKind::live,
                                       [](const Finding& each) { return traits_of(each.layer).kind; });
-  Words parts;
+  Strings parts;
   for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
     const Unit unit = traits_of(finding->layer).unit;
     const bool is_told = finding->cause == Cause::processes || finding->layer == Layer::descriptors ||
@@ -124,7 +124,7 @@ std::string asserted_figure(const Result& result) {
   const auto is_noise = [&](const Check& check) {
     return check.figure == Figure::slope && series.trend == Trend::flat && check.value < check.bound.min;
   };
-  Words parts;
+  Strings parts;
   for (const Check& check : checks) {
     // Where the symptom is absent, the figures that fall short are the ones that decide.
     if (result.judged.shows_symptom == false && check.bound.min && check.value >= check.bound.min) continue;
@@ -164,7 +164,7 @@ std::string evidence_of(const Tally& tally) {
 
 std::string symptom_bound(const Result& result) {
   const std::vector<Check> checks = deciding_checks(result);
-  Words parts;
+  Strings parts;
   for (const Check& check : checks) {
     if (check.symptom && check.bound.min)
       parts.push_back(
@@ -174,7 +174,7 @@ std::string symptom_bound(const Result& result) {
 }
 
 std::string verdict_of(const Result& result) {
-  // Otherwise the record has the words, which may be a manifest's own.
+  // Otherwise the record has the words, which in an old one may be a manifest's own.
   return result.judged.verdict == Verdict::leak ? words_for(Verdict::leak) : result.prose.verdict;
 }
 

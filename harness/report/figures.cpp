@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "base/names.h"
+#include "report/corpus/symptom_table.h"
 #include "report/evidence.h"
-#include "report/plot.h"
+#include "report/render/plot.h"
 #include "report/sections.h"
-#include "report/symptom_table.h"
 
 namespace memslope {
 namespace {

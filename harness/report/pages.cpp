@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
-#include "report/conclusion.h"
+#include "report/corpus/conclusion.h"
+#include "report/corpus/symptom_table.h"
 #include "report/evidence.h"
-#include "report/explanation.h"
-#include "report/symptom_table.h"
-#include "report/timeline.h"
+#include "report/watch/explanation.h"
+#include "report/watch/timeline.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -32,7 +32,7 @@ void add_variants_by_setting(Document& document, const Tallies& tallies) {
 
 // The marks, and where the figures come from.
 void add_footnote(Document& document, const Record& record, const Tallies& tallies) {
-  Words profiles;
+  Strings profiles;
   for (const Tally& tally : tallies) add_once(profiles, name_of(tally.cell.profile));
   document.paragraph(legend_for(tallies));
   const bool cuda_skipped = has_cuda(tallies_of(record)) && !has_cuda(not_skipped(record));
@@ -73,7 +73,7 @@ void add_case(Document& document, const Record& record, const CaseNote& note, co
   document.add(Block::Kind::fold,
                "What is asserted for " + first.id + (tallies.front().rehearsed ? " on the stand-in" : ""));
   add_checks(document, first);
-  Words comparisons;
+  Strings comparisons;
   for (const Comparison& each : record.comparisons) {
     if (each.case_id != note.id) continue;
     comparisons.push_back(fmt::format("{}, {}: {} ({})", name_of(each.check.series.value_or(SeriesKey())),
@@ -100,7 +100,7 @@ void add_leads(Document& document, const Record& record) {
                          ? "These cases of the corpus have the same cause. The figures are the corpus's own."
                          : "Leads, not a diagnosis: these corpus cases grow in the same layer. The figures "
                            "are the corpus's own.");
-  Words items;
+  Strings items;
   for (const Lead& lead : record.leads) {
     items.push_back(
         fmt::format("{} ({}): {}.{}", lead.case_id, name_of(lead.layer), lead.title,
@@ -124,7 +124,7 @@ std::vector<std::pair<std::string, Tallies>> by_case(const Record& record) {
 }
 
 std::string scale_of(const CaseNote& note, const Tallies& tallies) {
-  Words scales;
+  Strings scales;
   const auto length = [](const Tally& tally) { return tally.typical->observed.length; };
   const auto sizes_of = [&](const Tally& tally) {
     return std::pair(tally.cell.profile, tally.variant.python && !note.python_scales.empty());
@@ -132,7 +132,7 @@ std::string scale_of(const CaseNote& note, const Tallies& tallies) {
   for (const auto& [sizes, alike] : grouped(tallies, sizes_of)) {
     const auto [profile, python] = sizes;
     const auto [fewest, most] = std::ranges::minmax(alike, {}, length);
-    Words steps = {format_number(length(fewest))};
+    Strings steps = {format_number(length(fewest))};
     add_once(steps, format_number(length(most)));
     const auto& words = python ? note.python_scales : note.scales;
     scales.push_back(fmt::format("{}{} profile, {} {}s; {}", python ? "In Python: " : "", name_of(profile),

@@ -1,14 +1,13 @@
 // The sentences that a record keeps, each from its judgement.
 #pragma once
 
-#include "analysis/leads.h"
-#include "measure/allocator.h"
+#include "launch/allocator.h"
 #include "record/record.h"
+#include "suite/leads.h"
 
 namespace memslope {
 
-// `variant` is for the words of a manifest that has its own.
-Prose prose_of_cell(const Result& result, const Variant& variant, const Facts& environment);
+Prose prose_of_cell(const Result& result);
 Prose prose_of_watched_run(const Result& result);
 Prose prose_of_log(const Result& result);
 
@@ -20,6 +19,6 @@ std::string words_for(const Cure& cure);
 Lead lead_to(const Resemblance& resemblance);
 
 // Which allocator to use, and the command line that does; nothing with fewer than two candidates.
-Words advice_on(const std::vector<Candidate>& ranked, const std::string& command);
+Strings advice_on(const std::vector<Candidate>& ranked, const std::string& command);
 
 }  // namespace memslope

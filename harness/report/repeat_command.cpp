@@ -8,11 +8,11 @@ std::string repeat_command(const Record& record, const std::vector<const Result*
   const CorpusCell& first = *cells.front()->cell();
   const Facts& environment = record.environment_of(*cells.front());
   const std::string pinned = lookup(environment, "pinned");
-  Words words = {"./memslope", "run", first.case_id};
+  Strings words = {"./memslope", "run", first.case_id};
   if (pinned == "no") words = {"memslope-bundle/run", first.case_id};
   if (pinned == "wheel") words.front() = "memslope";
   const auto add_list = [&](const char* option, auto value_of) {
-    Words values;
+    Strings values;
     for (const Result* result : cells) add_once(values, std::invoke(value_of, *result->cell()));
     words.insert(words.end(), {option, join(values, ",")});
   };
@@ -29,7 +29,7 @@ std::string repeat_command(const Record& record, const std::vector<const Result*
     if (name.starts_with("env ")) words.insert(words.end(), {"--env", name.substr(4) + "=" + value});
   }
   std::string variables = is_rehearsal(environment) ? "MEMSLOPE_STAND_IN=1 " : "";
-  if (!has(Words{"", "default", "no", "wheel"}, pinned))
+  if (!has(Strings{"", "default", "no", "wheel"}, pinned))
     variables += "MEMSLOPE_ENV=" + shell_line({pinned}) + " ";
   return variables + shell_line(words);
 }

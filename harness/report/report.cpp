@@ -8,7 +8,7 @@ namespace {
 Document piece(const Record& record, Format format) {
   Document document;
   add_rehearsal_notice(document, record);
-  Words sentences;
+  Strings sentences;
   for (const auto& [id, tallies] : by_case(record)) {
     if (format == Format::costs)
       (is_corpus(record) ? add_costs : add_run_costs)(document, tallies);
@@ -56,9 +56,9 @@ Record only_case(Record record, const std::string& case_ids) {
   const auto case_of = [](const Result& result) {
     return result.cell() != nullptr ? result.cell()->case_id : "";
   };
-  Words ids;
+  Strings ids;
   for (const Result& result : record.cells) add_once(ids, case_of(result));
-  Words chosen;
+  Strings chosen;
   for (const auto id : split(case_ids, ',')) {
     if (!has(ids, chosen.emplace_back(id))) throw unknown_name("case", chosen.back(), ids);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/compare.h"
 #include "base/files.h"
+#include "history/compare.h"
 #include "record/record.h"
 
 namespace memslope {

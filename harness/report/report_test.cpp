@@ -2,13 +2,13 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/compare.h"
-#include "analysis/merge.h"
 #include "base/names.h"
+#include "history/compare.h"
 #include "record/json.h"
+#include "record/merge.h"
 #include "report/evidence.h"
 #include "report/pages.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {

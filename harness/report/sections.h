@@ -1,7 +1,7 @@
 // The pieces that reports are made of.
 #pragma once
 
-#include "report/document.h"
+#include "report/render/document.h"
 #include "report/tally.h"
 
 namespace memslope {
@@ -16,13 +16,13 @@ void add_run_costs(Document& document, const Tallies& tallies);
 void add_other_growth(Document& document, const Tallies& tallies);
 
 // One case's report under each allocator, in a sentence for each device and setting.
-Words findings(const Tallies& tallies);
+Strings findings(const Tallies& tallies);
 
 // What the variants are, and what was changed to get their results.
 void add_variants(Document& document, const CaseNote& note);
 
 // Every series of a run, with its slope.
-std::vector<Words> series_table(const Observation& observed);
+std::vector<Strings> series_table(const Observation& observed);
 
 void add_checks(Document& document, const Result& result);
 
@@ -31,7 +31,7 @@ std::string curves_svg(const Tallies& tallies);
 void add_figures(Document& document, const Tallies& tallies);
 
 // Shards that are missing, and cells that an interrupted run never reached.
-Words sentences_on_gaps(const Record& record);
+Strings sentences_on_gaps(const Record& record);
 
 // Failures, errors, skips and gaps, and the count of each status.
 void add_outcome(Document& document, const Record& record);

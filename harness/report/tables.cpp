@@ -1,22 +1,22 @@
 #include <fmt/format.h>
 
-#include "analysis/remedies.h"
 #include "base/names.h"
 #include "record/allocators.h"
+#include "report/corpus/symptom_table.h"
 #include "report/evidence.h"
 #include "report/sections.h"
-#include "report/symptom_table.h"
 #include "report/words.h"
+#include "suite/remedies.h"
 
 namespace memslope {
 namespace {
 
 // Removes the columns that are empty below the header.
-std::vector<Words> without_empty_columns(std::vector<Words> rows) {
+std::vector<Strings> without_empty_columns(std::vector<Strings> rows) {
   for (std::size_t column = rows.front().size(); column-- > 0;) {
-    if (std::any_of(rows.begin() + 1, rows.end(), [&](const Words& row) { return !row[column].empty(); }))
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const Strings& row) { return !row[column].empty(); }))
       continue;
-    for (Words& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+    for (Strings& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
   }
   return rows;
 }
@@ -39,7 +39,7 @@ std::string growth_with_interval(const Tally& tally, bool beside_asserted) {
   const Series* main = result.observed.main_series();
   if (main == nullptr || !main->slope || (result.judged.status == Status::error && result.cell() != nullptr))
     return beside_asserted ? "" : growth_of(result);
-  Words parts;
+  Strings parts;
   for (const Layer layer : result.judged.growing_layers) {
     const Series* series = result.observed.find(layer);
     const bool is_asserted = std::ranges::any_of(deciding_checks(result), [&](const Check& check) {
@@ -88,9 +88,9 @@ void add_costs(Document& document, const Tallies& tallies) {
   };
   for (const Tallies& alike : by_symptom(tallies)) {
     const SymptomFigure figure(alike);
-    std::vector<Words> rows = {{"variant", "allocator", figure.label().empty() ? "memory" : figure.label(),
-                                "peak footprint (MiB)", "step time (ms)", "p99 step time (ms)",
-                                "time vs glibc"}};
+    std::vector<Strings> rows = {{"variant", "allocator", figure.label().empty() ? "memory" : figure.label(),
+                                  "peak footprint (MiB)", "step time (ms)", "p99 step time (ms)",
+                                  "time vs glibc"}};
     for (const Tally& tally : alike) {
       const Tally* baseline = baseline_for(tally, alike);
       const Series* footprint = tally.typical->observed.main_series();
@@ -106,7 +106,7 @@ void add_costs(Document& document, const Tallies& tallies) {
 }
 
 void add_other_growth(Document& document, const Tallies& tallies) {
-  std::vector<Words> rows = {{"variant", "allocator", "other growth (not asserted)"}};
+  std::vector<Strings> rows = {{"variant", "allocator", "other growth (not asserted)"}};
   for (const Tally& tally : tallies) {
     if (const std::string growth = growth_with_interval(tally, true); !growth.empty())
       rows.push_back({qualified(tally.cell.variant, tally), tally.allocator, growth});
@@ -115,8 +115,8 @@ void add_other_growth(Document& document, const Tallies& tallies) {
 }
 
 void add_run_costs(Document& document, const Tallies& tallies) {
-  std::vector<Words> rows = {{"variant", "allocator", "verdict", "memory", "peak footprint", "step time",
-                              "p99 step time", "time vs glibc", "run time"}};
+  std::vector<Strings> rows = {{"variant", "allocator", "verdict", "memory", "peak footprint", "step time",
+                                "p99 step time", "time vs glibc", "run time"}};
   for (const Tally& tally : tallies) {
     const Tally* baseline = baseline_for(tally, tallies);
     rows.push_back({qualified("", tally), tally.allocator, verdict_of(tally),
@@ -129,8 +129,8 @@ void add_run_costs(Document& document, const Tallies& tallies) {
   document.table(without_empty_columns(rows));
 }
 
-Words findings(const Tallies& tallies) {
-  Words sentences;
+Strings findings(const Tallies& tallies) {
+  Strings sentences;
   if (tallies.front().typical->cell() == nullptr) {
     for (const Tally& tally : tallies) {
       const auto* run = std::get_if<WatchedRun>(&tally.typical->subject);
@@ -143,9 +143,9 @@ Words findings(const Tallies& tallies) {
       only(tallies, [&](const Tally& tally) { return tally.cell.variant == tallies.front().cell.variant; });
   for (const auto& [name, in_context] :
        grouped(reported, [](const Tally& tally) { return qualified(tally.cell.variant, tally); })) {
-    Words clauses;
+    Strings clauses;
     for (const auto& [verdict, same_verdict] : grouped(in_context, &Tally::verdict)) {
-      Words parts;
+      Strings parts;
       for (const auto& [evidence, alike] :
            grouped(same_verdict, [](const Tally& tally) { return evidence_of(tally); }))
         parts.push_back(fmt::format("{} ({})", join(allocators_in(alike), ", "), evidence));
@@ -160,7 +160,7 @@ Words findings(const Tallies& tallies) {
 void add_variants(Document& document, const CaseNote& note) {
   document.paragraph(fmt::format(
       "The port is {}. {}", note.fidelity == Fidelity::faithful ? "faithful" : "an analogue", note.port));
-  Words items;
+  Strings items;
   for (const VariantNote& variant : note.variants) {
     std::string& item = items.emplace_back(fmt::format(
         "{} ({}): {}", variant.name, variant.planted ? "planted" : name_of(variant.role), variant.summary));
@@ -173,8 +173,8 @@ void add_variants(Document& document, const CaseNote& note) {
   document.list(items);
 }
 
-std::vector<Words> series_table(const Observation& observed) {
-  std::vector<Words> rows = {{"series", "trend", "slope", "detectable slope", "peak"}};
+std::vector<Strings> series_table(const Observation& observed) {
+  std::vector<Strings> rows = {{"series", "trend", "slope", "detectable slope", "peak"}};
   const auto add_row = [&](const std::string& name, const Series& series) {
     rows.push_back({name, name_of(series.trend), describe_slope(series, observed.axis),
                     series.slope ? format_slope(series.detectable_slope, series.unit, observed.axis) : "",
@@ -194,7 +194,7 @@ std::vector<Words> series_table(const Observation& observed) {
 }
 
 void add_checks(Document& document, const Result& result) {
-  std::vector<Words> rows = {{"series", "expected", "measured", "check"}};
+  std::vector<Strings> rows = {{"series", "expected", "measured", "check"}};
   for (std::size_t index = 0; index < result.prose.checks.size(); ++index) {
     const Check& check = result.judged.checks.at(index);
     const CheckProse& prose = result.prose.checks[index];

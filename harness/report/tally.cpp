@@ -50,11 +50,11 @@ Facts setting_labels(const Record& record, const CorpusCell& like, bool python) 
              cell_of(result).device == like.device;
     };
     if (facts.contains("python") != python || std::ranges::none_of(record.cells, is_here)) continue;
-    Words words;
+    Strings words;
     if (is_rehearsal(facts)) words.emplace_back(stand_in_gpu);
     const auto add_if_it_differs = [&](const char* name, auto value_in) {
       const auto differs = [&](const auto& other) {
-        return !has(Words{"", value_in(facts)}, value_in(other.second));
+        return !has(Strings{"", value_in(facts)}, value_in(other.second));
       };
       if (!value_in(facts).empty() && std::ranges::any_of(record.environments, differs))
         words.push_back(join({name, value_in(facts)}, " "));
@@ -94,7 +94,7 @@ Tallies tallies_of(const Record& record) {
     return cell_of(result).profile != cell_of(record.cells.front()).profile;
   });
   Tallies tallies;
-  std::map<Words, std::size_t> places;
+  std::map<Strings, std::size_t> places;
   for (const Result& result : record.cells) {
     const CorpusCell cell = cell_of(result);
     const Facts& environment = record.environment_of(result);
@@ -130,8 +130,8 @@ std::vector<const Result*> runs_in(const Tallies& tallies) {
   return runs;
 }
 
-Words allocators_in(const Tallies& tallies) {
-  Words allocators;
+Strings allocators_in(const Tallies& tallies) {
+  Strings allocators;
   for (const Tally& tally : tallies) add_once(allocators, tally.allocator);
   return allocators;
 }

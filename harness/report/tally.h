@@ -50,7 +50,7 @@ auto grouped(const Tallies& tallies, KeyOf key_of) {
 }
 
 std::vector<const Result*> runs_in(const Tallies& tallies);
-Words allocators_in(const Tallies& tallies);
+Strings allocators_in(const Tallies& tallies);
 
 // A variant's or a case's name, with the device and the setting where they need saying.
 std::string qualified(std::string name, const Tally& tally);

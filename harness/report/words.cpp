@@ -320,7 +320,7 @@ std::string format_figure(double value, Figure figure, Unit unit, Axis axis) {
              : format_amount(value, unit);
 }
 
-std::string note_on_dropped_variables(const Words& dropped) {
+std::string note_on_dropped_variables(const Strings& dropped) {
   if (dropped.empty()) return "";
   return fmt::format("Cells run without your {}; `memslope run --env NAME=VALUE` passes a variable on.\n",
                      in_words(dropped));

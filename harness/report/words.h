@@ -2,7 +2,7 @@
 // its own.
 #pragma once
 
-#include "analysis/compare.h"
+#include "history/compare.h"
 #include "record/record.h"
 
 namespace memslope {
@@ -12,7 +12,7 @@ std::string words_for(Change change);
 std::string words_for(Figure figure);
 std::string words_for(Phase::Kind kind);
 
-// Tells verdicts apart at a glance, without colour.
+// Tells verdicts apart at a quick poll, without colour.
 std::string mark_for(Verdict verdict);
 
 std::string meaning_of(Layer layer);
@@ -33,6 +33,6 @@ std::string describe_slope(const Interval& slope, Unit unit, Axis axis);
 std::string format_figure(double value, Figure figure, Unit unit, Axis axis);
 
 // For standard error; empty if there are none.
-std::string note_on_dropped_variables(const Words& dropped);
+std::string note_on_dropped_variables(const Strings& dropped);
 
 }  // namespace memslope

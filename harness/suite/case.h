@@ -26,12 +26,12 @@ bool in_range(const std::string& version, const std::string& range);
 
 // Empty fields match everything.
 struct Condition {
-  Words allocators;
+  Strings allocators;
   std::string glibc;
   std::string libtorch;
   std::optional<Profile> profile;
   std::optional<Device> device;
-  Words sources;
+  Strings sources;
 
   bool operator==(const Condition&) const = default;
   [[nodiscard]] bool matches(const Setting& setting) const;
@@ -42,7 +42,6 @@ struct Expectation {
   std::vector<Trend> trends;
   std::map<Figure, Bound> bounds;
   Condition when;
-  std::string says;       // the verdict's words; only in a manifest without a [symptom]
   std::string needs_gpu;  // why the stand-in cannot show it, unless empty
 
   // Rather than that something does not grow.
@@ -71,7 +70,7 @@ using Sizes = std::map<std::string, double>;
 
 struct Variant {
   VariantNote note;
-  Words allocators;  // empty for all
+  Strings allocators;  // empty for all
   Facts variables;
   Facts needs;                     // a range of versions for each library that it cannot run without
   std::map<Profile, Sizes> sizes;  // it runs in these profiles
@@ -84,7 +83,7 @@ struct Variant {
 
 struct Case {
   CaseNote note;
-  Words keywords;
+  Strings keywords;
   std::vector<Variant> variants;
   Expectations reproducer_as_written;  // of `repro.py as_written`, where the reproducer is changed
   std::string beyond_census;           // why `watch --explain` may leave the cause unnamed

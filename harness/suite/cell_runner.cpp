@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "base/names.h"
+#include "diagnose/growth/observe.h"
 #include "mask/mask.h"
-#include "measure/host.h"
-#include "measure/observe.h"
-#include "measure/variables.h"
+#include "os/host.h"
+#include "os/variables.h"
 #include "suite/judge.h"
 
 namespace memslope {
@@ -53,8 +53,8 @@ double steps_that_fit(const Expectations& rows, Layer layer, double memory) {
   return std::max(steps, 1.0);
 }
 
-Words assignments(const Facts& variables) {
-  Words words;
+Strings assignments(const Facts& variables) {
+  Strings words;
   for (const auto& [name, value] : variables) words.push_back(join({name, value}, "="));
   return words;
 }
@@ -163,7 +163,7 @@ Observation CellRunner::observe_job(const Job& job, Facts& environment) const {
   const Descriptor gpu =
       job.device == Device::cuda && !is_rehearsal(environment) ? lock_gpu(setup.gpu_uuid()) : Descriptor();
   const Plan plan = plan_for(job);
-  const Capture capture = measure(plan);
+  const Capture capture = measure_cell(plan);
   const auto& identity = capture.identity;
   if (identity) add_loaded(environment, *identity);
 

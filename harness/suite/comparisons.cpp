@@ -39,8 +39,8 @@ std::optional<Comparison> judge(const ComparisonRule& rule, const std::string& c
 
 void complete(Record& record) {
   std::ranges::sort(record.cases, {}, &CaseNote::place);
-  const Words families = default_allocators();
-  Words environments;  // by libtorch's version
+  const Strings families = default_allocators();
+  Strings environments;  // by libtorch's version
   for (const auto& [key, facts] : record.environments) environments.push_back(key);
   std::ranges::stable_sort(environments, [&](const std::string& left, const std::string& right) {
     return compare_versions(lookup(record.environments.at(left), "libtorch"),

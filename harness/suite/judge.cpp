@@ -119,7 +119,7 @@ Verdict judge_symptom(const Variant& variant, const Setting& setting, const Obse
   return variant.is_faulty() && symptom.growth_gone ? Verdict::no_longer_reproduces : Verdict::unexpected;
 }
 
-// Without a symptom, any row that asserts growth stands for one.
+// In a variant that only its rows judge, any row that asserts growth stands for a symptom.
 Verdict verdict_by_rows(const Variant& variant, const Setting& setting, const Rows& own) {
   const Role role = variant.note.role;
   if (own.checked.growth_gone && role == Role::fault) return Verdict::no_longer_reproduces;

@@ -1,4 +1,4 @@
-// Manifests without a [symptom], as the first release wrote them.
+// Variants that only their rows judge.
 #include "suite/judge.h"
 
 #include <gmock/gmock.h>
@@ -7,7 +7,7 @@
 #include "suite/comparisons.h"
 #include "suite/manifest.h"
 #include "suite/matrix.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -16,15 +16,18 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 Case case_with(const std::string& rows, const std::string& role = "fault", const std::string& more = "") {
-  return parse_case(manifest_with("[[variant]]\nname = 'reported'\nsummary = 's'\nrole = '" + role +
-                                  "'\ncpu = [" + rows + "]\n" + more),
+  return parse_case(manifest_with("[[variant]]\nname = 'reported'\nrole = 'fault'\nsummary = 's'\ncpu = []\n"
+                                  "[[variant]]\nname = 'twin'\nrole = 'remedy'\nsummary = 's'\ncpu = []\n"
+                                  "[[variant]]\nname = 'rows'\nrows_only = true\nsummary = 's'\nrole = '" +
+                                  role + "'\ncpu = [" + rows + "]\n" + more +
+                                  "\n[symptom]\nsaw = 's'\ncpu = { series = 'heap', slope.min = 100 }\n"),
                     "cases/demo/case.toml");
 }
 
 Result judged_in(const Case& each, const Series& heap, const CorpusCell& cell, const Facts& environment) {
   Result result{.subject = cell, .observed = {.series = {{Layer::heap, heap}}}};
-  result.judged = judge(each.variants.front(), setting_for(cell, std::nullopt, environment), result.observed);
-  result.prose = prose_of_cell(result, each.variants.front(), environment);
+  result.judged = judge(each.variants.back(), setting_for(cell, std::nullopt, environment), result.observed);
+  result.prose = prose_of_cell(result);
   return result;
 }
 
@@ -45,7 +48,7 @@ TEST(Manifest, MistakesNameTheFileTheLineAndTheCause) {
   for (const auto& bad : causes) {
     EXPECT_THAT([&] { case_with(bad.first); },
                 testing::ThrowsMessage<InputError>(
-                    AllOf(HasSubstr("cases/demo/case.toml: line 13"), HasSubstr(bad.second))));
+                    AllOf(HasSubstr("cases/demo/case.toml: line 24"), HasSubstr(bad.second))));
   }
 }
 
@@ -101,7 +104,7 @@ TEST(Judge, ARiseIsFromTheFirstSample) {
 TEST(Judge, ACellDoesNotPassWithItsSymptomUnjudged) {
   const Case each = case_with(
       "{ series = 'allocator', slope.min = 5, when.allocator = 'glibc' },"
-      "{ series = 'heap', trend = 'flat', says = 'all is well' }",
+      "{ series = 'heap', trend = 'flat' }",
       "fault", "cuda = [{ series = 'heap', trend = 'flat' }]");
   Result cell = judged(each, line_series(0), "mine.so");
   EXPECT_EQ(cell.judged.status, Status::skip);
@@ -123,14 +126,6 @@ TEST(Judge, WhatNeedsAGpuIsSkippedOnTheStandInAlone) {
   EXPECT_EQ(on("stand-in", 200).judged.status, Status::fail) << "its other rows are rehearsed";
   EXPECT_EQ(on("H100", 0).prose.verdict, "no longer reproduces");
   EXPECT_EQ(on("H100", 9).prose.verdict, "reproduces");
-}
-
-TEST(Judge, AManifestsOwnWordsAreKept) {
-  const Result result =
-      judged(case_with("{ series = 'heap', slope.min = 5, says = 'it creeps' }"), line_series(9));
-  EXPECT_EQ(result.prose.verdict, "it creeps");
-  EXPECT_EQ(judged(case_with("{ series = 'heap', trend = 'flat' }", "guard"), line_series(0)).prose.verdict,
-            "does not reproduce (regression guard)");
 }
 
 TEST(Manifests, HostBoundsOfCudaCellsLeaveRoomForADriver) {

@@ -24,7 +24,7 @@ std::map<Profile, std::string> read_scales(const StrictTable& table) {
 // What a variant takes from its case. [python] may give the variants in Python their own.
 struct Defaults {
   const StrictTable* sizes = nullptr;
-  std::optional<Symptom> symptom;
+  Symptom symptom;
   bool python = false;
 };
 
@@ -55,8 +55,6 @@ Symptom symptom_for(const Variant& variant, const StrictTable& table, Symptom sy
   }
   read_presence(table, symptom);
   for (const auto& [device, rows] : variant.expectations) {
-    if (std::ranges::any_of(rows, [](const Expectation& row) { return !row.says.empty(); }))
-      table.fail("'says' would replace the verdict; give the variant a 'remark' instead");
     for (const auto& [profile, sizes] : variant.sizes) {
       if (applying(symptom.bounds, {.device = device, .profile = profile}).size() != 1)
         table.fail(fmt::format("[symptom] needs one bound for {} in the {} profile", name_of(device),
@@ -71,7 +69,7 @@ Facts read_needs(const StrictTable& table) {
   Facts needs;
   for (const std::string& need : table.texts("needs")) {
     const std::string library = need.substr(0, need.find_first_of("<>"));
-    if (!has(Words{"libtorch", "opencv", "pillow"}, library))
+    if (!has(Strings{"libtorch", "opencv", "pillow"}, library))
       table.fail("'needs' knows libtorch, opencv and pillow, but not '" + library + "'");
     needs[library] = need.substr(library.size());
   }
@@ -97,11 +95,11 @@ Variant read_variant(const toml::node& node, const Defaults& usual, const Defaul
                   .expectations = read_rows(table)};
   for (const auto& [name, value] : table.entries("env"))
     variant.variables[name] = StrictTable::text_of(*value);
-  if (symptom && !table.flag("rows_only")) {
-    variant.symptom = symptom_for(variant, table, *symptom);
+  if (!table.flag("rows_only")) {
+    variant.symptom = symptom_for(variant, table, symptom);
   } else {
     if (table.find("shows") != nullptr || table.find("absent") != nullptr || variant.note.planted)
-      table.fail("'shows', 'absent' and 'planted' need a [symptom] that judges the variant");
+      table.fail("'shows', 'absent' and 'planted' do not go with 'rows_only'");
     std::erase_if(variant.expectations, [](const auto& device) { return device.second.empty(); });
   }
   if (variant.expectations.empty())
@@ -125,7 +123,7 @@ void check_twins(const StrictTable& table, const std::vector<Variant>& variants)
 // A cell named without an allocator stands for that cell under each.
 void read_comparison(const toml::node& node, CaseNote& note) {
   const StrictTable table(node, {"series", "figure", "of", "over", "min", "when"});
-  Words cells;
+  Strings cells;
   for (const VariantNote& variant : note.variants) {
     cells.push_back(variant.name + "/cpu");
     for (const auto& allocator : default_allocators())
@@ -185,24 +183,23 @@ Case read_case(const toml::table& document, const Path& folder) {
               .keywords = table.texts("keywords"),
               .beyond_census = table.optional_text("beyond_census"),
               .folder = folder};
-  std::optional<Symptom> symptom;
-  if (const auto* node = table.find("symptom")) {
-    const StrictTable stated(*node, {"saw", "nature", "cpu", "cuda", "shows", "absent"});
-    result.note.saw = stated.text("saw");
-    symptom = read_symptom(stated);
-    result.note.fixed_by = version_with_fix(*symptom);
-  }
+  if (table.find("symptom") == nullptr)
+    table.fail("a manifest needs a [symptom]; CHANGELOG.md says how to add one");
+  const StrictTable stated(table.at("symptom"), {"saw", "nature", "cpu", "cuda", "shows", "absent"});
+  const Symptom symptom = read_symptom(stated);
+  result.note.saw = stated.text("saw");
+  result.note.fixed_by = version_with_fix(symptom);
   const bool has_no_port = !exists(folder / "workload.cpp") && exists(folder / "repro.py");
   const Defaults usual{&table, symptom, has_no_port};
   Defaults for_python{&table, symptom, true};
   std::optional<StrictTable> python;
   if (const auto* node = table.find("python")) {
-    python.emplace(*node, Words{"step", "symptom", "quick", "full", "soak"});
+    python.emplace(*node, Strings{"step", "symptom", "quick", "full", "soak"});
     result.note.python_step = python->optional_text("step");
     result.note.python_scales = read_scales(*python);
     if (python->find("quick") != nullptr) for_python.sizes = &*python;
-    if (const auto* stated = python->find("symptom"))
-      for_python.symptom = read_symptom(StrictTable(*stated, {"nature", "cpu", "cuda", "shows", "absent"}));
+    if (const auto* own = python->find("symptom"))
+      for_python.symptom = read_symptom(StrictTable(*own, {"nature", "cpu", "cuda", "shows", "absent"}));
   }
   if (const auto* node = table.find("reproducer")) {
     const StrictTable reproducer(*node, {"changed", "as_written"});
@@ -211,7 +208,7 @@ Case read_case(const toml::table& document, const Path& folder) {
       result.reproducer_as_written.push_back(read_expectation(*row));
     if (result.reproducer_as_written.empty()) reproducer.fail("'as_written' needs a row");
   }
-  Words names;
+  Strings names;
   for (const toml::node* node : table.items("variant")) {
     const VariantNote& note = result.variants.emplace_back(read_variant(*node, usual, for_python)).note;
     if (has(names, note.name)) StrictTable::fail(*node, "there are two variants '" + note.name + "'");
@@ -220,7 +217,7 @@ Case read_case(const toml::table& document, const Path& folder) {
   }
   if (names.empty() || names.front() != reported_variant)
     table.fail("the first [[variant]] must be named 'reported'");
-  if (symptom) check_twins(table, result.variants);
+  check_twins(table, result.variants);
   std::vector<Variant> in_python = result.variants;
   std::erase_if(in_python, [](const Variant& each) { return !each.note.python; });
   if (python && in_python.empty()) table.fail("[python] needs a variant with python = true");

@@ -8,7 +8,7 @@
 namespace memslope {
 namespace {
 
-void require_known(const std::string& kind, const Words& names, const Words& valid) {
+void require_known(const std::string& kind, const Strings& names, const Strings& valid) {
   for (const auto& name : names) {
     if (!has(valid, name)) throw unknown_name(kind, name, valid);
   }
@@ -17,8 +17,8 @@ void require_known(const std::string& kind, const Words& names, const Words& val
 bool is_chosen(const auto& choice, const auto& value) { return choice.empty() || has(choice, value); }
 
 std::vector<const Case*> chosen_cases(const std::vector<Case>& cases, const Selection& selection) {
-  Words ids;
-  Words variants;
+  Strings ids;
+  Strings variants;
   std::vector<const Case*> chosen;
   for (const Case& each : cases) {
     ids.push_back(each.note.id);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/measure.h"
+#include "collect/measure.h"
 #include "record/record.h"
 #include "suite/case.h"
 
@@ -8,10 +8,10 @@ namespace memslope {
 
 // What to run. An empty list means all.
 struct Selection {
-  Words cases;
-  Words variants;
+  Strings cases;
+  Strings variants;
   std::vector<Device> devices;
-  Words allocators;
+  Strings allocators;
   Profile profile = Profile::quick;
   int repeats = 1;
 };

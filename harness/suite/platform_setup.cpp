@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
+#include "collect/identity.h"
 #include "mask/text.h"
-#include "measure/host.h"
-#include "measure/variables.h"
+#include "os/host.h"
+#include "os/variables.h"
 #include "record/record.h"
 #include "suite/python.h"
 
@@ -15,12 +16,12 @@ namespace {
 constexpr int seed = 1;
 
 // Only what a program needs to find its libraries and its GPU: much else changes how memory is used.
-const Words kept_variables = {
+const Strings kept_variables = {
     "PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
 
 // Set on most GPU machines, and read only by builds.
-const Words toolkit_variables = {"CUDA_HOME",     "CUDA_PATH",       "CUDA_VERSION",
-                                 "CUDNN_VERSION", "PYTORCH_VERSION", "TORCH_CUDA_ARCH_LIST"};
+const Strings toolkit_variables = {"CUDA_HOME",     "CUDA_PATH",       "CUDA_VERSION",
+                                   "CUDNN_VERSION", "PYTORCH_VERSION", "TORCH_CUDA_ARCH_LIST"};
 
 Facts fixed_variables(int threads) {
   Facts variables = inherited_variables();
@@ -31,11 +32,11 @@ Facts fixed_variables(int threads) {
 }
 
 // From its NAME=VALUE lines.
-Facts facts_printed_by(const Words& words, Plan plan) {
+Facts facts_printed_by(const Strings& words, Plan plan) {
   std::ranges::copy(words, std::back_inserter(plan.command));
   plan.planned_steps = 1;
   plan.timeout = 300;
-  const Capture result = measure(plan);
+  const Capture result = measure_cell(plan);
   if (!result.ending.is_clean()) {
     const std::string cause = result.exit_status ? fmt::format("ended with status {}", *result.exit_status)
                                                  : "did not run to its end";
@@ -55,8 +56,8 @@ Facts facts_printed_by(const Words& words, Plan plan) {
 
 bool rehearsal_is_wanted() { return lookup(inherited_variables(), "MEMSLOPE_STAND_IN") == "1"; }
 
-Words dropped_variables(const Facts& passed_on) {
-  Words dropped;
+Strings dropped_variables(const Facts& passed_on) {
+  Strings dropped;
   for (const auto& [name, value] : tunables_in(inherited_variables())) {
     if (!has(kept_variables, name) && !has(toolkit_variables, name) && !passed_on.contains(name))
       dropped.push_back(name);

@@ -8,7 +8,7 @@ namespace memslope {
 bool rehearsal_is_wanted();
 
 // The caller's variables that change memory use and reach no cell.
-Words dropped_variables(const Facts& passed_on);
+Strings dropped_variables(const Facts& passed_on);
 
 // What one platform's cells run in, and what libtorch says of itself there.
 class PlatformSetup {

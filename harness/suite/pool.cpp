@@ -9,7 +9,7 @@
 #include <list>
 
 #include "mask/text.h"
-#include "measure/signals.h"
+#include "os/signals.h"
 #include "record/allocators.h"
 #include "record/json.h"
 

@@ -10,7 +10,7 @@
 #include "record/json.h"
 #include "suite/judge.h"
 #include "suite/manifest.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {

@@ -4,8 +4,8 @@
 #include <climits>
 #include <cstdio>
 
-#include "measure/host.h"
-#include "measure/variables.h"
+#include "os/host.h"
+#include "os/variables.h"
 
 namespace memslope {
 namespace {
@@ -31,7 +31,7 @@ std::optional<Python> python_for_cases() {
     return Python{chosen, users_variables};
   const Path set_up = installation() / "lib/memslope/set-up-python";
   if (!exists(set_up)) return std::nullopt;
-  if (has(Words{"", "no", "wheel"}, lookup(machine_facts(), "pinned")))
+  if (has(Strings{"", "no", "wheel"}, lookup(machine_facts(), "pinned")))
     return Python{program_printed_by(set_up), users_variables};
   return Python{program_printed_by(set_up), {{"PYTHONNOUSERSITE", "1"}}, true};
 }

@@ -62,7 +62,7 @@ double read_amount(const toml::node& node) {
   }
 }
 
-Condition read_condition(const toml::node& node, const Words& keys) {
+Condition read_condition(const toml::node& node, const Strings& keys) {
   const StrictTable when(node, keys);
   return {when.texts("allocator", default_allocators()),
           read_range(when, "glibc"),
@@ -73,10 +73,10 @@ Condition read_condition(const toml::node& node, const Words& keys) {
 }
 
 Expectation read_expectation(const toml::node& node) {
-  Words keys = names_of(every<Figure>());
-  keys.insert(keys.end(), {"series", "process", "when", "says", "needs_gpu"});
+  Strings keys = names_of(every<Figure>());
+  keys.insert(keys.end(), {"series", "process", "when", "needs_gpu"});
   const StrictTable row(node, keys);
-  Expectation expectation{.says = row.optional_text("says"), .needs_gpu = row.optional_text("needs_gpu")};
+  Expectation expectation{.needs_gpu = row.optional_text("needs_gpu")};
   if (row.find("process") != nullptr) {
     expectation.series = {row.choice("series", rss_layers),
                           row.choice("process", std::array{Scope::root, Scope::child})};

@@ -9,7 +9,7 @@ namespace memslope {
 // A number, a size such as "2 KiB", or the factors of a product, such as a tensor's shape and 4.
 double read_amount(const toml::node& node);
 
-Condition read_condition(const toml::node& node, const Words& keys);
+Condition read_condition(const toml::node& node, const Strings& keys);
 Expectation read_expectation(const toml::node& node);
 
 // The rows under `cpu` and `cuda`. A device whose list is empty is still there.

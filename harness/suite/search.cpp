@@ -7,27 +7,27 @@
 namespace memslope {
 namespace {
 
-const Words filler = {"a",  "an", "and", "does", "i",  "in",   "is",  "it",
-                      "my", "of", "on",  "the",  "to", "when", "why", "with"};
+const Strings filler = {"a",  "an", "and", "does", "i",  "in",   "is",  "it",
+                        "my", "of", "on",  "the",  "to", "when", "why", "with"};
 
 // Without a plural's "s". An underscore joins words, as in num_workers.
-Words terms_in(std::string_view text) {
+Strings terms_in(std::string_view text) {
   std::string plain = lowercase(text);
   std::ranges::replace_if(
       plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
-  Words terms;
+  Strings thresholds;
   for (auto word : split(plain, ' ')) {
     if (has(filler, word)) continue;
     if (word.size() > 3 && word.ends_with('s')) word.remove_suffix(1);
-    if (!word.empty()) add_once(terms, std::string(word));
+    if (!word.empty()) add_once(thresholds, std::string(word));
   }
-  return terms;
+  return thresholds;
 }
 
-Words terms_of(const Case& each) {
+Strings terms_of(const Case& each) {
   const CaseNote& note = each.note;
-  Words texts = {note.id,  note.title,  note.source, note.question,
-                 note.saw, note.answer, note.why,    join(each.keywords, " ")};
+  Strings texts = {note.id,  note.title,  note.source, note.question,
+                   note.saw, note.answer, note.why,    join(each.keywords, " ")};
   if (note.cause) texts.push_back(name_of(*note.cause));
   for (const Variant& variant : each.variants) {
     texts.insert(texts.end(), {variant.note.name, variant.note.summary});
@@ -48,14 +48,14 @@ bool is_match(const std::string& wanted, const std::string& term) {
 
 }  // namespace
 
-std::vector<Case> matching(std::vector<Case> cases, const Words& query) {
-  const Words wanted = terms_in(join(query, " "));
+std::vector<Case> matching(std::vector<Case> cases, const Strings& query) {
+  const Strings wanted = terms_in(join(query, " "));
   std::map<std::string, std::ptrdiff_t> scores;
   std::ptrdiff_t best = 1;
   for (const Case& each : cases) {
-    const Words terms = terms_of(each);
+    const Strings thresholds = terms_of(each);
     scores[each.note.id] = std::ranges::count_if(wanted, [&](const std::string& word) {
-      return std::ranges::any_of(terms, [&](const std::string& term) { return is_match(word, term); });
+      return std::ranges::any_of(thresholds, [&](const std::string& term) { return is_match(word, term); });
     });
     best = std::max(best, scores[each.note.id]);
   }

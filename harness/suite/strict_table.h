@@ -10,7 +10,7 @@ namespace memslope {
 // A TOML table in which a key that nobody asked for is an error.
 class StrictTable {
  public:
-  StrictTable(const toml::node& node, const Words& keys) : table_(node.as_table()) {
+  StrictTable(const toml::node& node, const Strings& keys) : table_(node.as_table()) {
     if (table_ == nullptr) fail(node, "a table is expected");
     for (const auto& [key, value] : *table_) {
       if (!has(keys, key.str())) fail(value, unknown_name("key", std::string(key.str()), keys).what());
@@ -30,18 +30,18 @@ class StrictTable {
   }
 
   // Any text will do where `valid` is empty.
-  static std::string text_of(const toml::node& node, const Words& valid = {}) {
+  static std::string text_of(const toml::node& node, const Strings& valid = {}) {
     const auto text = node.value<std::string>();
     if (!text) fail(node, "a string is expected");
     if (!valid.empty() && !has(valid, *text)) fail(node, unknown_name("value", *text, valid).what());
     return std::string(trim(*text));
   }
 
-  [[nodiscard]] std::string text(const std::string& key, const Words& valid = {}) const {
+  [[nodiscard]] std::string text(const std::string& key, const Strings& valid = {}) const {
     return text_of(at(key), valid);
   }
 
-  [[nodiscard]] std::string optional_text(const std::string& key, const Words& valid = {}) const {
+  [[nodiscard]] std::string optional_text(const std::string& key, const Strings& valid = {}) const {
     return find(key) != nullptr ? text(key, valid) : "";
   }
 
@@ -77,8 +77,8 @@ class StrictTable {
     return nodes;
   }
 
-  [[nodiscard]] Words texts(const std::string& key, const Words& valid = {}) const {
-    Words words;
+  [[nodiscard]] Strings texts(const std::string& key, const Strings& valid = {}) const {
+    Strings words;
     for (const toml::node* item : items(key)) words.push_back(text_of(*item, valid));
     return words;
   }

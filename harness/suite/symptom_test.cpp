@@ -3,7 +3,7 @@
 #include "suite/judge.h"
 #include "suite/manifest.h"
 #include "suite/search.h"
-#include "testing/sandbox.h"
+#include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
@@ -150,7 +150,8 @@ TEST(Symptom, AManifestThatCouldMisleadIsRefused) {
   };
   refused("needs a control or a remedy", leak, "");
   refused("shows nowhere", leak + "absent = {}");
-  refused("would replace the verdict", leak, twin, "{ series = 'heap', trend = 'flat', says = 'fine' }");
+  EXPECT_THAT([] { parse_case(manifest_with(twin), "case.toml"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("needs a [symptom]")));
   refused("profile alone", "cpu = { series = 'heap', slope.min = 5, when.glibc = '<=2.36' }");
   refused("needs a figure with a 'min'", "cpu = { series = 'heap', slope.max = 5 }");
   refused("needs trend = 'growing'", "nature = 'leak'\ncpu = { series = 'heap', peak.min = 5 }");
@@ -159,8 +160,8 @@ TEST(Symptom, AManifestThatCouldMisleadIsRefused) {
   refused("unknown value 'lake'", "nature = 'lake'");
 }
 
-Words found_by(const Words& query) {
-  Words ids;
+Strings found_by(const Strings& query) {
+  Strings ids;
   for (const Case& each : matching(load_cases(), query)) ids.push_back(each.note.id);
   return ids;
 }
@@ -178,7 +179,7 @@ TEST(Search, FindsCasesByAUsersWordsAndByAReportsNumber) {
 }
 
 TEST(Search, TheForumCasesComeFirst) {
-  Words ids;
+  Strings ids;
   for (const Case& each : load_cases()) ids.push_back(each.note.id);
   ids.resize(6);
   EXPECT_THAT(ids, ElementsAre("unet_variable_size", "outputs_in_list", "loss_accumulation",

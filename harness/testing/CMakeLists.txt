@@ -8,11 +8,12 @@ endfunction()
 
 add_subdirectory(programs)
 
-add_library(memslope_testing STATIC job_shapes.cpp log_shapes.cpp nights.cpp sandbox.cpp shapes.cpp)
+add_library(memslope_testing STATIC support/job_shapes.cpp support/log_shapes.cpp support/nights.cpp
+  support/sandbox.cpp support/shapes.cpp)
 target_link_libraries(memslope_testing PUBLIC memslope_harness)
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
-file(GLOB tests CONFIGURE_DEPENDS ../*/*_test.cpp)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS ../*_test.cpp)
 memslope_add_tool(harness_tests ${tests})
 target_compile_options(harness_tests PRIVATE -O0) # they take longer to compile than to run
 target_link_libraries(harness_tests PRIVATE memslope_testing memslope_step_lines rapidcheck GTest::gmock_main ${CMAKE_DL_LIBS})
@@ -21,9 +22,9 @@ add_dependencies(harness_tests memslope test_programs)
 gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER -Python*
   PROPERTIES LABELS unit TIMEOUT 300)
 
-memslope_add_tool(calibration_benchmark calibration_benchmark.cpp)
+memslope_add_tool(calibration_benchmark benchmarks/calibration_benchmark.cpp)
 target_link_libraries(calibration_benchmark PRIVATE memslope_testing)
-memslope_add_tool(history_benchmark history_benchmark.cpp)
+memslope_add_tool(history_benchmark benchmarks/history_benchmark.cpp)
 target_link_libraries(history_benchmark PRIVATE memslope_testing)
 add_dependencies(history_benchmark memslope)
 
@@ -34,12 +35,12 @@ endif()
 gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 TEST_FILTER Python* PROPERTIES LABELS python TIMEOUT 600)
 
 if(benchmark_FOUND)
-  memslope_add_tool(probe_benchmark ../probe/probe_benchmark.cpp)
-  target_include_directories(probe_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  memslope_add_tool(probe_benchmark benchmarks/probe_benchmark.cpp)
+  target_include_directories(probe_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/harness/include)
   target_link_libraries(probe_benchmark PRIVATE benchmark::benchmark_main ${c10_library})
 endif()
 
-memslope_add_tool(corpus_tests corpus.cpp ports.cpp)
+memslope_add_tool(corpus_tests ../suite/gtest/corpus.cpp ../suite/gtest/ports.cpp)
 target_link_libraries(corpus_tests PRIVATE memslope_testing GTest::gtest)
 set_target_properties(corpus_tests PROPERTIES BUILD_RPATH $ORIGIN) # where a bundle has its libraries
 add_dependencies(corpus_tests memslope)

@@ -15,7 +15,7 @@ enum class Finish {
 // Of a run: a rise that is shorter is too little to go by.
 inline constexpr double shortest_rise_share = 0.05;
 
-struct Terms {
+struct TrendThresholds {
   double least_rise = 0;    // as for fit_trend
   double least_height = 0;  // of a rise that fit_trend does not find
   double shortest_rise = 0;
@@ -23,17 +23,17 @@ struct Terms {
   bool ends_at_work = false;  // no teardown can be among the points, so a level at their end is a real one
 };
 
-struct Course : Fit {
-  std::optional<Stretch> judged;  // what the slope is of, if not the last half
-  bool released = false;          // the growth was given back after that
-  std::optional<Rise> passing;    // one that was given back or brief, and is not counted as growth
+struct TrendVerdict : Fit {
+  std::optional<Stretch> judged;       // what the slope is of, if not the last half
+  bool released = false;               // the growth was given back after that
+  std::optional<Rise> transient_rise;  // one that was given back or brief, and is not counted as growth
 };
 
-void count_as_growth(Course& course, const Rise& rise);
+void count_as_growth(TrendVerdict& verdict, const Rise& rise);
 
-Course fit_course(PointSpan points, const Terms& terms);
+TrendVerdict fit_verdict(PointSpan points, const TrendThresholds& thresholds);
 
 // The same for the floor of points that were taken among temporaries.
-Course fit_floor(PointSpan points, const Terms& terms);
+TrendVerdict fit_floor(PointSpan points, const TrendThresholds& thresholds);
 
 }  // namespace memslope

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "testing/shapes.h"
+#include "testing/support/shapes.h"
 #include "trend/line.h"
 
 namespace memslope {

@@ -68,7 +68,7 @@ class TestBounds:
     def test_within(self): kept.append(bytearray(100_000))
 def test_unmarked():
     kept.append(1)
-    assert kept == [1] and "MEMSLOPE_BOARD" not in os.environ
+    assert kept == [1] and "MEMSLOPE_SHARED_STATE" not in os.environ
 """
     outcomes = run(source, "-n", workers)
     expect(outcomes["test_body[a leak::[x]]"], "failure", "heap +97.7 KiB/step", "100 steps")

@@ -35,7 +35,7 @@ extern "C" {
 
 namespace {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 constexpr std::size_t mebibyte = 1 << 20;
 void* volatile kept = nullptr;
 
@@ -49,7 +49,7 @@ void require(bool holds) {
 }
 
 // Keeps 2 KiB a round.
-void use_extended_calls(const Words& words) {
+void use_extended_calls(const Strings& words) {
   constexpr int zeroed_and_aligned_to_256 = 0x40 | 8;
   for (int round = std::stoi(words.at(0)); round > 0; --round) {
     sdallocx(allocate(1000), 1000, 0);
@@ -71,7 +71,7 @@ void use_extended_calls(const Words& words) {
   }
 }
 
-void allocate_in_raw_child(const Words& /*words*/) {
+void allocate_in_raw_child(const Strings& /*words*/) {
   allocate(1);
   if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
     for (int block = 0; block < 1024; ++block) allocate(1024);
@@ -82,11 +82,11 @@ void allocate_in_raw_child(const Words& /*words*/) {
 }
 
 // Each keeps 1,000 bytes.
-void run_threads_in_turn(const Words& words) {
+void run_threads_in_turn(const Strings& words) {
   for (int thread = std::stoi(words.at(0)); thread > 0; --thread) std::thread([] { allocate(1000); }).join();
 }
 
-void reserve_and_fork(const Words& /*words*/) {
+void reserve_and_fork(const Strings& /*words*/) {
   auto* const start = static_cast<char*>(
       mmap(nullptr, std::size_t{1} << 42U, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   require(start != MAP_FAILED && mprotect(start, 8 * mebibyte, PROT_READ | PROT_WRITE) == 0);
@@ -98,7 +98,7 @@ void reserve_and_fork(const Words& /*words*/) {
   wait(nullptr);
 }
 
-void hide_and_wait(const Words& words) {
+void hide_and_wait(const Strings& words) {
   require(geteuid() != 0 || setuid(std::stoul(words.at(0))) == 0);
   allocate(mebibyte);
   prctl(PR_SET_DUMPABLE, 0);
@@ -106,12 +106,12 @@ void hide_and_wait(const Words& words) {
   sleep(30);
 }
 
-void open_each(const Words& paths) {
+void open_each(const Strings& paths) {
   for (const std::string& path : paths) close(open64(path.c_str(), O_RDONLY));
 }
 
 // One mebibyte by each way. The name is of a file in /dev/shm, to which each way adds its own ending.
-void create_shared_files(const Words& words) {
+void create_shared_files(const Strings& words) {
   const std::string path = "/dev/shm/" + words.at(0);
   std::string pattern = path + "-XXXXXX";
   for (const int file : {shm_open((words[0] + "-shm").c_str(), O_CREAT | O_EXCL | O_RDWR, 0600),
@@ -121,13 +121,13 @@ void create_shared_files(const Words& words) {
     require(posix_fallocate(file, 0, mebibyte) == 0);
 }
 
-void load_cuda_module(const Words& words) {
+void load_cuda_module(const Strings& words) {
   void* const module = dlopen(words.at(0).c_str(), RTLD_NOW | RTLD_LOCAL);
   require(module != nullptr);
   require(reinterpret_cast<int (*)(const char*)>(dlsym(module, "use_cuda"))(words.at(1).c_str()) == 0);
 }
 
-void look_for_cuda(const Words& /*words*/) {
+void look_for_cuda(const Strings& /*words*/) {
   void* block = nullptr;
   require(cudaHostAlloc == nullptr || cudaHostAlloc(&block, 1, 0) != 0);
   require(dlerror() == nullptr);
@@ -136,7 +136,7 @@ void look_for_cuda(const Words& /*words*/) {
 }  // namespace
 
 int main(int count, char** words) {
-  const std::map<std::string, void (*)(const Words&)> tasks = {
+  const std::map<std::string, void (*)(const Strings&)> tasks = {
       {"cuda", load_cuda_module},
       {"extended", use_extended_calls},
       {"hide", hide_and_wait},
@@ -147,5 +147,5 @@ int main(int count, char** words) {
       {"shared_files", create_shared_files},
       {"threads", run_threads_in_turn},
   };
-  tasks.at(words[1])(Words(words + 2, words + count));
+  tasks.at(words[1])(Strings(words + 2, words + count));
 }

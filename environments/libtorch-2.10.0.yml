@@ -1,4 +1,0 @@
-# extends environment.yml
-dependencies:
-  - libtorch=2.10.0=cpu_mkl*
-  - libopencv=4.13.0=headless*

@@ -1,3 +1,0 @@
-# extends environment.yml
-dependencies:
-  - libtorch=2.13.0=cpu_mkl*

@@ -1,4 +1,0 @@
-# extends environment.yml
-dependencies:
-  - libtorch=2.5.1=cpu_mkl*
-  - libopencv=4.12.0=headless*

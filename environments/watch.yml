@@ -1,3 +1,0 @@
-# extends environment.yml
-# For the commands that run no case.
-without: libtorch libopencv benchmark gtest rapidcheck

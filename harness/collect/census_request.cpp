@@ -1,0 +1,115 @@
+#include "collect/census_request.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "base/clock.h"
+#include "capture/file.h"
+#include "os/fork_safety.h"
+
+namespace memslope {
+namespace {
+
+using MailboxState = probe::CensusMailbox::State;
+
+constexpr double main_thread_seconds = 0.05;  // after which any thread may answer
+constexpr double answer_seconds = 2;
+constexpr double longest_census_seconds = 60;
+
+bool change(probe::CensusMailbox& mailbox, MailboxState from, MailboxState to) {
+  return mailbox.state.compare_exchange_strong(from, to);
+}
+
+bool withdraw(probe::CensusMailbox& mailbox) {
+  return change(mailbox, MailboxState::wanted, MailboxState::idle) ||
+         change(mailbox, MailboxState::overdue, MailboxState::idle);
+}
+
+// Only while it is our child is its number sure to be its own.
+bool is_living_child(pid_t process) {
+  siginfo_t ending{};
+  return process > 0 &&
+         waitid(P_PID, static_cast<id_t>(process), &ending, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         ending.si_pid == 0;
+}
+
+}  // namespace
+
+CensusRequest::CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
+                             double shared_bytes)
+    : process_(process),
+      mailbox_(&mailbox),
+      shared_bytes_(shared_bytes),
+      asked_(now()),
+      result_(memfd_create("census", MFD_CLOEXEC)),
+      census_{.deep = deep} {
+  mailbox.order = {.deep = deep, .avoids_registered_memory = fork_may_move_pinned_pages()};
+  library.string().copy(mailbox.order.library.data(), mailbox.order.library.size() - 1);
+  result_.path().string().copy(mailbox.order.result.data(), mailbox.order.result.size() - 1);
+  mailbox.go_between = mailbox.copy = 0;
+  mailbox.state = MailboxState::wanted;
+}
+
+CensusRequest::~CensusRequest() {
+  if (mailbox_ != nullptr && !withdraw(*mailbox_)) copy_ = mailbox_->copy;
+  signal_copy(SIGKILL);
+  if (copy_ > 0) waitpid(copy_, nullptr, 0);
+}
+
+CensusRequest::Outcome CensusRequest::follow() { return mailbox_ != nullptr ? await_answer() : await_copy(); }
+
+bool CensusRequest::has_started(pid_t process) const {
+  return mailbox_ != nullptr ? process == mailbox_->go_between || process == mailbox_->copy
+                             : process == copy_;
+}
+
+void CensusRequest::signal_copy(int signal) const {
+  // A program that adopts orphans has adopted it. Then its only file shows that the number is still its own.
+  std::error_code error;
+  if (is_living_child(copy_) || equivalent(proc_folder(copy_) / "fd/3", result_.path(), error))
+    kill(copy_, signal);
+}
+
+void CensusRequest::end_as(Outcome outcome) {
+  ending_ = ending_.value_or(outcome);
+  if (mailbox_ != nullptr) withdraw(*mailbox_);
+  signal_copy(SIGKILL);
+}
+
+CensusCopy CensusRequest::copy() const {
+  if (mailbox_ == nullptr) return {process_, copy_};
+  return {process_, mailbox_->is_wanted() ? CensusCopy::not_yet : CensusCopy::being_made};
+}
+
+CensusRequest::Outcome CensusRequest::await_answer() {
+  const double waited = now() - asked_;
+  if (mailbox_->state == MailboxState::answered) {
+    copy_ = mailbox_->copy;
+    census_.moment = {mailbox_->time, static_cast<double>(mailbox_->steps)};
+    std::exchange(mailbox_, nullptr)->state = MailboxState::idle;
+    return copy_ > 0 ? Outcome::pending : Outcome::not_started;
+  }
+  if (waited > main_thread_seconds) change(*mailbox_, MailboxState::wanted, MailboxState::overdue);
+  // It may be idle, or have ended or run another program.
+  const bool is_gone = mailbox_->state == MailboxState::idle || !has_memory(living_folder(process_));
+  const bool is_over = is_gone || (waited > answer_seconds && withdraw(*mailbox_));
+  return is_over ? ending_.value_or(Outcome::unanswered) : Outcome::pending;
+}
+
+CensusRequest::Outcome CensusRequest::await_copy() {
+  if (now() < next_look_) return Outcome::pending;
+  next_look_ = now() + 0.01;
+  if (is_living_child(copy_) || has_memory(proc_folder(copy_))) {
+    if (ending_ || now() > asked_ + longest_census_seconds) end_as(Outcome::timed_out);
+    return Outcome::pending;
+  }
+  const std::string json = try_read(result_.path()).value_or("");
+  if (json == unconfined_census) return Outcome::unconfined;
+  if (!json.ends_with('\n')) return ending_.value_or(Outcome::failed);
+  census_.top = std::make_shared<const RetentionNode>(parse_census(json));
+  return Outcome::taken;
+}
+
+}  // namespace memslope

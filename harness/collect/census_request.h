@@ -1,0 +1,60 @@
+#pragma once
+
+#include "collect/reading.h"
+#include "launch/plan.h"
+#include "probe/shared_state.h"
+
+namespace memslope {
+
+// One census, from the request until its copy has ended.
+class CensusRequest {
+ public:
+  enum class Outcome {
+    pending,
+    taken,
+    unanswered,
+    failed,
+    timed_out,
+    lacked_memory,
+    unconfined,
+    not_started
+  };
+
+  // `shared_bytes` is the process's private memory, of which the copy may come to have its own version.
+  CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
+                double shared_bytes);
+  CensusRequest(const CensusRequest&) = delete;
+  CensusRequest& operator=(const CensusRequest&) = delete;
+  ~CensusRequest();
+
+  Outcome follow();
+  void signal_copy(int signal) const;
+  void end_as(Outcome outcome);  // which follow() gives once the copy is gone
+
+  [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] bool is_deep() const { return census_.deep; }
+  [[nodiscard]] bool is_ending() const { return ending_.has_value(); }
+  [[nodiscard]] double shared_bytes() const { return shared_bytes_; }
+  [[nodiscard]] bool is_answered() const { return mailbox_ == nullptr; }
+  [[nodiscard]] bool has_started(pid_t process) const;
+  [[nodiscard]] CensusCopy copy() const;
+
+  // Its seconds are those of the monotonic clock.
+  [[nodiscard]] const TakenCensus& census() const { return census_; }
+
+ private:
+  Outcome await_answer();
+  Outcome await_copy();
+
+  pid_t process_;
+  probe::CensusMailbox* mailbox_;  // until it has answered
+  double shared_bytes_;
+  double asked_;
+  double next_look_ = 0;
+  Descriptor result_;
+  pid_t copy_ = 0;
+  std::optional<Outcome> ending_;
+  TakenCensus census_;
+};
+
+}  // namespace memslope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "capture/diagnosis_state.h"
+#include "collect/census_request.h"
+#include "collect/census_schedule.h"
+#include "collect/tree_reader.h"
+
+namespace memslope {
+
+// Asks a tree's Python processes for censuses, where there is time and memory for them.
+class CensusScheduler {
+ public:
+  CensusScheduler(const SharedStateFile& shared, const Plan& plan, double start)
+      : shared_(shared), plan_(plan), start_(start) {}
+
+  // Takes in what has finished, and asks for what is due.
+  void tend(const QuickPoll& polled, bool is_loading, Capture& kept);
+  void close(bool waits, Capture& kept);
+
+  [[nodiscard]] std::vector<pid_t> without_copies(std::vector<pid_t> members) const;
+
+  // Among forked processes the copies stand still meanwhile, since each page that they write changes hands.
+  bool walk(TreeReader& reader, const std::vector<pid_t>& members) const;
+
+ private:
+  void collect(Capture& kept);
+  void follow_diagnosis(Moment moment);
+  [[nodiscard]] double spare_memory(pid_t process, double footprint) const;
+  void keep_room(double footprint, CensusTally& tally);
+  std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
+  [[nodiscard]] std::size_t living_copies() const;
+  [[nodiscard]] bool has_time_for(bool deep, Moment moment) const;
+  void ask(pid_t process, bool deep, double footprint, CensusTally& tally);
+
+  const SharedStateFile& shared_;
+  const Plan& plan_;
+  double start_;
+  Descriptor library_;
+  CensusSchedule schedule_;
+  std::list<CensusRequest> requests_;
+  std::map<pid_t, double> first_sizes_;
+  bool has_forked_processes_ = false;
+  DiagnosisState diagnosis_state_ = DiagnosisState::open;
+  double last_tended_ = 0;
+  double busy_seconds_ = 0;
+  double next_room_check_ = 0;
+};
+
+}  // namespace memslope

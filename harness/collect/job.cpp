@@ -1,0 +1,239 @@
+#include "collect/census_scheduler.h"
+#include "collect/measure.h"
+#include "collect/recorder.h"
+#include "collect/sampling_share.h"
+#include "collect/schedule.h"
+#include "collect/supervisor.h"
+#include "collect/tree_reader.h"
+#include "os/signals.h"
+
+namespace memslope {
+namespace {
+
+constexpr double grace_seconds = 10;
+constexpr double count_seconds = 0.005;
+constexpr double time_per_reading_time = 100;  // counts, and readings that are not due by step, take 1% each
+constexpr double time_per_urgent_reading = 4;
+constexpr double quiet_seconds = 0.2;  // without new code or a marked step
+constexpr double brief_seconds = 0.5;
+constexpr double new_height = 1.03;
+// How long the helpers that a program leaves may take to end. PyTorch's for shared memory waits 2 s.
+constexpr double lingering_seconds = 3;
+// How far resident figures may lag, to spare a user's program. It is a small part of their least rise.
+constexpr double lag_bytes = 64 * kibibyte;
+// How far they may be ahead, where it goes on during a walk.
+constexpr double lead_bytes = resident_rise / 2;
+
+class JobCollector {
+ public:
+  JobCollector(const Plan& plan, ProcessTree& tree, const SharedStateFile& shared, RelayedOutput* relayed)
+      : plan_(plan), tree_(tree), shared_(shared), relayed_(relayed) {}
+
+  Capture run() {
+    std::optional<Ending> ending;
+    while (!ending && !tree_.root_has_ended()) {
+      if (look()) ending = early_ending();
+      if (plan_.on_progress && elapsed() >= next_progress_)
+        next_progress_ = elapsed() + plan_.on_progress(capture_at(elapsed()));
+    }
+    take_last_look();
+    const bool left_running = plan_.running_process == 0 && !ending && others_go_on();
+    const double seconds = elapsed();
+    if (plan_.takes_censuses) {
+      shared_.gate().close();  // Whatever runs on must not wait for the last censuses.
+      censuses_.close(!ending, recorder_.kept());
+    }
+    Capture result = std::move(capture_at(seconds));
+    if (ending) result.ending = *ending;
+    if (left_running) result.caveats.push_back(Caveat::left_running);
+    return result;
+  }
+
+  void finish(Capture& capture) const { supervisor_.finish(capture); }
+
+ private:
+  [[nodiscard]] double elapsed() const { return supervisor_.elapsed(); }
+
+  Capture& capture_at(double seconds) {
+    Capture& capture = recorder_.capture(seconds);
+    supervisor_.update(capture);
+    return capture;
+  }
+
+  // A program that we started gets the signal too, and decides for itself whether to stop.
+  [[nodiscard]] std::optional<Ending> early_ending() const {
+    if (plan_.running_process != 0 && StopSignals::received()) return Ending{Ending::Kind::interrupted};
+    return supervisor_.passed_limit();
+  }
+
+  [[nodiscard]] std::vector<pid_t> members_now() const { return censuses_.without_copies(tree_.members()); }
+
+  // Waits a moment, and does whatever is due. Returns whether it polled.
+  bool look() {
+    if (const auto step = shared_.gate().wait_for_step(count_seconds)) read_step(*step);
+    const bool polls = supervisor_.is_poll_due();
+    if (polls) poll();
+    if (now() >= next_count_) count();
+    if (polls && !plan_.takes_censuses) shared_.sampling().share_of_time = sampling_share();
+    tend_censuses();
+    read_if_due();
+    return polls;
+  }
+
+  [[nodiscard]] bool is_loading() const { return now() < last_loading_ + quiet_seconds; }
+
+  [[nodiscard]] double sampling_share() const {
+    const bool is_starting = is_loading() && shared_.gate().marks() == 0 && elapsed() > brief_seconds;
+    return share_for_watch(is_starting, now() - std::max(last_loading_, supervisor_.start()),
+                           plan_.diagnosis_state());
+  }
+
+  void tend_censuses() {
+    if (plan_.takes_censuses) censuses_.tend(supervisor_.polled(), is_loading(), recorder_.kept());
+  }
+
+  bool others_go_on() {
+    const double deadline = now() + lingering_seconds;
+    while (!supervisor_.polled().living.empty() && now() < deadline && !StopSignals::received()) look();
+    return !supervisor_.polled().living.empty() && !StopSignals::received();
+  }
+
+  void poll() {
+    const double began = now();
+    const double code_before = supervisor_.polled().code_loaded;
+    supervisor_.poll(members_now(), began);
+    if (relayed_ != nullptr) relayed_->tend(supervisor_.polled().living);
+    recorder_.add_poll(elapsed(), supervisor_.polled());
+    if (supervisor_.polled().code_loaded > code_before + 1) last_loading_ = now();
+  }
+
+  void count() {
+    const double before = now();
+    recorder_.add_counts(elapsed());
+    next_count_ = now() + std::min(time_per_reading_time * (now() - before), poll_seconds);
+  }
+
+  void take_last_look() {
+    poll();
+    read_by_time();
+    count();
+  }
+
+  void keep_reading(std::optional<std::uint64_t> step) {
+    recorder_.add_reading(elapsed(), reader_.tree(), step);
+    last_reading_ = now();
+    highest_read_ = std::max(highest_read_, supervisor_.polled().most_footprint);
+  }
+
+  void read_step(std::uint64_t step) {
+    probe::StepGate& gate = shared_.gate();
+    const double before = now();
+    const std::vector<pid_t> members = members_now();
+    const bool quiet = reader_.refresh(members, lag_bytes);
+    if (!quiet && !censuses_.walk(reader_, members)) return gate.release(step + 1);
+    // The program has gone on, so the walk is of this step only if little has changed since. A process may
+    // have come or gone before the walk began.
+    const bool is_same_tree = std::exchange(members_at_step_, members) == members;
+    if (gate.lets_pass() &&
+        !(is_same_tree && (quiet || reader_.refresh(members, lead_bytes)) && reader_.use_counters_at(step)))
+      return gate.release(step + 1);
+    count();
+    if (!gate.lets_pass()) held_seconds_ += now() - before;
+    tend_censuses();
+    const std::uint64_t next = next_reading(step, 0);
+    gate.release(next, is_same_tree && (quiet || reader_.drift_in_a_walk() < lead_bytes) &&
+                           may_pass(held_seconds_, elapsed(),
+                                    static_cast<double>(next - step) * shared_.shortest_recent_step()));
+    keep_reading(step);
+  }
+
+  void read_by_time() {
+    const auto lines = plan_.step_pattern.empty() ? 0 : shared_.gate().marks();
+    const std::vector<pid_t> members = members_now();
+    if (!reader_.refresh(members, lag_bytes) && !censuses_.walk(reader_, members)) return;
+    // On a busy machine a walk can outlast the last steps, and run on into the teardown.
+    keep_reading(lines > 0 && !reader_.has_lost_processes() ? std::optional(lines) : std::nullopt);
+  }
+
+  void read_if_due() {
+    // By the cost of a walk even where none is needed, or samples would crowd wherever memory is quiet.
+    const double waited = now() - last_reading_;
+    const bool is_spare = waited >= std::max(time_per_reading_time * reader_.walk_seconds(), poll_seconds);
+    if (is_spare) shared_.gate().hold_next_step();
+    const std::uint64_t steps = shared_.gate().marks();
+    const bool by_lines = !plan_.step_pattern.empty();
+    if (std::exchange(steps_seen_, steps) != steps && !by_lines) last_mark_ = now();
+    // By CPU time, or a busy machine would leave too few readings to judge.
+    if (now() < last_mark_ + quiet_seconds || waited < time_per_urgent_reading * reader_.walk_cpu_seconds())
+      return;
+
+    // A run of seconds needs more readings than are spare, and so does a sudden rise. Their number grows only
+    // with the logarithm of either. They would be wasted on start-up, and slow it.
+    const bool is_urgent = !is_loading() && (waited >= elapsed() / 60 || supervisor_.polled().most_footprint >
+                                                                             new_height * highest_read_);
+    const bool is_at_line = by_lines && steps > next_line_;
+    if (is_at_line) next_line_ = next_reading(steps - 1, 0);
+    if (is_spare || is_urgent || is_at_line) read_by_time();
+  }
+
+  const Plan& plan_;
+  ProcessTree& tree_;
+  const SharedStateFile& shared_;
+  RelayedOutput* relayed_;
+  TreeReader reader_{shared_, counts_pages_exactly()};
+  Recorder recorder_{plan_, shared_, tree_.root(), relayed_};
+  Supervisor supervisor_{plan_, shared_, tree_};
+  std::vector<pid_t> members_at_step_;
+  CensusScheduler censuses_{shared_, plan_, supervisor_.start()};
+  double next_count_ = 0;
+  double next_progress_ = 0;
+  std::uint64_t next_line_ = 0;
+  std::uint64_t steps_seen_ = 0;
+  double last_mark_ = 0;
+  double last_reading_ = 0;
+  double held_seconds_ = 0;
+  double last_loading_ = 0;
+  double highest_read_ = 0;
+};
+
+Capture attach(const Plan& plan) {
+  const SharedStateFile shared;
+  const StopSignals signals;
+  ProcessTree tree(plan.running_process);
+  return JobCollector(plan, tree, shared, nullptr).run();
+}
+
+}  // namespace
+
+Capture measure_job(const Plan& plan) {
+  if (plan.running_process != 0) return attach(plan);
+  const SharedStateFile shared;
+  shared.gate().supervise();
+  shared.steps().wants_notes = true;
+  shared.sampling().share_of_time = plain_sampling_share;
+  shared.sampling().takes_censuses = plan.takes_censuses;
+  Launcher launcher(plan, shared.path());
+  std::optional<RelayedOutput> relayed;  // The helpers start before the tree, so that they are no part of it.
+  if (!plan.step_pattern.empty()) relayed.emplace(plan.step_pattern, shared);
+  const HelperProcess forwarder("signal-forwarder");
+  ProcessTree tree;
+  try {
+    tree.set_root(launcher.start(restore_child_signal, relayed ? relayed->output() : -1,
+                                 relayed ? relayed->errors() : -1));
+  } catch (const StartError& error) {
+    return capture_of_failed_start(plan, error);
+  }
+  StopSignals signals;  // It comes after the start, so that the command inherits what our caller ignores.
+  signals.forward_to(tree.root(), forwarder);
+
+  JobCollector collector(plan, tree, shared, relayed ? &*relayed : nullptr);
+  Capture capture = collector.run();
+  if (relayed) relayed->let_go();
+  shared.gate().close();
+  if (capture.ending.kind != Ending::Kind::exited) tree.kill_all(grace_seconds);
+  relayed.reset();
+  collector.finish(capture);
+  return capture;
+}
+
+}  // namespace memslope

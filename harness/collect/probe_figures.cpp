@@ -1,0 +1,147 @@
+#include "collect/probe_figures.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "probe/residency.h"
+
+namespace memslope {
+namespace {
+
+std::optional<std::vector<probe::Range>> copy_of(const probe::RangeSet& set,
+                                                 const probe::ProcessState& process_state) {
+  for (int attempt = 0; attempt < 1000 && process_state.knows_ranges && !set.overflowed(); ++attempt) {
+    const auto version = set.version();
+    const auto ranges = set.ranges();
+    std::vector<probe::Range> copy(ranges.begin(), ranges.end());
+    if (version % 2 == 0 && !set.overflowed() && version == set.version()) return copy;
+    std::this_thread::yield();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<probe::Range>> copy_of(const probe::BlockSet& set,
+                                                 const probe::ProcessState& process_state) {
+  if (!process_state.knows_ranges || set.overflowed()) return std::nullopt;
+  std::vector<probe::Range> copy(set.capacity());
+  copy.resize(set.ranges(copy).size());
+  return copy;
+}
+
+void add_residency(ProbeFigures& figures, const probe::ProcessState& process_state, const Path& folder) {
+  const Descriptor process(open(folder.c_str(), O_PATH | O_CLOEXEC));
+  const auto pages = [&](auto count, const auto& set, std::int64_t inherited) {
+    const auto ranges = copy_of(set, process_state);
+    const auto bytes = ranges ? count(process.get(), *ranges) : std::nullopt;
+    return bytes ? Amount(static_cast<double>(*bytes - inherited)) : std::nullopt;
+  };
+  figures.mapped = pages(probe::resident_bytes, process_state.mappings, process_state.mapped_at_fork);
+  figures.untouched =
+      pages(probe::untouched_bytes, process_state.large_blocks, process_state.untouched_at_fork);
+}
+
+GpuFigures figures_of_gpu(int type, int index, const probe::GpuCounters& counters,
+                          const probe::ProcessState& process_state) {
+  GpuFigures figures{.index = index,
+                     .allocated = static_cast<double>(counters.allocated),
+                     .reserved = static_cast<double>(counters.reserved),
+                     .other = static_cast<double>(counters.other)};
+  if (type != probe::Gpu::cuda || index >= std::ssize(process_state.gpu_properties)) return figures;
+  const probe::GpuProperties& properties = process_state.gpu_properties.at(index);
+  figures.identity = properties.identity;
+  if (properties.capacity != 0) figures.capacity = static_cast<double>(properties.capacity);
+  return figures;
+}
+
+std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::ProcessState& process_state) {
+  std::vector<GpuFigures> gpus;
+  for (const probe::Gpu& gpu : process_state.gpus) {
+    if (gpu.key == 0) break;
+    gpus.push_back(figures_of_gpu(gpu.type(), gpu.index(), counters.gpus.at(gpus.size()), process_state));
+  }
+  if (!process_state.reports_device) return gpus;
+
+  // A report does not say which device it is about.
+  GpuFigures reported = gpus.size() == 1 ? gpus.front() : GpuFigures();
+  if (gpus.empty()) reported = figures_of_gpu(probe::Gpu::cuda, 0, {}, process_state);
+  reported.other = static_cast<double>(counters.device_other);
+  reported.allocated = static_cast<double>(counters.device_allocated);
+  reported.reserved = static_cast<double>(counters.device_reserved);
+  return {reported};
+}
+
+// A process that made itself non-dumpable hides its executable. So does a set-user-ID program, which drops
+// the probe, but that one changes hands.
+bool still_runs_probe(const probe::ProcessState& process_state, const Path& folder) {
+  struct stat status{};
+  if (stat((folder / "exe").c_str(), &status) == 0) return status.st_ino == process_state.identity.executable;
+  return errno == EACCES && stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid();
+}
+
+}  // namespace
+
+std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state) {
+  std::vector<probe::Range> all;
+  for (const auto& ranges :
+       {copy_of(process_state.mappings, process_state), copy_of(process_state.large_blocks, process_state)}) {
+    if (ranges) all.insert(all.end(), ranges->begin(), ranges->end());
+  }
+  return all;
+}
+
+void take_counters(ProbeFigures& figures, const probe::Counters& counters,
+                   const probe::ProcessState& process_state) {
+  const auto known_if = [](bool known, auto bytes) {
+    return known ? Amount(static_cast<double>(bytes)) : std::nullopt;
+  };
+  // A tensor that the probe lost track of is counted as heap.
+  figures.tensors = known_if(!process_state.lost_tensors, counters.tensors);
+  figures.heap = known_if(!process_state.lost_tensors && process_state.identity.counts_heap, counters.heap);
+  figures.traffic = static_cast<double>(counters.traffic);
+  figures.anonymous_at_fork = static_cast<double>(process_state.anonymous_at_fork);
+  figures.own_bytes = static_cast<double>(process_state.probe_bytes.load());
+
+  const bool counts_devices = process_state.uses_devices && !process_state.lost_devices;
+  const bool knows_tensors =
+      process_state.reports_device || (counts_devices && process_state.counts_device_tensors);
+  const bool counts_cuda = counts_devices && process_state.sees_cuda_runtime;
+  figures.gpus = process_state.reports_device || counts_devices ? gpus_of(counters, process_state)
+                                                                : std::vector<GpuFigures>();
+  figures.device_allocated = known_if(knows_tensors, counters.device_allocated);
+  figures.device_reserved = known_if(knows_tensors, counters.device_reserved);
+  figures.device_other = known_if(
+      counts_cuda && (process_state.reports_device ? counters.device_other > 0 : !figures.gpus.empty()),
+      counters.device_other);
+  figures.pinned = known_if(process_state.reports_pinned || counts_cuda, counters.pinned);
+  figures.lost_devices = process_state.lost_devices && !process_state.reports_device;
+  figures.uses_other_gpu = process_state.uses_other_gpu;
+}
+
+// The supervisor maps a ProcessState too, and so has half of each page that both have used.
+double share_of_state(const probe::ProcessState& process_state, const Path& folder) {
+  constexpr std::uint64_t shared_and_present = 1ULL << 63U | 1ULL << 61U;
+  constexpr std::uint64_t exclusive = 1ULL << 56U;
+  const std::size_t page = getpagesize();
+  std::vector<std::uint64_t> entries(sizeof(probe::ProcessState) / page);
+  const Descriptor pagemap(open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const auto offset = static_cast<off_t>(process_state.identity.state_address / page * sizeof(std::uint64_t));
+  if (pread(pagemap.get(), entries.data(), std::span(entries).size_bytes(), offset) < 0) return 0;
+  double pages = 0;
+  for (const std::uint64_t entry : entries) {
+    if ((entry & shared_and_present) == shared_and_present) pages += (entry & exclusive) != 0 ? 1 : 0.5;
+  }
+  return pages * static_cast<double>(page);
+}
+
+std::optional<ProbeFigures> read_probe_figures(const probe::ProcessState& process_state, const Path& folder) {
+  if (!still_runs_probe(process_state, folder)) return std::nullopt;
+  ProbeFigures figures;
+  take_counters(figures, process_state.counters(), process_state);
+  // Without malloc's calls to go by, an allocator's mappings cannot be told from the program's.
+  if (process_state.identity.counts_heap) add_residency(figures, process_state, folder);
+  return figures;
+}
+
+}  // namespace memslope

@@ -1,0 +1,223 @@
+#include "collect/recorder.h"
+
+#include <ranges>
+
+#include "collect/identity.h"
+
+namespace memslope {
+namespace {
+
+constexpr std::size_t most_tracked = 64;  // processes, the largest first
+
+double amount_in(const Amounts& amounts, Layer layer) {
+  return amounts.contains(layer) ? amounts.at(layer) : 0;
+}
+
+// By how much a running total has passed what was known of it.
+double advance(double& known, double current) {
+  return std::max(0.0, current - std::exchange(known, current));
+}
+
+}  // namespace
+
+void note_processes_and_peak(Capture& capture, const std::vector<ProcessReading>& tree, const Amounts& layers,
+                             const SharedStateFile& shared) {
+  if (auto identity = identity_of(tree, shared)) capture.identity = std::move(identity);
+  for (const ProcessReading& process : tree) capture.names[process.pid].name = process.kernel.name;
+  capture.peak_footprint = std::max(capture.peak_footprint, amount_in(layers, Layer::footprint));
+}
+
+void add_to_tracks(Tracks& tracks, double x, const std::vector<ProcessReading>& tree, const Amounts& layers,
+                   std::span<const Layer> left_out) {
+  const auto add_to = [&](LayerTracks& some, Amounts amounts) {
+    std::erase_if(amounts, [&](const auto& entry) { return has(left_out, entry.first); });
+    add(some, x, amounts);
+  };
+  add_to(tracks.tree, layers);
+  for (const ProcessReading& process : tree | std::views::take(most_tracked))
+    add_to(tracks.processes[process.pid], series_of(process));
+  double address_space = 0;
+  for (const ProcessReading& process : tree) address_space += process.kernel.address_space.value_or(0);
+  tracks.address_space.add(x, address_space);
+}
+
+void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tree,
+                           std::optional<std::uint64_t> step) {
+  if (tree.empty()) return;
+  Amounts layers = layers_of(tree);
+  note_processes_and_peak(kept_, tree, layers, shared_);
+  follow_processes(tree);
+  layers[Layer::processes] = static_cast<double>(tree.size());
+  if (const Amount bytes = shared_files_.bytes()) layers[Layer::shared_files] = *bytes;
+  const double held =
+      amount_in(layers, Layer::footprint) + amount_in(layers, Layer::rss) + amount_in(layers, Layer::device);
+  if (held >= most_held_) kept_.peak = {seconds, layers};
+  most_held_ = std::max(most_held_, held);
+
+  // The counted layers come from add_counts alone, where a step's number cannot slip.
+  add_to_tracks(kept_.by_time, seconds, tree, layers, counted_layers);
+  if (step && counts_for(*step, last_line_read_))
+    add_to_tracks(kept_.by_step, static_cast<double>(*step), tree, layers, counted_layers);
+}
+
+void Recorder::add_poll(double seconds, const QuickPoll& polled) {
+  kept_.peak_footprint = std::max(kept_.peak_footprint, polled.least_footprint);
+  living_ = polled.living;
+  std::erase_if(done_, [&](const auto& entry) { return !has(living_, entry.first); });
+  if (living_.empty()) return;
+  // What a process had when it became the largest is not new, nor is what it unloads and loads again.
+  Amount& known = done_[living_.front()].code_loaded;
+  Track& code = kept_.activity.code_loaded;
+  code.add(seconds, code.last() + std::max(0.0, polled.code_loaded - known.value_or(polled.code_loaded)));
+  known = std::max(known, Amount(polled.code_loaded));
+}
+
+void Recorder::add_counts(double seconds) {
+  const std::uint64_t lines = relayed_ != nullptr ? shared_.gate().marks() : 0;
+  const std::vector<ProcessReading> tree = counters_now();
+  add_counted(kept_.by_time, seconds, tree);
+  if (lines > 0 && counts_for(lines, last_line_counted_))
+    add_counted(kept_.by_step, static_cast<double>(lines), tree);
+  if (plan_.step_pattern.empty()) add_noted_steps(tree);
+  add_activity(seconds, tree);
+  for (const ProcessReading& process : tree) {
+    if (process.probe->lost_devices) add_once(kept_.caveats, Caveat::device_memory_lost);
+    if (process.probe->uses_other_gpu) add_once(kept_.caveats, Caveat::untried_gpu);
+  }
+  if (!shared_.has_whole_states()) return;
+  add_sites(seconds, tree);
+  phase_reader_.read(shared_, living_);
+}
+
+Capture& Recorder::capture(double seconds) {
+  kept_.seconds = seconds;
+  kept_.named_phases = phase_reader_.phases();
+  if (shared_.steps().pattern_given_up) add_once(kept_.caveats, Caveat::pattern_given_up);
+  return kept_;
+}
+
+std::vector<ProcessReading> Recorder::counters_now() const {
+  std::vector<ProcessReading> tree;
+  for (const pid_t process : living_) {
+    const auto* process_state = shared_.state_of(process);
+    if (process_state == nullptr || (done_.contains(process) && !done_.at(process).has_probe)) continue;
+    take_counters(tree.emplace_back(process).probe.emplace(), process_state->counters(), *process_state);
+  }
+  return tree;
+}
+
+void Recorder::add_noted_steps(std::vector<ProcessReading> tree) {
+  constexpr std::uint64_t most_per_doubling = 512;
+  const std::uint64_t marks = shared_.gate().marks();
+  const std::uint64_t oldest = marks - std::min<std::uint64_t>(marks, shared_.steps().notes.size());
+  for (std::uint64_t step = std::max(next_note_, oldest); step < marks;
+       step += 1 + step / most_per_doubling) {
+    const auto noted = shared_.noted_at(step);
+    const auto* process_state = noted ? shared_.state_of(noted->first) : nullptr;
+    if (process_state == nullptr) continue;
+    kept_.last_to_step = noted->first;
+    auto stepping = std::ranges::find(tree, noted->first, &ProcessReading::pid);
+    if (stepping == tree.end()) stepping = tree.insert(tree.begin(), {noted->first});
+    take_counters(stepping->probe.emplace(), noted->second, *process_state);
+    add_counted(kept_.by_step, static_cast<double>(step), tree);
+    next_note_ = step + 1 + step / most_per_doubling;
+  }
+}
+
+void Recorder::add_activity(double seconds, const std::vector<ProcessReading>& tree) {
+  double cpu_seconds = 0;
+  double bytes = 0;
+  for (const pid_t process : living_) {
+    if (const Amount used = cpu_seconds_of(process))
+      cpu_seconds += advance(done_[process].cpu_seconds, *used);
+  }
+  for (const ProcessReading& process : tree)
+    bytes += advance(done_[process.pid].bytes_allocated, process.probe->traffic);
+  ActivityCounters& activity = kept_.activity;
+  activity.cpu_seconds.add(seconds, activity.cpu_seconds.last() + cpu_seconds);
+  activity.wakings.add(seconds, activity.wakings.last() + (cpu_seconds > 0 ? 1 : 0));
+  activity.bytes_allocated.add(seconds, activity.bytes_allocated.last() + bytes);
+  activity.steps.add(seconds, static_cast<double>(shared_.gate().marks()));
+}
+
+void Recorder::add_sites(double seconds, const std::vector<ProcessReading>& tree) {
+  const Moment moment{seconds, static_cast<double>(shared_.gate().marks())};
+  for (const ProcessReading& process : tree | std::views::take(most_tracked)) {
+    if (probe::ProcessState* const process_state = shared_.state_of(process.pid))
+      site_reader_.read(process_state->sites, moment, kept_.sites[process.pid], kept_.frames);
+  }
+}
+
+void Recorder::add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree) {
+  add(tracks.tree, x, counted_layers_of(tree));
+  std::map<int, Amounts> gpus;
+  for (const ProcessReading& process : tree | std::views::take(most_tracked)) {
+    add(tracks.processes[process.pid], x, counted_series_of(process));
+    for (const GpuFigures& gpu : process.probe->gpus) {
+      Amounts& layers = gpus[number_of(gpu)];
+      layers[Layer::device] += gpu.reserved + gpu.other;
+      if (process.probe->device_other) layers[Layer::device_other] += gpu.other;
+      if (!process.probe->device_allocated) continue;
+      layers[Layer::device_tensors] += gpu.allocated;
+      layers[Layer::device_cache] += gpu.reserved - gpu.allocated;
+    }
+  }
+  for (const auto& [number, layers] : gpus) add(tracks.gpus[number], x, layers);
+}
+
+// All that is seen between two lines counts for one step, and the lowest of it is kept. Once the next line
+// may have been written, a sample could be of the teardown, so it counts only for a step that has none.
+bool Recorder::counts_for(std::uint64_t step, std::uint64_t& last_step) const {
+  return relayed_ == nullptr || std::exchange(last_step, step) != step ||
+         (!relayed_->is_behind() && shared_.gate().marks() == step);
+}
+
+// Ranks that each see one GPU all call it 0.
+int Recorder::number_of(const GpuFigures& gpu) {
+  const std::pair key(gpu.identity, gpu.identity != 0 ? 0 : gpu.index);
+  if (!gpu_numbers_.contains(key)) {
+    int number = gpu.index;
+    while (gpu.identity != 0 && std::ranges::any_of(gpu_numbers_, [&](const auto& other) {
+             return other.second == number && other.first.first != 0;
+           }))
+      ++number;
+    gpu_numbers_[key] = number;
+  }
+  if (gpu.capacity) kept_.gpu_capacities[gpu_numbers_[key]] = *gpu.capacity;
+  return gpu_numbers_[key];
+}
+
+void Recorder::follow_processes(const std::vector<ProcessReading>& tree) {
+  living_.clear();
+  for (const ProcessReading& process : tree) {
+    living_.push_back(process.pid);
+    done_[process.pid].has_probe = process.probe.has_value() || shared_.state_of(process.pid) == nullptr;
+  }
+  for (const auto& [process, label] : labels_.of(tree, kept_.root)) kept_.names[process].label = label;
+  // A process is also unreadable for a moment as it execs.
+  estimates_in_a_row_ = std::ranges::any_of(tree, &ProcessReading::estimated) ? estimates_in_a_row_ + 1 : 0;
+  if (estimates_in_a_row_ > 3) add_once(kept_.caveats, Caveat::unreadable_process);
+  const double code = kept_.activity.code_loaded.last();
+  if (kept_.cuda == Cuda::not_loaded && std::exchange(code_at_reading_, code) != code)
+    kept_.cuda = cuda_in(tree.front().pid);
+  forget_brief_processes();
+}
+
+// A loader that restarts its workers would otherwise fill the supervisor's memory.
+void Recorder::forget_brief_processes() {
+  constexpr std::size_t most_ended = 16;
+  std::multimap<double, pid_t, std::greater<>> ended;
+  for (const auto& [process, tracks] : kept_.by_time.processes) {
+    const PointSpan life = points_of(tracks, Layer::rss);
+    if (!has(living_, process)) ended.emplace(life.empty() ? 0 : length_of(life), process);
+  }
+  for (const auto& [length, process] : ended | std::views::drop(most_ended)) {
+    kept_.by_time.processes.erase(process);
+    kept_.by_step.processes.erase(process);
+    kept_.names.erase(process);
+    kept_.sites.erase(process);
+    kept_.censuses.erase(process);
+  }
+}
+
+}  // namespace memslope

@@ -1,0 +1,77 @@
+// Turns what the supervisor sees of a tree into its tracks.
+#pragma once
+
+#include "collect/labels.h"
+#include "collect/phase_reader.h"
+#include "collect/reading.h"
+#include "collect/shared_files.h"
+#include "collect/site_reader.h"
+#include "launch/plan.h"
+#include "launch/relayed_output.h"
+
+namespace memslope {
+
+// Any run keeps these from each reading.
+void note_processes_and_peak(Capture& capture, const std::vector<ProcessReading>& tree, const Amounts& layers,
+                             const SharedStateFile& shared);
+void add_to_tracks(Tracks& tracks, double x, const std::vector<ProcessReading>& tree, const Amounts& layers,
+                   std::span<const Layer> left_out = {});
+
+// A user's job also has its counters, its activity and its sampled stacks followed by time.
+class Recorder {
+ public:
+  Recorder(const Plan& plan, const SharedStateFile& shared, pid_t root, const RelayedOutput* relayed)
+      : plan_(plan), shared_(shared), relayed_(relayed) {
+    kept_.root = root;
+  }
+
+  // `step` is the marked one that it was taken at, or the number of lines that had matched when it began.
+  void add_reading(double seconds, const std::vector<ProcessReading>& tree,
+                   std::optional<std::uint64_t> step);
+  void add_poll(double seconds, const QuickPoll& polled);
+
+  // The probes' counters, now and at the steps that were marked since the last call. It takes microseconds.
+  void add_counts(double seconds);
+
+  Capture& capture(double seconds);
+  Capture& kept() { return kept_; }
+
+ private:
+  // What one process had done when it was last looked at.
+  struct Done {
+    double cpu_seconds = 0;
+    double bytes_allocated = 0;
+    Amount code_loaded;
+    bool has_probe = true;
+  };
+
+  [[nodiscard]] std::vector<ProcessReading> counters_now() const;
+  void add_noted_steps(std::vector<ProcessReading> tree);
+  void add_activity(double seconds, const std::vector<ProcessReading>& tree);
+  void add_sites(double seconds, const std::vector<ProcessReading>& tree);
+  void add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree);
+  bool counts_for(std::uint64_t step, std::uint64_t& last_step) const;
+  int number_of(const GpuFigures& gpu);
+  void follow_processes(const std::vector<ProcessReading>& tree);
+  void forget_brief_processes();
+
+  const Plan& plan_;
+  const SharedStateFile& shared_;
+  const RelayedOutput* relayed_;  // under --step
+  Capture kept_;
+  Labels labels_;
+  SharedFiles shared_files_{shared_};
+  SiteReader site_reader_;
+  PhaseReader phase_reader_;
+  std::vector<pid_t> living_;
+  std::map<pid_t, Done> done_;
+  std::map<std::pair<std::uint64_t, int>, int> gpu_numbers_;
+  std::uint64_t next_note_ = 0;
+  std::uint64_t last_line_read_ = 0;
+  std::uint64_t last_line_counted_ = 0;
+  int estimates_in_a_row_ = 0;
+  double most_held_ = 0;
+  double code_at_reading_ = -1;
+};
+
+}  // namespace memslope

@@ -1,0 +1,73 @@
+#include "collect/tree_reader.h"
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/clock.h"
+#include "base/units.h"
+
+namespace memslope {
+namespace {
+
+TEST(TreeReader, AWalkServesUntilMoreThanTheToleranceHasChanged) {
+  const SharedStateFile shared;
+  const std::vector<pid_t> self = {getpid()};
+  TreeReader strict(shared);
+  TreeReader lenient(shared);
+  EXPECT_FALSE(lenient.refresh(self, 64 * mebibyte)) << "before any walk";
+
+  const double start = now();
+  strict.walk(self);
+  lenient.walk(self);
+  const auto size = static_cast<std::size_t>(16 * mebibyte);
+  void* const pages =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  const bool strict_serves = strict.refresh(self, 8 * mebibyte);
+  const bool lenient_serves = lenient.refresh(self, 64 * mebibyte);
+  munmap(pages, size);
+
+  EXPECT_FALSE(strict_serves);
+  if (now() > start + 1) GTEST_SKIP() << "the walks expired";
+  EXPECT_TRUE(lenient_serves);
+  EXPECT_FALSE(lenient.refresh({getppid()}, 64 * mebibyte)) << "another process";
+}
+
+TEST(TreeReader, TheKernelsCounterAgreesWithAWalk) {
+  if (!counts_pages_exactly()) GTEST_SKIP() << "this kernel counts pages in batches";
+  const SharedStateFile shared;
+  const auto size = static_cast<std::size_t>(16 * mebibyte);
+  read_tree({getpid()}, shared);  // brings in the shared state's pages
+  ProcessReading first = read_tree({getpid()}, shared).at(0);
+  void* const pages =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  const auto again = read_again(first, shared);
+  const ProcessReading walked = read_tree({getpid()}, shared).at(0);
+  munmap(pages, size);
+  EXPECT_NEAR(again.value().kernel.pss_anon.value(), walked.kernel.pss_anon.value(), mebibyte);
+
+  first.kernel.pss_anon = first.kernel.anonymous.value() / 2;
+  EXPECT_FALSE(read_again(first, shared)) << "it shares its pages";
+}
+
+TEST(TreeReader, KnowsWhenProcessesHaveEndedSinceItsWalk) {
+  const pid_t child = fork();
+  if (child == 0) _exit(pause());
+  const SharedStateFile shared;
+  TreeReader reader(shared);
+  reader.walk({child});
+  EXPECT_FALSE(reader.has_lost_processes());
+
+  kill(child, SIGKILL);
+  waitid(P_PID, static_cast<id_t>(child), nullptr, WEXITED | WNOWAIT);
+  EXPECT_TRUE(reader.has_lost_processes());
+  reader.walk({getpid(), child});
+  EXPECT_FALSE(reader.has_lost_processes()) << "it was a zombie already";
+  waitpid(child, nullptr, 0);
+}
+
+}  // namespace
+}  // namespace memslope

@@ -1,0 +1,101 @@
+#include "diagnose/cause/census_choice.h"
+
+namespace memslope {
+namespace {
+
+// Those of the work: start-up and teardown hold other things.
+std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>& taken, const Growth& growth,
+                                                 const Series& series, bool deep) {
+  std::vector<const TakenCensus*> chosen;
+  for (const TakenCensus& census : taken) {
+    const double x = growth.place_of(census.moment);
+    const bool is_later = chosen.empty() || x > growth.place_of(chosen.back()->moment);
+    if ((census.deep || !deep) && is_later && x > series.samples.front().x && x < growth.stretch.to)
+      chosen.push_back(&census);
+  }
+  return chosen;
+}
+
+// None if there was no loan, or if the last two show one: what does not come back was handed over.
+std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
+  std::vector<const TakenCensus*> chosen;
+  const RetentionNode none;
+  for (const TakenCensus* census : censuses) {
+    if (!shows_a_loan(chosen.empty() ? none : *chosen.back()->top, *census->top, layer))
+      chosen.push_back(census);
+  }
+  if (chosen.size() == censuses.size() || chosen.back() < censuses[censuses.size() - 2]) return {};
+  return chosen;
+}
+
+// A service that waits after its work holds what it held as that ended.
+const TakenCensus* first_in_the_wait(const std::vector<TakenCensus>& taken, const Observation& observed) {
+  if (observed.axis != Axis::second || !observed.timeline) return nullptr;
+  const TakenCensus* first = nullptr;
+  for (const Phase& phase : observed.timeline->phases) {
+    if (phase.kind == Phase::Kind::work) first = nullptr;
+    if (phase.kind != Phase::Kind::idle || first != nullptr) continue;
+    const auto found = std::ranges::find_if(taken, [&](const TakenCensus& census) {
+      return census.moment.seconds > phase.seconds.from && census.moment.seconds < phase.seconds.to;
+    });
+    if (found != taken.end()) first = &*found;
+  }
+  return first;
+}
+
+double place_in_work(const TakenCensus* census, const Growth& growth) {
+  return std::min(growth.place_of(census->moment), growth.stretch.to);
+}
+
+// They come close together when something new begins to grow, and would then see little of an older growth.
+std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCensus*>& censuses,
+                                                 const Growth& growth) {
+  const double least_gap = 0.6 * least_covered * growth.stretch.length();
+  std::vector<const TakenCensus*> chosen;
+  const auto gap = [&](const TakenCensus* earlier, const TakenCensus* later) {
+    return place_in_work(later, growth) - place_in_work(earlier, growth);
+  };
+  for (std::size_t index = censuses.size(); index-- > 0 && chosen.size() < 3;) {
+    // Once two see enough, an older one might only bring in an earlier growth.
+    if (chosen.empty() || gap(censuses[index], chosen.front()) >= least_gap ||
+        gap(chosen.front(), chosen.back()) >= 2 * least_gap)
+      chosen.insert(chosen.begin(), censuses[index]);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vector<TakenCensus>& taken,
+                                             const Growth& growth, const Series& series,
+                                             const Observation& observed) {
+  auto censuses = censuses_of_work(taken, growth, series, choice == CensusChoice::deep);
+  if (choice == CensusChoice::without_loans) return without_loans(censuses, growth.layer);
+  if (choice != CensusChoice::with_wait) return censuses;
+  const TakenCensus* waiting = first_in_the_wait(taken, observed);
+  if (waiting == nullptr || series.released || has(censuses, waiting)) return {};
+  censuses.push_back(waiting);
+  return censuses;
+}
+
+std::vector<CensusPoint> points_for(const std::vector<const TakenCensus*>& censuses, const Growth& growth,
+                                    const Series& series) {
+  std::vector<CensusPoint> points;
+  double covered = 0;
+  for (const TakenCensus* census : last_three_apart(censuses, growth)) {
+    const double x = place_in_work(census, growth);
+    const Stretch since{points.empty() ? x : points.back().x, x};
+    const double by_slope = growth.slope * since.length();
+    const double risen =
+        grows(&series) ? std::clamp(gain_over(series.samples, since), 0.0, by_slope) : by_slope;
+    points.push_back({x, *census->top, risen});
+    covered += risen;
+  }
+  const bool are_whole =
+      std::ranges::none_of(points, [](const CensusPoint& point) { return point.top.children.empty(); });
+  return are_whole && covered > least_covered * growth.slope * growth.stretch.length()
+             ? points
+             : std::vector<CensusPoint>();
+}
+
+}  // namespace memslope

@@ -1,0 +1,22 @@
+// Which of a process's censuses speak of a growth.
+#pragma once
+
+#include "capture/capture.h"
+#include "diagnose/cause/growth.h"
+#include "diagnose/cause/holders.h"
+
+namespace memslope {
+
+inline constexpr double least_covered = 0.1;  // of the growth, between the first census and the last
+
+enum class CensusChoice { any, without_loans, with_wait, deep };
+
+std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vector<TakenCensus>& taken,
+                                             const Growth& growth, const Series& series,
+                                             const Observation& observed);
+
+// The last three, or none if they did not see enough of the growth. A warm-up may rise faster than it does.
+std::vector<CensusPoint> points_for(const std::vector<const TakenCensus*>& censuses, const Growth& growth,
+                                    const Series& series);
+
+}  // namespace memslope

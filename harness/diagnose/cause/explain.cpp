@@ -1,0 +1,175 @@
+#include "diagnose/cause/explain.h"
+
+#include "diagnose/cause/causes.h"
+#include "diagnose/cause/holders.h"
+#include "diagnose/growth/findings.h"
+
+namespace memslope {
+namespace {
+
+Growth growth_in(Layer layer, double slope, const Observation& observed) {
+  const Series* series = observed.find(layer);
+  Growth growth{layer, slope, {}, observed.axis};
+  if (series != nullptr) growth.stretch = series->judged.value_or(last_half_of(series->samples));
+  // After the last step comes the teardown.
+  if (observed.axis == Axis::step) growth.stretch.to = std::min(growth.stretch.to, observed.length);
+  return growth;
+}
+
+// The judged stretch may be too brief to have enough samples, as is one burst of a service's work.
+std::vector<Site> sites_of(const Growth& growth, const Observation& observed, const Capture& capture,
+                           const FrameNamer& name) {
+  std::vector<Site> sites = growing_sites(growth, capture, name);
+  const Series* series = observed.find(growth.layer);
+  if (!sites.empty() || series == nullptr || !observed.timeline) return sites;
+  Growth whole = growth;
+  if (growth.axis == Axis::step)
+    whole.stretch.from = std::min(whole.stretch.from, warmup_window.to * observed.length);
+  for (const Phase& phase : observed.timeline->phases) {
+    if (growth.axis == Axis::step || phase.kind != Phase::Kind::work) continue;
+    whole.stretch = {std::min(whole.stretch.from, phase.seconds.from),
+                     std::max(whole.stretch.to, phase.seconds.to)};
+  }
+  whole.slope = pace_over(series->samples, whole.stretch);
+  return whole.slope > 0 ? growing_sites(whole, capture, name) : sites;
+}
+
+double sampled_share(const std::vector<Site>& sites) {
+  double share = 0;
+  for (const Site& site : sites) share += site.share;
+  return share;
+}
+
+// A process's memory is mostly inherited. Its sites are of what its parent keeps with it, then of its own.
+void explain_processes(Finding& finding, const Observation& observed, const Capture& capture,
+                       const FrameNamer& name) {
+  const Growth count = growth_in(Layer::processes, slope_of(observed.find(Layer::processes)), observed);
+  finding.holders = evidence_on(count, false, observed, capture).holders;
+  for (const bool with_newcomers : {false, true}) {
+    for (const Layer layer : {Layer::tensors, Layer::heap}) {
+      if (!grows(observed.find(layer))) continue;
+      for (Site& site : growing_sites({layer, slope_of(observed.find(layer)), count.stretch, count.axis},
+                                      capture, name, with_newcomers)) {
+        site.layer = layer;
+        if (site.share > 0.2 && std::ranges::count(finding.sites, site.own, &Site::own) == 0)
+          finding.sites.push_back(std::move(site));
+      }
+    }
+  }
+}
+
+void explain(Finding& finding, const Observation& observed, const Capture& capture, const FrameNamer& name) {
+  if (finding.cause == Cause::processes) return explain_processes(finding, observed, capture, name);
+  const Growth growth = growth_in(finding.layer, finding.slope.value, observed);
+  finding.sites = sites_of(growth, observed, capture, name);
+  Evidence evidence = evidence_on(growth, sampled_share(finding.sites) > 0.3, observed, capture);
+  finding.holders = std::move(evidence.holders);
+  if (finding.cause == Cause::unknown) finding.cause = evidence.cause;
+  finding.negligible = is_flight_recorder(finding) && is_negligible(finding, observed);
+}
+
+// As the cause of growth that has none, or as a finding of its own.
+void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
+                 const FrameNamer& name) {
+  const auto garbage = waiting_garbage(observed, capture);
+  if (!garbage) return;
+  const auto [layer, slope, stretch, axis] = garbage->growth;
+  auto finding = std::ranges::find(findings, layer, &Finding::layer);
+  if (finding == findings.end() || finding->negligible) {
+    std::erase_if(findings, [&](const Finding& each) { return each.layer == garbage->growth.layer; });
+    const auto place = std::ranges::find_if(findings, [&](const Finding& each) {
+      return each.negligible || each.layer == Layer::allocator || each.slope.value < garbage->growth.slope;
+    });
+    finding = findings.insert(place, {layer, {slope, slope, slope}});
+  } else if (finding->cause != Cause::unknown || slope < finding->slope.value / 2) {
+    return;
+  }
+  finding->cause = Cause::garbage;
+  finding->holders = {garbage->holder};
+  if (finding->sites.empty()) finding->sites = growing_sites(garbage->growth, capture, name);
+}
+
+// Kept shared tensors run out of descriptors long before their headers matter.
+void put_shared_files_first(std::vector<Finding>& findings) {
+  const auto files = std::ranges::find(findings, Cause::shared_files, &Finding::cause);
+  if (files == findings.end() || files->holders.empty()) return;
+  const Finding& first = findings.front();
+  if (first.layer == Layer::heap && first.slope.value < 4 * kibibyte * files->slope.value &&
+      !first.holders.empty() && first.holders.front().path == files->holders.front().path)
+    std::rotate(findings.begin(), files, std::next(files));
+}
+
+// A leak's blocks pin the holes between them, and no allocator cures the leak. Heap without a holder may be a
+// cache that is filling.
+void put_leak_before_its_holes(std::vector<Finding>& findings) {
+  constexpr double least_share = 0.05;
+  if (findings.empty() || findings.front().cause != Cause::fragmentation) return;
+  const Finding& holes = findings.front();
+  const auto leak = std::ranges::find_if(findings, [&](const Finding& each) {
+    const bool is_held = each.cause != Cause::unknown && !each.holders.empty();
+    const bool is_kept = holes.layer == Layer::device_cache
+                             ? each.layer == Layer::device_tensors
+                             : each.layer == Layer::tensors || (each.layer == Layer::heap && is_held);
+    return is_kept && !each.negligible && each.slope.value > least_share * holes.slope.value;
+  });
+  if (leak != findings.end()) std::rotate(findings.begin(), leak, std::next(leak));
+}
+
+// The user's variables hold all that Python could.
+bool has_holders(const std::vector<Finding>& findings, const Observation& observed, const Capture& capture) {
+  const auto needs_no_more = [&](const Finding& finding) {
+    return finding.negligible || measures_of(finding.layer).empty() ||
+           is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, capture);
+  };
+  return std::ranges::all_of(findings, needs_no_more);
+}
+
+bool is_level(const Observation& observed) {
+  constexpr double least_work_seconds = 1;
+  const auto is_work = [](const Phase& phase) {
+    return phase.kind == Phase::Kind::work && phase.seconds.length() > least_work_seconds;
+  };
+  const auto is_in_doubt = [&](Layer layer) {
+    const Series* series = observed.find(layer);
+    return series != nullptr && series->trend != Trend::flat && series->trend != Trend::levels_off;
+  };
+  // After a wait or an import, other work may come.
+  return observed.timeline && !observed.timeline->phases.empty() &&
+         is_work(observed.timeline->phases.back()) &&
+         std::ranges::none_of(
+             std::array{Layer::footprint, Layer::tensors, Layer::heap, Layer::device_tensors}, is_in_doubt) &&
+         !may_still_make_garbage(observed);
+}
+
+}  // namespace
+
+std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
+                                        const FrameNamer& name) {
+  std::vector<Finding> findings = findings_in(observed);
+  for (Finding& finding : findings) {
+    if (!finding.negligible) explain(finding, observed, capture, name);
+  }
+  std::ranges::stable_partition(findings, std::not_fn(&Finding::negligible));
+  add_garbage(findings, observed, capture, name);
+  put_shared_files_first(findings);
+  put_leak_before_its_holes(findings);
+  return findings;
+}
+
+DiagnosisState diagnosis_state_of(const std::vector<Finding>& findings, const Observation& observed,
+                                  const Capture& capture) {
+  if (findings.empty()) return is_level(observed) ? DiagnosisState::level : DiagnosisState::open;
+  if (sampled_share(findings.front().sites) <= 0.5) return DiagnosisState::open;
+  return has_holders(findings, observed, capture) ? DiagnosisState::explained : DiagnosisState::placed;
+}
+
+DiagnosisState MainLines::reconsider(DiagnosisState diagnosis_state, const std::vector<Finding>& findings) {
+  if (findings.empty() || findings.front().sites.empty()) return diagnosis_state;
+  const Frame& line = findings.front().sites.front().own;
+  if (has(lines_, line)) return diagnosis_state;
+  lines_.push_back(line);
+  return diagnosis_state == DiagnosisState::explained && lines_.size() > 1 ? DiagnosisState::placed
+                                                                           : diagnosis_state;
+}
+
+}  // namespace memslope

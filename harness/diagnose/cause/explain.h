@@ -1,0 +1,25 @@
+#pragma once
+
+#include "capture/diagnosis_state.h"
+#include "diagnose/cause/growing_sites.h"
+
+namespace memslope {
+
+// The findings of a watched run, with their sites, holders and causes.
+std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
+                                        const FrameNamer& name);
+
+DiagnosisState diagnosis_state_of(const std::vector<Finding>& findings, const Observation& observed,
+                                  const Capture& capture);
+
+// The lines that have led a run's growth, from one judgement to the next.
+class MainLines {
+ public:
+  // Growth that a new line has just taken over is not explained: the censuses may have seen only the old one.
+  DiagnosisState reconsider(DiagnosisState diagnosis_state, const std::vector<Finding>& findings);
+
+ private:
+  std::vector<Frame> lines_;
+};
+
+}  // namespace memslope

@@ -1,0 +1,227 @@
+#include "diagnose/cause/holders.h"
+
+#include <ranges>
+
+namespace memslope {
+namespace {
+
+constexpr double least_holder_share = 0.05;
+constexpr double most_in_one_child = 0.7;
+constexpr double most_in_an_expression = 8;
+
+// One path in each of the censuses.
+struct Trail {
+  std::string path;
+  std::string file;
+  std::vector<const RetentionNode*> places;
+  bool is_unnamed = false;
+
+  [[nodiscard]] const RetentionNode& last() const { return *places.back(); }
+
+  [[nodiscard]] Trail to(const RetentionNode& child) const {
+    const bool is_type = last().role == RetentionNode::Role::unnamed;
+    Trail trail{is_type ? "(unnamed " + child.name + ")" : path + child.name,
+                child.file.empty() ? file : child.file,
+                {},
+                is_type};
+    for (const RetentionNode* place : places) trail.places.push_back(&place->child(child.name));
+    return trail;
+  }
+};
+
+bool has_a_name(const RetentionNode& place) {
+  return place.role != RetentionNode::Role::graph && place.role != RetentionNode::Role::unused;
+}
+
+bool is_function(const RetentionNode& root) { return root.name.ends_with("()"); }
+
+// C code that keeps those was most likely asked to.
+bool is_callback(const RetentionNode& place) {
+  return has(Strings{"function", "method", "functools.partial"}, place.name);
+}
+
+// Without what its named children keep.
+double direct_weight(const RetentionNode& place, const Measures& measures) {
+  double weight = place.own_weight(measures);
+  for (const RetentionNode& child : place.children) weight += has_a_name(child) ? 0 : child.weight(measures);
+  return weight;
+}
+
+class Accountant {
+ public:
+  Accountant(Layer layer, const std::vector<CensusPoint>& censuses, bool deep)
+      : layer_(layer), measures_(measures_of(layer)), censuses_(censuses), deep_(deep) {}
+
+  Account account() {
+    Trail top;
+    for (const CensusPoint& census : censuses_) top.places.push_back(&census.top);
+    account_.visible_share = share_of(top);
+    for (const RetentionNode& root : top.last().children) {
+      const Trail trail = top.to(root);
+      // A function that only the last census met may merely have been running.
+      const bool is_passing = is_function(root) && trail.places[trail.places.size() - 2]->name.empty();
+      if ((deep_ || root.role == RetentionNode::Role::named) && !is_passing) look_into(trail);
+    }
+    return account_;
+  }
+
+ private:
+  // The least over the intervals in which the layer rose, as a share of that rise.
+  template <typename Figure>
+  [[nodiscard]] double steady(const Trail& trail, Figure figure) const {
+    double total = 0;
+    for (const CensusPoint& census : censuses_) total += census.risen;
+    double least = unlimited;
+    for (std::size_t index = 1; index < censuses_.size(); ++index) {
+      if (const double risen = censuses_[index].risen; risen > total / 10)
+        least = std::min(least, (figure(*trail.places[index]) - figure(*trail.places[index - 1])) / risen);
+    }
+    return least;
+  }
+
+  template <typename Figure>
+  [[nodiscard]] double slope(const Trail& trail, Figure figure) const {
+    return (figure(trail.last()) - figure(*trail.places.front())) /
+           (censuses_.back().x - censuses_.front().x);
+  }
+
+  [[nodiscard]] double share_of(const Trail& trail) const {
+    return steady(trail, [&](const RetentionNode& place) { return place.weight(measures_); });
+  }
+
+  // The outermost container that lengthens, or else whatever gets heavier by itself.
+  void look_into(const Trail& trail) {
+    const RetentionNode& place = trail.last();
+    const double share = share_of(trail);
+    if (place.role == RetentionNode::Role::garbage) return add(trail, share);
+    const bool lengthens = steady(trail, [](const RetentionNode& each) { return each.length; }) > 0;
+    const bool one_child_has_it = std::ranges::any_of(place.children, [&](const RetentionNode& child) {
+      return has_a_name(child) && !has(child.name, '*') &&
+             share_of(trail.to(child)) > most_in_one_child * share;
+    });
+    if (lengthens && share >= least_holder_share && (trail.is_unnamed || !one_child_has_it))
+      return add(trail, share);
+    if (trail.is_unnamed && multiplies(trail)) return add(trail, share);
+
+    const double direct =
+        steady(trail, [&](const RetentionNode& each) { return direct_weight(each, measures_); });
+    add(trail, direct);
+    const auto unweighable = [&](const RetentionNode& each) {
+      const Measures counts = {Measure::nodes, Measure::opaque};
+      return lengthens ? each.weight(counts) : direct_weight(each, counts);
+    };
+    // A running expression holds a few such objects.
+    const double least =
+        place.role == RetentionNode::Role::unnamed || trail.is_unnamed ? most_in_an_expression : 0;
+    if (traits_of(layer_).unit == Unit::bytes && direct < least_holder_share &&
+        steady(trail, unweighable) > 0 && unweighable(place) - unweighable(*trail.places.front()) > least)
+      account_.suspects.push_back(holder_at(trail, 0));
+    for (const RetentionNode& child : place.children) {
+      if (has_a_name(child)) look_into(trail.to(child));
+    }
+  }
+
+  // Ever more objects that no name reaches are ones that C++ code does not let go.
+  [[nodiscard]] bool multiplies(const Trail& trail) const {
+    return steady(trail, [](const RetentionNode& place) { return place.count; }) > 0;
+  }
+
+  void add(const Trail& trail, double share) {
+    // Far more than the layer gained is a temporary that the later censuses happened to meet.
+    if (share < least_holder_share || (censuses_.size() < 3 && share > 4)) return;
+    const double rise = slope(trail, [&](const RetentionNode& place) { return place.weight(measures_); });
+    const auto part_as = [&](RetentionNode::Role role) {
+      const double part =
+          slope(trail, [&](const RetentionNode& place) { return place.weight_as(role, measures_); });
+      return rise > 0 ? share * std::clamp(part / rise, 0.0, 1.0) : 0;
+    };
+    Holding holding{holder_at(trail, share)};
+    auto& shares = holding.shares;
+    shares[Cause::graph] = part_as(RetentionNode::Role::graph);
+    shares[Cause::view] = part_as(RetentionNode::Role::unused);
+    const bool is_native = trail.is_unnamed && multiplies(trail) && !is_callback(trail.last());
+    shares[is_native ? Cause::native : Cause::container] = share - shares[Cause::graph] - shares[Cause::view];
+    if (trail.last().role == RetentionNode::Role::garbage) shares = {{Cause::garbage, share}};
+    const auto shared_bytes = [](const RetentionNode& place) { return place.weight({Measure::shared}); };
+    if (layer_ == Layer::descriptors && slope(trail, shared_bytes) > 0)
+      shares = {{Cause::shared_files, share}};
+    account_.holdings.push_back(std::move(holding));
+  }
+
+  [[nodiscard]] Holder holder_at(const Trail& trail, double share) const {
+    const auto items = [&](const RetentionNode& place) {
+      return trail.is_unnamed && multiplies(trail) ? place.count : place.length;
+    };
+    return {.path = trail.path,
+            .share = share,
+            .file = trail.file,
+            .type = trail.last().type,
+            .amount = trail.last().weight(measures_),
+            .items = items(trail.last()),
+            .items_slope = slope(trail, items),
+            .nodes_slope =
+                slope(trail, [](const RetentionNode& place) { return place.weight({Measure::nodes}); }),
+            .tensors = tensors_in(trail.last())};
+  }
+
+  Layer layer_;
+  Measures measures_;
+  const std::vector<CensusPoint>& censuses_;
+  bool deep_;
+  Account account_;
+};
+
+}  // namespace
+
+Measures measures_of(Layer layer) {
+  using enum Measure;
+  const std::map<Layer, Measures> measures = {
+      {Layer::tensors, {tensors, foreign}}, {Layer::heap, {small, large, foreign}},
+      {Layer::shared_memory, {shared}},     {Layer::shared_files, {shared}},
+      {Layer::device_tensors, {device}},    {Layer::pinned, {tensors, foreign}},
+      {Layer::processes, {processes}},      {Layer::threads, {threads}},
+      {Layer::descriptors, {files}}};
+  return measures.contains(layer) ? measures.at(layer) : Measures();
+}
+
+Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep) {
+  return Accountant(layer, censuses, deep).account();
+}
+
+bool shows_a_loan(const RetentionNode& before, const RetentionNode& now, Layer layer) {
+  const Measures measures = measures_of(layer);
+  double lent = 0;
+  double borrowed = 0;
+  for (const RetentionNode& root : now.children) {
+    const double gain = root.weight(measures) - before.child(root.name).weight(measures);
+    lent = std::max(lent, -gain);
+    if (is_function(root)) borrowed = std::max(borrowed, gain);
+  }
+  return lent > 0 && borrowed > lent;
+}
+
+std::vector<HeldTensors> tensors_in(const RetentionNode& place) {
+  constexpr std::size_t most_kinds = 3;
+  std::vector<HeldTensors> tensors = place.tensors;
+  for (const RetentionNode& child : place.children) {
+    for (const HeldTensors& more : has_a_name(child) ? tensors_in(child) : std::vector<HeldTensors>()) {
+      const auto alike = std::ranges::find_if(tensors, [&](const HeldTensors& each) {
+        return each.shape == more.shape && each.dtype == more.dtype && each.device == more.device;
+      });
+      if (alike == tensors.end()) {
+        tensors.push_back(more);
+      } else {
+        alike->count += more.count;
+      }
+    }
+  }
+  std::ranges::stable_sort(tensors, std::greater(), [](const HeldTensors& each) {
+    double elements = each.count;
+    for (const std::int64_t size : each.shape) elements *= static_cast<double>(size);
+    return elements;
+  });
+  tensors.resize(std::min(tensors.size(), most_kinds));
+  return tensors;
+}
+
+}  // namespace memslope

@@ -1,0 +1,40 @@
+// From one process's censuses to the paths that keep its growth.
+#pragma once
+
+#include "capture/census.h"
+
+namespace memslope {
+
+struct CensusPoint {
+  double x = 0;
+  RetentionNode top;
+  double risen = 0;  // by how much the layer rose since the census before
+};
+
+// A holder, and the shares of the growth that it keeps in each way.
+struct Holding {
+  Holder holder;
+  std::map<Cause, double> shares;
+};
+
+struct Account {
+  std::vector<Holding> holdings;
+  std::vector<Holder> suspects;  // whose objects multiply, and may own more than can be weighed
+  double visible_share = 0;      // of all Python's objects together
+};
+
+// What a census weighs of a layer; nothing if it is no layer that objects hold.
+Measures measures_of(Layer layer);
+
+// It takes two or three censuses. A path counts only if it rose between each and the next, so that no
+// temporary does.
+Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep);
+
+// Whether a running function has taken over what was held elsewhere at the census before. A metric of
+// torchmetrics lends its whole state to its forward() at every step.
+bool shows_a_loan(const RetentionNode& before, const RetentionNode& now, Layer layer);
+
+// The tensors and arrays at and beneath a place, those with the most elements first.
+std::vector<HeldTensors> tensors_in(const RetentionNode& place);
+
+}  // namespace memslope

@@ -1,0 +1,10 @@
+add_library(memslope_step_lines STATIC pattern.cpp step_lines.cpp)
+target_include_directories(memslope_step_lines PUBLIC ../..)
+target_include_directories(memslope_step_lines SYSTEM PRIVATE ${BOOST_HEADERS})
+target_compile_options(memslope_step_lines PRIVATE -O2)
+
+add_executable(relay main.cpp)
+target_link_libraries(relay PRIVATE memslope_step_lines Threads::Threads)
+set_target_properties(relay PROPERTIES OUTPUT_NAME memslope-relay)
+target_link_options(relay PRIVATE -static-libstdc++ -static-libgcc)
+memslope_place(relay lib/memslope)

@@ -1,0 +1,134 @@
+// Usage: memslope-relay PATTERN. Copies a watched command's output, and counts the steps in it. It is a
+// process of its own, so that the command keeps its output if memslope is killed.
+#include <poll.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <latch>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "helpers/relay/descriptors.h"
+#include "helpers/relay/step_lines.h"
+#include "probe/shared_state.h"
+
+namespace memslope::relay {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// False if nobody reads any more. What a full disk refuses is dropped, since the command cannot be told.
+bool pass_on(int destination, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto count = write(destination, bytes.data(), bytes.size());
+    pollfd writable{.fd = destination, .events = POLLOUT};
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+    if (count < 0 && errno != EAGAIN) return errno != EPIPE;
+    if (count < 0) poll(&writable, 1, -1);
+  }
+  return true;
+}
+
+class Stream {
+ public:
+  Stream(int source, int destination, const Pattern& pattern, probe::SharedState& shared)
+      : source_(source),
+        destination_(destination),
+        lines_(pattern),
+        steps_(shared.steps),
+        outputs_(shared.outputs) {}
+
+  void run(std::latch& drained) {
+    std::array<pollfd, 2> waiting = {{{.fd = source_, .events = POLLIN}, {.fd = control, .events = POLLIN}}};
+    bool open = true;
+    while (open && poll(waiting.data(), waiting.size(), -1) > 0 && waiting[1].revents == 0) open = copy();
+    // Bounded, since a process that was left running may write for ever.
+    for (int reads = 0; open && reads < 256 && poll(waiting.data(), 1, 50) > 0; ++reads) open = copy();
+    drained.count_down();
+    while (open) open = copy();
+  }
+
+ private:
+  bool copy() {
+    ++outputs_.being_counted;
+    const auto size = read(source_, buffer_.data(), buffer_.size());
+    const std::string_view chunk(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    count_steps(chunk);  // first, since a slow reader must not make them late
+    --outputs_.being_counted;
+    if (size > 0 && pass_on(destination_, chunk)) return true;
+    if (size > 0) wait_for_sigpipe();
+    close(source_);  // the command's next write then fails, as it would have alone
+    return false;
+  }
+
+  // The supervisor sends it, if it is still there: see os/broken_pipe.h.
+  void wait_for_sigpipe() {
+    outputs_.has_no_reader[destination_ == STDOUT_FILENO ? 0 : 1] = true;
+    pollfd supervisor_gone{.fd = control, .events = POLLIN};
+    while (!outputs_.may_close && poll(&supervisor_gone, 1, 10) == 0) continue;
+  }
+
+  // The command waits while a line is matched, so a pattern that takes long is given up.
+  void count_steps(std::string_view chunk) {
+    if (steps_.pattern_given_up) return;
+    const auto before = Clock::now();
+    try {
+      const auto [found, redraws] = lines_.take(chunk);
+      steps_.gate.count(found);
+      steps_.redraws += redraws;
+    } catch (const std::runtime_error&) {
+      steps_.pattern_given_up = true;
+    }
+    const auto taken = Clock::now() - before;
+    constexpr std::chrono::microseconds allowed_per_byte(1);
+    overdue_ = std::max(Clock::duration(), overdue_ + taken - std::ssize(chunk) * allowed_per_byte -
+                                               (before - std::exchange(last_chunk_, before)) / 10);
+    if (overdue_ > std::chrono::seconds(1)) steps_.pattern_given_up = true;
+  }
+
+  int source_;
+  int destination_;
+  StepLines lines_;
+  probe::Steps& steps_;
+  probe::Outputs& outputs_;
+  std::array<char, 65536> buffer_{};
+  Clock::time_point last_chunk_ = Clock::now();
+  Clock::duration overdue_{};
+};
+
+void relay(const Pattern& pattern) {
+  void* const memory =
+      mmap(nullptr, sizeof(probe::SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, shared_state, 0);
+  if (memory == MAP_FAILED) throw std::runtime_error("cannot map the probe's memory");
+  probe::SharedState& shared = *static_cast<probe::SharedState*>(memory);
+  shared.steps.gate.belongs_to(getpid());
+  std::latch drained(2);
+  const std::jthread output([&] { Stream(commands_output, STDOUT_FILENO, pattern, shared).run(drained); });
+  const std::jthread errors([&] { Stream(commands_errors, STDERR_FILENO, pattern, shared).run(drained); });
+  dprintf(control, "\n");
+  drained.wait();
+  close(control);
+}
+
+}  // namespace
+}  // namespace memslope::relay
+
+int main(int count, char** words) {
+  // It ends with the output, and not with a Ctrl-C that the command may outlive.
+  sigset_t all{};
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  try {
+    memslope::relay::relay(memslope::relay::compile(count == 2 ? words[1] : ""));
+  } catch (const std::invalid_argument& error) {
+    dprintf(memslope::relay::control, "%s", error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "memslope-relay: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,252 @@
+// The memory that the probes of one process tree share with their supervisor: a SharedState, then one
+// ProcessState for each process. It is a sparse file of zeros, so only what is written takes up memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "probe/block_set.h"
+#include "probe/phase_table.h"
+#include "probe/site_log.h"
+#include "probe/step_gate.h"
+
+namespace memslope::probe {
+
+// Holds a path, not a descriptor: spawned children lose descriptors.
+inline constexpr const char* shared_state_variable = "MEMSLOPE_SHARED_STATE";
+
+using Name = std::array<char, 32>;
+using FileName = std::array<char, 1024>;
+
+// What the process really loaded.
+struct Identity {
+  ino_t executable;  // tells a stale ProcessState after an exec that dropped the probe
+  std::uintptr_t state_address;
+  bool counts_heap;
+  bool backed_by_glibc;
+  Name allocator;
+  Name allocator_version;
+  Name glibc_version;
+  FileName malloc_library;
+  FileName aligned_malloc_library;
+  FileName c10_library;
+};
+
+#ifdef __x86_64__
+inline constexpr std::size_t largest_page = 4096;
+#else
+inline constexpr std::size_t largest_page = 65536;
+#endif
+
+// One thread's share of the counts. The next thread to take a ThreadCounters counts on from there.
+struct alignas(64) ThreadCounters {
+  std::atomic<std::int64_t> heap;
+  std::atomic<std::int64_t> tensors;
+  std::atomic<std::int64_t> traffic;
+};
+
+inline constexpr std::size_t most_gpus = 16;  // in one process, whatever their indices
+
+// One that the process has used.
+struct Gpu {
+  std::atomic<std::uint32_t> key;        // its index and c10's type of device; zero while the entry is free
+  std::atomic<std::uint64_t> allocated;  // by libtorch's caching allocator, as is `reserved`
+  std::atomic<std::uint64_t> reserved;
+  std::atomic<std::uint64_t> uncached;  // by cudaMallocAsync, or by libtorch with its cache off
+  std::atomic<std::uint64_t> other;     // by any other library's cudaMalloc
+
+  static constexpr int cuda = 1;
+  static constexpr std::uint32_t key_for(int type, int index) { return type << 16U | (index & 0xffff); }
+  [[nodiscard]] int type() const { return static_cast<int>(key >> 16U); }
+  [[nodiscard]] int index() const { return static_cast<int>(key & 0xffffU); }
+};
+
+// Zeros where they are unknown.
+struct GpuProperties {
+  std::atomic<std::uint64_t> identity;
+  std::atomic<std::uint64_t> capacity;
+};
+
+struct GpuCounters {
+  std::uint64_t allocated;
+  std::uint64_t reserved;
+  std::uint64_t other;
+};
+
+struct Counters {
+  std::int64_t heap;
+  std::int64_t tensors;
+  std::int64_t traffic;  // bytes ever allocated
+  // What the program reports, or else what was counted.
+  std::uint64_t device_allocated;
+  std::uint64_t device_reserved;
+  std::uint64_t device_other;
+  std::uint64_t pinned;
+  std::array<GpuCounters, most_gpus> gpus;
+};
+
+// Where the supervisor asks a Python process for a census.
+struct CensusMailbox {
+  enum class State : std::uint32_t { idle, wanted, overdue, forking, answered };
+  struct Order {
+    std::array<char, 64> library;  // paths
+    std::array<char, 64> result;
+    bool deep;
+    bool avoids_registered_memory;
+  };
+
+  std::atomic<State> state;
+  std::atomic<bool> has_python;
+  Order order;
+  double time;  // at which the copy was made
+  std::uint64_t steps;
+  // The kernel writes these two before either process runs.
+  std::atomic<pid_t> go_between;
+  std::atomic<pid_t> copy;
+
+  static bool is_request(State some) { return some == State::wanted || some == State::overdue; }
+  [[nodiscard]] bool is_wanted() const { return is_request(state.load(std::memory_order_relaxed)); }
+};
+
+// A forked child counts from zero, and notes what it inherits so that it can be left out: it is the parent's.
+struct ProcessState {
+  Identity identity;
+  std::int64_t anonymous_at_fork;
+  std::int64_t mapped_at_fork;
+  std::int64_t untouched_at_fork;
+  std::atomic<bool> tensor_from_malloc;
+  std::atomic<bool> tensor_from_elsewhere;
+  std::atomic<std::int64_t> probe_bytes;
+  std::atomic<std::int64_t> python_files_opened;
+
+  std::atomic<bool> knows_ranges;  // without it, the two sets below may not even be mapped
+  std::atomic<bool> lost_tensors;
+  std::atomic<bool> lost_devices;
+
+  std::atomic<bool> reports_device;
+  std::atomic<bool> reports_pinned;
+  std::atomic<std::uint64_t> device_allocated;
+  std::atomic<std::uint64_t> device_reserved;
+  std::atomic<std::uint64_t> pinned;
+
+  std::atomic<bool> uses_devices;
+  std::atomic<bool> counts_device_tensors;
+  std::atomic<bool> sees_cuda_runtime;  // without its calls, pinned and other memory are unknown
+  std::atomic<bool> uses_other_gpu;     // than NVIDIA's
+  std::atomic<bool> registers_memory;   // with a device, which may then read it at any time
+  std::atomic<std::uint64_t> pinned_counted;
+  std::array<Gpu, most_gpus> gpus;
+  std::array<GpuProperties, 128> gpu_properties;  // by CUDA's index
+
+  std::atomic<std::size_t> last_counters_used;
+  std::array<ThreadCounters, 128> thread_counters;
+
+  alignas(largest_page) RangeSet mappings;  // private memory that did not come from malloc
+  BlockSet large_blocks;                    // live blocks, whose untouched pages are not resident
+  alignas(64) CensusMailbox census;
+  SiteLog sites;
+  PhaseTable named_phases;
+
+  [[nodiscard]] Counters counters() const {
+    Counters total{};
+    for (const ThreadCounters& counts :
+         std::span(thread_counters).first(std::min(last_counters_used + 1, thread_counters.size()))) {
+      total.heap += counts.heap;
+      total.tensors += counts.tensors;
+      total.traffic += counts.traffic;
+    }
+    for (std::size_t index = 0; index < most_gpus && gpus[index].key != 0; ++index) {
+      const Gpu& gpu = gpus[index];
+      const std::uint64_t uncached = gpu.uncached;
+      total.gpus[index] = {gpu.allocated + uncached, gpu.reserved + uncached, gpu.other};
+      total.device_allocated += total.gpus[index].allocated;
+      total.device_reserved += total.gpus[index].reserved;
+      total.device_other += total.gpus[index].other;
+    }
+    if (reports_device) {
+      total.device_allocated = device_allocated;
+      total.device_reserved = device_reserved;
+    }
+    total.pinned = reports_pinned ? pinned : pinned_counted;
+    return total;
+  }
+
+  [[nodiscard]] PhaseFigures phase_figures(double seconds) const {
+    const Counters now = counters();
+    return {static_cast<std::int64_t>(seconds * 1e9), now.tensors, now.heap,
+            static_cast<std::int64_t>(now.device_allocated)};
+  }
+};
+
+// The stepping process's counters at one step.
+struct StepNote {
+  std::atomic<std::uint64_t> steps;  // the step's number plus one; zero while it is being written
+  pid_t process;
+  Counters counters;
+};
+
+struct Steps {
+  StepGate gate;
+  std::atomic<std::uint64_t> timed;
+  std::array<std::atomic<float>, 4096> seconds;  // a ring
+  std::atomic<bool> wants_notes;
+  std::array<StepNote, 512> notes;  // a ring
+  std::atomic<std::uint64_t> redraws;
+  std::atomic<bool> pattern_given_up;
+};
+
+// The command's standard output and error, under --step.
+struct Outputs {
+  std::atomic<int> being_counted;  // chunks that the relay is about to read, or has not yet searched
+  std::array<std::atomic<bool>, 2> has_no_reader;  // says the relay
+  std::atomic<bool> may_close;                     // says the supervisor
+};
+
+inline constexpr std::size_t state_without_ranges = offsetof(ProcessState, mappings);
+
+// How the file is divided. Under a limit on file size there are fewer ProcessStates, and then shorter ones.
+struct Layout {
+  static constexpr std::uint64_t expected_signature = 0x6d656d736c6f7065 + sizeof(ProcessState);
+
+  std::uint64_t signature;
+  std::size_t process_count;
+  std::size_t state_bytes;
+};
+
+// The files that the tree created in /dev/shm.
+struct CreatedFiles {
+  static constexpr const char* folder = "/dev/shm";
+  using Inode = std::uint32_t;  // the low half; tmpfs numbers its files in sequence
+
+  std::atomic<bool> in_subfolders;
+  std::atomic<std::uint64_t> count;
+  std::array<std::atomic<Inode>, 8192> inodes;  // a ring; the reader leaves zeros
+};
+
+struct Sampling {
+  std::atomic<double> share_of_time;  // that each kind of memory may take; zero for no sampling
+  bool takes_censuses;
+};
+
+struct SharedState {
+  Layout layout;
+  Sampling sampling;
+  CreatedFiles created_files;
+  Steps steps;
+  Outputs outputs;
+  std::array<std::atomic<pid_t>, 1024> state_owners;
+};
+
+inline constexpr std::size_t most_processes = std::tuple_size_v<decltype(SharedState::state_owners)>;
+
+// Each part is mapped by itself, so each starts on a page.
+constexpr off_t state_offset(const Layout& layout, std::size_t index) {
+  return static_cast<off_t>((sizeof(SharedState) / largest_page + 1) * largest_page +
+                            index * layout.state_bytes);
+}
+
+}  // namespace memslope::probe

@@ -1,0 +1,95 @@
+#include "record/merge.h"
+
+#include <fmt/format.h>
+
+#include "record/json.h"
+
+namespace memslope {
+
+Record merge(const std::vector<Record>& records) {
+  Record merged;
+  std::map<std::tuple<std::string, Profile, std::string, int>, std::string> seen;
+  for (Record record : records) {
+    std::erase_if(record.cells, [&](const Result& cell) {
+      const Profile profile = cell.cell() != nullptr ? cell.cell()->profile : Profile::quick;
+      const std::string text = to_json_text(cell);
+      const auto [entry, added] = seen.try_emplace({cell.id, profile, cell.environment, cell.repeat}, text);
+      if (entry->second != text) {
+        throw InputError(
+            fmt::format("there are two different results for {} (repeat {}) in environment {}; "
+                        "use `compare` for two runs of the same cells",
+                        cell.id, cell.repeat, cell.environment));
+      }
+      return !added;
+    });
+    merged.absorb(record);
+    for (const Part& part : record.parts) {
+      const auto same = std::ranges::find_if(merged.parts, [&](const Part& other) {
+        return std::tie(other.matrix, other.shard, other.shards) ==
+               std::tie(part.matrix, part.shard, part.shards);
+      });
+      if (same == merged.parts.end())
+        merged.parts.push_back(part);
+      else
+        same->finished = std::max(same->finished, part.finished);
+    }
+    merged.leads.insert(merged.leads.end(), record.leads.begin(), record.leads.end());
+    if (records.size() == 1) merged.advice = record.advice;
+  }
+  std::ranges::sort(merged.parts, {},
+                    [](const Part& part) { return std::tuple(part.matrix, part.shards, part.shard); });
+  return merged;
+}
+
+Gaps gaps_in(const Record& record) {
+  Gaps gaps;
+  std::map<std::pair<std::string, int>, std::vector<int>> shards_present;
+  for (const Part& part : record.parts) {
+    shards_present[{part.matrix, part.shards}].push_back(part.shard);
+    if (part.finished < part.cells) gaps.unfinished.push_back(part);
+  }
+  for (const auto& [matrix, present] : shards_present) {
+    MissingShards missing{.of = matrix.second};
+    for (int shard = 1; shard <= missing.of && missing.shards.size() < most_missing_named; ++shard) {
+      if (!has(present, shard)) missing.shards.push_back(shard);
+    }
+    if (!missing.shards.empty()) gaps.missing.push_back(missing);
+  }
+  return gaps;
+}
+
+void shrink(Record& record, std::size_t samples) {
+  const auto thin_all = [](SeriesByLayer& all, std::size_t most) {
+    for (auto& [layer, series] : all) series.samples = thin(series.samples, most);
+  };
+  for (Result& cell : record.cells) {
+    thin_all(cell.observed.series, cell.repeat == 0 ? samples : 2);
+    for (Process& process : cell.observed.processes) thin_all(process.series, 2);
+  }
+}
+
+void make_brief(Record& record) {
+  for (Result& cell : record.cells) {
+    if (cell.cell() == nullptr) continue;  // a watched run's report shows them all
+    Observation& observed = cell.observed;
+    std::vector<SeriesKey> needed = {
+        {Layer::tensors}, {Layer::heap}, {observed.main_layer().value_or(Layer::heap)}};
+    for (const Check& check : cell.judged.checks) needed.push_back(check.series.value_or(SeriesKey()));
+
+    std::erase_if(observed.series, [&](const auto& entry) {
+      const auto& [layer, series] = entry;
+      if (has(needed, SeriesKey{layer})) return false;
+      if (traits_of(layer).kind == LayerKind::aside) return true;
+      const bool is_constant = series.trend == Trend::flat && series.slope && series.slope->low == 0 &&
+                               series.slope->high == 0 && !series.samples.empty() &&
+                               series.peak == lowest_of(series.samples);
+      if (is_constant) observed.constants[layer] = series.peak;
+      return is_constant;
+    });
+    if (std::ranges::all_of(needed, [](SeriesKey key) { return key.scope == Scope::tree; })) {
+      for (Process& process : observed.processes) process.series.clear();
+    }
+  }
+}
+
+}  // namespace memslope
