@@ -1,4 +1,4 @@
-// All that was collected of one run. It is plain data, and a diagnosis needs nothing else.
+// A capture holds all that was collected from one run. It is plain data, and a diagnosis needs nothing else.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,11 @@
 
 namespace memslope {
 
-// What the probe found in the tree's largest process.
+// Describes the libraries that the probe found in the tree's largest process. Processes that have made
+// tensors are preferred.
 struct Identity {
   LoadedAllocator allocator;
-  std::string malloc_library;  // paths
+  std::string malloc_library;  // This and the next two are paths.
   std::string aligned_malloc_library;
   std::string c10_library;
   std::string glibc;
@@ -30,7 +31,8 @@ struct ProcessName {
   std::string label;
 };
 
-// What a copy of one Python process found in it. Copies of a capture share the tree.
+// Holds what a forked copy of one Python process found in its memory. Copies of a Capture share the tree at
+// `top`.
 struct TakenCensus {
   Moment moment;
   bool deep = false;
@@ -38,20 +40,20 @@ struct TakenCensus {
 };
 
 struct Capture {
-  WatchedRun run;  // a corpus cell leaves these three empty
+  WatchedRun run;  // A corpus cell leaves this field and the next two empty.
   int repeat = 0;
   Facts environment;
 
-  Facts variables;  // those that tune allocators and libraries
+  Facts variables;  // Only the variables that tune allocators and libraries are kept.
   std::optional<Obstacle> obstacle;
   Ending ending;
   std::optional<int> exit_status;  // as a shell would give it
   std::string last_output;
   double seconds = 0;
   pid_t root = 0;
-  pid_t last_to_step = 0;  // by memslope_step()
+  pid_t last_to_step = 0;  // This process was the last to call memslope_step().
   Tracks by_step;
-  Tracks by_time;  // of a watched program only, as is the effort
+  Tracks by_time;  // This and `activity` are filled only for a watched program.
   ActivityCounters activity;
   std::vector<NamedPhase> named_phases;
   std::vector<RawFrame> frames;
@@ -65,14 +67,14 @@ struct Capture {
   std::vector<Caveat> caveats;
   std::uint64_t steps_marked = 0;
   std::uint64_t redraws = 0;
-  double peak_footprint = 0;  // also from the polls between readings
+  double peak_footprint = 0;  // This also covers the polls between readings.
   double page_faults = 0;
   std::optional<Timing> timing;
   std::optional<Identity> identity;
-  Cuda cuda = Cuda::not_loaded;  // looked for in a watched program only
+  Cuda cuda = Cuda::not_loaded;  // CUDA is looked for only in a watched program.
 };
 
-// What one `watch` leaves: a run for each allocator and repeat.
+// Holds the result of one `watch` command, which makes a run for each allocator and repeat.
 struct Captures {
   std::string started;  // UTC, in ISO 8601
   std::vector<Capture> runs;

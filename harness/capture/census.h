@@ -1,4 +1,4 @@
-// One census, as census/ writes it: a tree of paths, with what each keeps.
+// A census, as census/ writes it, is a tree of reference paths with the memory that each path keeps alive.
 #pragma once
 
 #include "census/format.h"
@@ -15,19 +15,19 @@ struct RetentionNode {
   Role role = Role::named;
   std::string type;
   std::string file;
-  double count = 0;   // of the objects here, where no name reaches them
-  double length = 0;  // of the containers among them
+  double count = 0;   // This counts the objects here, if no name reaches them.
+  double length = 0;  // This is the total length of the containers among the objects here.
   std::map<Measure, double> weights;
   std::vector<HeldTensors> tensors;
   std::vector<RetentionNode> children;
 
-  // An empty place where it has none of that name.
+  // Returns the child with that name, or an empty node if there is none.
   [[nodiscard]] const RetentionNode& child(const std::string& name) const;
 
   [[nodiscard]] double own_weight(const Measures& measures) const;
   [[nodiscard]] double weight(const Measures& measures) const;
 
-  // Of the places with that role, here and beneath.
+  // Returns the total weight of the nodes with that role, from this node down.
   [[nodiscard]] double weight_as(Role wanted, const Measures& measures) const;
 };
 

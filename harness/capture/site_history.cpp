@@ -15,7 +15,8 @@ void SiteFloor::lower_to(const SiteFloor& later) {
   std::erase_if(held, [](Held each) { return each.bytes == 0; });
 }
 
-// It keeps more of the latest, since a death is sudden, and of the steps, which may be a brief part of a run.
+// Appends a floor, and merges neighbours when the history is full. Recent floors are merged less, because a
+// program dies suddenly. So are floors that span many steps, because the steps may be a brief part of a run.
 void SiteHistory::add(SiteFloor floor) {
   constexpr double parts = 96;
   constexpr double parts_per_age = 6;

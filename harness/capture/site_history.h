@@ -1,4 +1,4 @@
-// The live bytes of one process's sampled stacks through a run of any length, in bounded memory.
+// Keeps the live bytes of one process's sampled stacks through a run of any length, in bounded memory.
 #pragma once
 
 #include <string>
@@ -14,13 +14,13 @@ struct Moment {
   double steps = 0;
 };
 
-// A native frame has its library, and an address within that.
+// For a native frame, `file` is the library and `position` is an address within that library.
 struct RawFrame {
   std::string file;
   std::uint64_t position = 0;
   std::string function;
-  // What a native address stands for: several frames where functions were inlined, innermost first. Finding
-  // that is slow, so it is done only for the frames that a diagnosis has used.
+  // These are the source frames of a native address, innermost first; inlining makes several. Resolving is
+  // slow, so it is done only for the frames that a diagnosis has used.
   std::vector<Frame> resolved;
 
   [[nodiscard]] bool is_native() const { return function.empty(); }
@@ -28,10 +28,10 @@ struct RawFrame {
 
 struct SampledStack {
   probe::Memory memory = probe::Memory::heap;
-  std::vector<std::uint32_t> frames;  // innermost first, by their place in Capture::frames
+  std::vector<std::uint32_t> frames;  // These are indices into Capture::frames, innermost first.
 };
 
-// The least that each stack held between two moments. Those with nothing are left out.
+// Holds the fewest bytes that each stack held between two moments. Stacks that held nothing are left out.
 struct SiteFloor {
   struct Held {
     std::uint32_t stack;
@@ -40,7 +40,7 @@ struct SiteFloor {
 
   Moment from;
   Moment to;
-  std::vector<Held> held;  // in the order of the stacks
+  std::vector<Held> held;  // These are sorted by stack.
 
   void lower_to(const SiteFloor& later);
 };
@@ -48,7 +48,7 @@ struct SiteFloor {
 struct SiteHistory {
   static constexpr std::size_t capacity = 640;
 
-  std::int64_t began = 0;  // as in the probe's log
+  std::int64_t began = 0;  // This is copied from SiteLog::began.
   std::vector<SampledStack> stacks;
   std::vector<SiteFloor> floors;
 

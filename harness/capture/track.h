@@ -1,4 +1,4 @@
-// The samples of a run of any length, in bounded memory.
+// Keeps the samples of a run of any length in bounded memory.
 #pragma once
 
 #include <sys/types.h>
@@ -11,19 +11,20 @@
 
 namespace memslope {
 
-// Where it must give up points it keeps the lowest, and it keeps more of the latest: a death is sudden.
+// A Track is a series of points. When it is full, it keeps only the lowest of neighbouring points. It keeps
+// more of the latest points, because a program that runs out of memory dies suddenly.
 class Track {
  public:
   static constexpr std::size_t capacity = 2048;
 
-  // Points are rounded to this, so that a file can hold them exactly.
+  // Coordinates are rounded to this many parts of a unit, so that a file can hold them exactly.
   static constexpr double parts_per_unit = 1e4;
   static double rounded(double value) { return std::round(value * parts_per_unit) / parts_per_unit; }
 
   Track() = default;
   Track(Points points, double highest) : points_(std::move(points)), highest_(highest) {}
 
-  // Of two at one x the lower stays. One that comes too late is dropped.
+  // Adds a point. Of two points with the same x, the lower stays. A point before the last x is dropped.
   void add(double x, double y);
 
   [[nodiscard]] const Points& points() const { return points_; }
@@ -31,7 +32,8 @@ class Track {
   [[nodiscard]] double last() const { return points_.empty() ? 0 : points_.back().y; }
   [[nodiscard]] double gain_over(Stretch stretch) const { return memslope::gain_over(points_, stretch); }
 
-  // Of a running total: the x at which it was first `level` or more, if it ever was.
+  // Returns the x at which the track first reached `level`, if it ever did. The track must be a running
+  // total.
   [[nodiscard]] std::optional<double> first_at(double level) const;
 
  private:
@@ -45,19 +47,19 @@ using LayerTracks = std::map<Layer, Track>;
 
 void add(LayerTracks& tracks, double x, const Amounts& amounts);
 
-// No points where the layer is absent.
+// Returns no points if the layer is absent.
 PointSpan points_of(const LayerTracks& tracks, Layer layer);
 
-// The footprint, or RSS where the kernel has no better.
+// Returns the points of the footprint, or those of RSS if the kernel offers nothing better.
 PointSpan footprint_in(const LayerTracks& tracks);
 
-// Those of a process or a GPU.
+// Returns the tracks of the process or GPU with that number, or no tracks if there is none.
 inline const LayerTracks& tracks_or_none(const std::map<int, LayerTracks>& by_number, int number) {
   static const LayerTracks none;
   return by_number.contains(number) ? by_number.at(number) : none;
 }
 
-// All that goes by one axis.
+// Holds all the tracks that share one x axis, which is either steps or seconds.
 struct Tracks {
   LayerTracks tree;
   std::map<pid_t, LayerTracks> processes;
@@ -65,10 +67,10 @@ struct Tracks {
   Track address_space;
 };
 
-// Running totals by time, which show what a program was doing.
+// These running totals over time show what a program was doing.
 struct ActivityCounters {
   Track cpu_seconds;
-  Track wakings;  // looks that found that it had run since the last
+  Track wakings;  // This counts the checks that found that the program had run since the previous check.
   Track bytes_allocated;
   Track code_loaded;  // Python modules, and mebibytes of libraries
   Track steps;

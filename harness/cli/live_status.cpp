@@ -47,7 +47,8 @@ double LiveStatus::take(const Capture& so_far) {
     return shortest_between_records;
   next_record_ = so_far.seconds + std::clamp(so_far.seconds / 30, first_seconds, longest_between_records);
   room_at_record_ = limit_ - so_far.peak_footprint;
-  // With no policy named, a lack of threads costs the live status and not the run.
+  // std::async gets no launch policy, so that if no thread can be started, only the status updates are lost
+  // and the run goes on.
   working_ = std::async([this, capture = so_far]() mutable {
     capture.ending.kind = Ending::Kind::running;
     try {

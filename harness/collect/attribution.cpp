@@ -21,8 +21,8 @@ Amount sum_where_reported(std::vector<const ProbeFigures*> processes, Amount Pro
   return sum(processes, field);
 }
 
-// What a process holds beyond its inheritance. A child whose allocator gives inherited pages back holds less,
-// and has not thereby copied them.
+// Returns the anonymous memory that a process holds beyond what it inherited at a fork. The result is never
+// negative: a child whose allocator releases inherited pages holds less, but has not copied them.
 Amount brought_in_by(const ProcessReading& process) {
   const Amount change = process.kernel.anonymous - Amount(process.probe->anonymous_at_fork);
   return change ? Amount(std::max(*change, 0.0)) : std::nullopt;
@@ -36,7 +36,8 @@ Amounts known(const std::map<Layer, Amount>& amounts) {
   return figures;
 }
 
-// A child counts from zero. If it frees more of its inheritance than it adds, that is no loss to the others.
+// Sums a counter over the processes, and treats a negative value as zero. A forked child counts from zero, so
+// it goes negative if it frees more inherited memory than it adds, but the others still hold that memory.
 Amount sum_of_holdings(const std::vector<const ProbeFigures*>& processes, Amount ProbeFigures::* field) {
   Amount total = processes.empty() ? Amount() : 0;
   for (const ProbeFigures* figures : processes)
@@ -97,13 +98,14 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
   layer[live] = layer[tensors] + layer[heap] + layer[mapped] + layer[shared_memory];
   if (!probes.empty()) layer[unprobed] = sum(kernel_of_others, &Kernel::pss_anon);
 
-  // Any more pages than the processes brought in are copies.
+  // Any pages beyond those that the processes added themselves are copies of inherited pages.
   layer[copy_on_write] = sum(kernel_of_probed, &Kernel::pss_anon) - brought_in;
   layer[allocator] = layer[footprint] - (layer[live] - layer[untouched]) - layer[copy_on_write] -
                      Amount(layer[unprobed].value_or(0));
 
-  // The kernel counts a driver's pinned pages as shared, which would show one leak in two layers. Where there
-  // are too few shared pages for that, the program pinned private ones.
+  // Pinned memory is taken out of shared memory, because the kernel counts a driver's pinned pages as shared,
+  // and one leak would show in two layers. If there are too few shared pages, the program pinned private
+  // ones.
   if (const Amount rest = layer[shared_memory] - layer[pinned]; rest && *rest >= 0)
     layer[shared_memory] = rest;
   return known(layer);

@@ -1,4 +1,4 @@
-// From each process's raw figures to the layers of the whole tree. Pure arithmetic.
+// Computes the memory layers of a whole tree from each process's raw figures. It does only arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@
 namespace memslope {
 
 struct GpuFigures {
-  int index = 0;               // as the process numbers its devices
-  std::uint64_t identity = 0;  // the same in every process; zero if unknown
+  int index = 0;               // This is the process's own number for the device.
+  std::uint64_t identity = 0;  // This is the same in every process, or zero if it is unknown.
   double allocated = 0;
   double reserved = 0;
   Amount capacity;
   double other = 0;
 };
 
-// What the probe counted in one process.
+// Holds what the probe counted in one process.
 struct ProbeFigures {
   Amount tensors;
   Amount heap;
@@ -34,23 +34,24 @@ struct ProbeFigures {
   double traffic = 0;  // bytes ever allocated
   std::vector<GpuFigures> gpus;
   bool lost_devices = false;
-  bool uses_other_gpu = false;  // than NVIDIA's
+  bool uses_other_gpu = false;  // The process uses a GPU that is not NVIDIA's.
 };
 
 struct ProcessReading {
   pid_t pid = 0;
   KernelFigures kernel;
   std::optional<ProbeFigures> probe;
-  bool estimated = false;  // its pages may not be read, so its RSS stands for its share of them
+  // We may not read the process's pages, so its RSS stands in for its proportional share.
+  bool estimated = false;
 };
 
-// A layer is left out if a figure that it needs is missing from any process.
+// Returns the tree's layers. A layer is left out if a figure that it needs is missing from any process.
 Amounts layers_of(std::span<const ProcessReading> tree);
 
-// Those of them that need only the probes' counters.
+// Returns only the layers that need nothing but the probes' counters.
 Amounts counted_layers_of(std::span<const ProcessReading> tree);
 
-// One process's own series.
+// These return the figures that are tracked for a single process. The second needs only the probe's counters.
 Amounts series_of(const ProcessReading& process);
 Amounts counted_series_of(const ProcessReading& process);
 

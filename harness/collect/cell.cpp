@@ -72,8 +72,9 @@ Capture measure_cell(const Plan& plan) {
   } catch (const StartError& error) {
     return capture_of_failed_start(plan, error);
   }
-  const StopSignals
-      signals;  // It comes after the start, so that the command inherits what our caller ignores.
+  // The handlers are installed after the start, so that the command inherits the signals that our caller
+  // ignores.
+  const StopSignals signals;
   output.start();
   return CellCollector(plan, shared, tree, output).run();
 }

@@ -14,7 +14,7 @@ namespace {
 
 using MailboxState = probe::CensusMailbox::State;
 
-constexpr double main_thread_seconds = 0.05;  // after which any thread may answer
+constexpr double main_thread_seconds = 0.05;  // After this long, any thread may answer.
 constexpr double answer_seconds = 2;
 constexpr double longest_census_seconds = 60;
 
@@ -27,7 +27,8 @@ bool withdraw(probe::CensusMailbox& mailbox) {
          change(mailbox, MailboxState::overdue, MailboxState::idle);
 }
 
-// Only while it is our child is its number sure to be its own.
+// Returns whether the process is our child and still runs. Only a child's pid is sure not to have been
+// reused.
 bool is_living_child(pid_t process) {
   siginfo_t ending{};
   return process > 0 &&
@@ -66,7 +67,8 @@ bool CensusRequest::has_started(pid_t process) const {
 }
 
 void CensusRequest::signal_copy(int signal) const {
-  // A program that adopts orphans has adopted it. Then its only file shows that the number is still its own.
+  // If the watched program adopts orphans, the copy is its child and not ours. In that case the copy's only
+  // open file, the result, proves that the pid has not been reused.
   std::error_code error;
   if (is_living_child(copy_) || equivalent(proc_folder(copy_) / "fd/3", result_.path(), error))
     kill(copy_, signal);
@@ -92,7 +94,7 @@ CensusRequest::Outcome CensusRequest::await_answer() {
     return copy_ > 0 ? Outcome::pending : Outcome::not_started;
   }
   if (waited > main_thread_seconds) change(*mailbox_, MailboxState::wanted, MailboxState::overdue);
-  // It may be idle, or have ended or run another program.
+  // A process that does not answer may be idle, or may have ended or run another program.
   const bool is_gone = mailbox_->state == MailboxState::idle || !has_memory(living_folder(process_));
   const bool is_over = is_gone || (waited > answer_seconds && withdraw(*mailbox_));
   return is_over ? ending_.value_or(Outcome::unanswered) : Outcome::pending;

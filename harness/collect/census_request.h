@@ -6,7 +6,7 @@
 
 namespace memslope {
 
-// One census, from the request until its copy has ended.
+// Follows one census, from the request until the forked copy that takes the census has ended.
 class CensusRequest {
  public:
   enum class Outcome {
@@ -20,7 +20,7 @@ class CensusRequest {
     not_started
   };
 
-  // `shared_bytes` is the process's private memory, of which the copy may come to have its own version.
+  // `shared_bytes` is the process's private memory, all of which may be duplicated while the copy lives.
   CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
                 double shared_bytes);
   CensusRequest(const CensusRequest&) = delete;
@@ -29,7 +29,8 @@ class CensusRequest {
 
   Outcome follow();
   void signal_copy(int signal) const;
-  void end_as(Outcome outcome);  // which follow() gives once the copy is gone
+  // Cancels the census. follow() returns `outcome` once the copy is gone.
+  void end_as(Outcome outcome);
 
   [[nodiscard]] pid_t process() const { return process_; }
   [[nodiscard]] bool is_deep() const { return census_.deep; }
@@ -39,7 +40,7 @@ class CensusRequest {
   [[nodiscard]] bool has_started(pid_t process) const;
   [[nodiscard]] CensusCopy copy() const;
 
-  // Its seconds are those of the monotonic clock.
+  // Returns the census, whose moment is in seconds of the monotonic clock.
   [[nodiscard]] const TakenCensus& census() const { return census_; }
 
  private:
@@ -47,7 +48,7 @@ class CensusRequest {
   Outcome await_copy();
 
   pid_t process_;
-  probe::CensusMailbox* mailbox_;  // until it has answered
+  probe::CensusMailbox* mailbox_;  // This is null once the process has answered.
   double shared_bytes_;
   double asked_;
   double next_look_ = 0;

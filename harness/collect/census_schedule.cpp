@@ -11,14 +11,15 @@ constexpr double first_round_seconds = 0.2;
 constexpr double longest_gap_seconds = 300;
 constexpr double longest_loading_seconds = 10;
 
-// A new rise of the footprint brings a round forward, but not to less than this part of the work so far.
+// A new rise of the footprint brings a round of censuses forward, but the gap stays at least
+// `least_gap_share` of the work so far.
 constexpr double notable_rise = 1.1;
 constexpr double least_gap_share = 0.05;
 constexpr double least_deep_gap_seconds = 10;
 
-constexpr double young_seconds = 10;  // of the work
+constexpr double young_seconds = 10;  // as counted by work_seconds()
 
-// The first rounds are closer, so that the briefest runs get three.
+// The first rounds are closer together, so that even the briefest runs get three.
 double round_ratio(double steps, double work_seconds) { return steps < 32 && work_seconds < 10 ? 1.6 : 2; }
 
 }  // namespace
@@ -42,7 +43,8 @@ double CensusSchedule::pace_since_last(const Situation& now) const {
   return (now.footprint - last_.footprint) / (now.moment.seconds - last_.moment.seconds);
 }
 
-// A rise that the last three rounds have seen needs no more of them.
+// Returns whether the footprint has risen notably, and faster than before. A rise that the last three rounds
+// have already seen needs no extra round.
 bool CensusSchedule::rises_faster(const Situation& now) const {
   return now.footprint > notable_rise * last_.footprint &&
          pace_since_last(now) > 2 * std::ranges::min(earlier_paces_);
@@ -62,7 +64,7 @@ void CensusSchedule::note_round(const Situation& now, bool deep) {
   if (deep) last_deep_ = now.moment;
 }
 
-// Ever more rarely, since the first rounds are the dearest.
+// Restarts the schedule, but ever more rarely, because the first rounds cost the most.
 void CensusSchedule::begin_again(Moment now) {
   if (now.seconds > 2 * work_began_) work_began_ = now.seconds;
 }

@@ -1,4 +1,5 @@
-// When --explain takes a census. Nobody knows how long a run will be, so the gaps grow with it.
+// Decides when --explain takes a census. The length of a run is not known in advance, so the gaps between
+// censuses grow as the run goes on.
 #pragma once
 
 #include <array>
@@ -19,15 +20,17 @@ class CensusSchedule {
 
   bool is_due(const Situation& now);
   [[nodiscard]] bool is_deep_due(Moment now) const;
-  [[nodiscard]] bool is_young(Moment now) const;  // a leak may not have shown yet
+  // Returns whether the work began so recently that a leak may not have shown yet.
+  [[nodiscard]] bool is_young(Moment now) const;
   void note_round(const Situation& now, bool deep);
   void begin_again(Moment now);
 
-  // Since the program last loaded much code, or the schedule began again.
+  // Returns the seconds since the program last loaded much code, or since the schedule began again.
   [[nodiscard]] double work_seconds(Moment now) const { return now.seconds - work_began_; }
 
  private:
-  [[nodiscard]] double pace_since_last(const Situation& now) const;  // of the footprint, in bytes a second
+  // Returns the footprint's growth since the last round, in bytes a second.
+  [[nodiscard]] double pace_since_last(const Situation& now) const;
   [[nodiscard]] bool rises_faster(const Situation& now) const;
 
   double work_began_ = 0;
@@ -37,7 +40,8 @@ class CensusSchedule {
   std::array<double, 2> earlier_paces_{};
 };
 
-// Of the times of two censuses or more, in order: the one that lies closest to the next, for its age.
+// Returns the time of the census that is best dropped: the one that lies closest to the next, relative to its
+// age. `times` must hold two or more times in order.
 double least_needed(const std::vector<double>& times);
 
 }  // namespace memslope

@@ -23,7 +23,7 @@ constexpr std::size_t censuses_kept = 8;  // of each process and depth
 constexpr double closing_seconds = 30;
 constexpr double most_busy_share = 0.4;
 constexpr double usual_deep_seconds = 1;
-// For the copies' own tables, and for what the program may take between two checks.
+// This much is kept free for the copies' own tables, and for what the program may take between two checks.
 constexpr double reserve_bytes = 128 * mebibyte;
 constexpr double room_check_seconds = 0.005;
 
@@ -120,8 +120,9 @@ void CensusScheduler::collect(Capture& kept) {
   });
 }
 
-// A growth that no deep census has seen may have begun, or been left by a cache that has filled. With forked
-// processes, the time that a census must wait for would begin again too.
+// Restarts the schedule when the diagnosis lacks holders again: growth that no deep census has seen may have
+// begun, or may remain after a cache has filled. With forked processes the schedule is not restarted, because
+// that would also reset the working time that has_time_for() makes a census wait for.
 void CensusScheduler::follow_diagnosis(Moment moment) {
   const DiagnosisState before = std::exchange(diagnosis_state_, plan_.diagnosis_state());
   // A leak may take some seconds to show.
@@ -131,8 +132,8 @@ void CensusScheduler::follow_diagnosis(Moment moment) {
     schedule_.begin_again(moment);
 }
 
-// What would be left under the nearest limit if every copy came to have its own version of every page. Pages
-// that have already been copied count twice, so the margin is widest when the copies take longest to end.
+// Returns what would be left under the nearest limit if every copy came to duplicate every page. Pages that
+// have already been duplicated count twice, so the margin is widest when the copies take longest to end.
 double CensusScheduler::spare_memory(pid_t process, double footprint) const {
   double spare =
       std::min(free_memory("/", std::to_string(process)), plan_.max_memory - footprint) - reserve_bytes;
@@ -140,7 +141,8 @@ double CensusScheduler::spare_memory(pid_t process, double footprint) const {
   return spare;
 }
 
-// The oldest copy goes first: it has the most pages of its own, and has seen the least of the growth.
+// Ends copies until there is enough spare memory. The oldest goes first, because it has the most pages of its
+// own and has seen the least of the growth.
 void CensusScheduler::keep_room(double footprint, CensusTally& tally) {
   if (now() < next_room_check_) return;
   for (CensusRequest& request : requests_) {
@@ -152,7 +154,8 @@ void CensusScheduler::keep_room(double footprint, CensusTally& tally) {
   next_room_check_ = now() + room_check_seconds;
 }
 
-// Those with a Python, by what they have gained since their first round. A parent may be piling up children.
+// Returns the Python processes that have gained the most since their first round. Descendants add to a
+// process's size, because a parent may be piling up children.
 std::vector<pid_t> CensusScheduler::fastest_growers(const std::vector<pid_t>& living) {
   std::erase_if(first_sizes_, [&](const auto& entry) { return !has(living, entry.first); });
   std::multimap<double, pid_t, std::greater<>> by_gain;
@@ -176,7 +179,8 @@ std::size_t CensusScheduler::living_copies() const {
   return static_cast<std::size_t>(std::ranges::count_if(requests_, &CensusRequest::is_answered));
 }
 
-// A job with workers has no core to spare. And pages that only two copies still share would count as its own.
+// Returns whether another census may start now. A job with forked workers gets fewer, because it has no core
+// to spare, and because pages that only two copies still share would count as the job's own.
 bool CensusScheduler::has_time_for(bool deep, Moment moment) const {
   if (!has_forked_processes_) return requests_.size() < most_copies;
   const auto deep_copies =
@@ -200,7 +204,7 @@ void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTall
     tally.missing_bytes = std::max(tally.missing_bytes, missing);
     return;
   }
-  // By its descriptor the library has a short name.
+  // The library is named by a descriptor, so that its path is short enough for the mailbox.
   if (!library_)
     library_ = Descriptor(
         open((installation() / "lib/memslope/libmemslope-census.so").c_str(), O_RDONLY | O_CLOEXEC));

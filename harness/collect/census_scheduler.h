@@ -15,13 +15,14 @@ class CensusScheduler {
   CensusScheduler(const SharedStateFile& shared, const Plan& plan, double start)
       : shared_(shared), plan_(plan), start_(start) {}
 
-  // Takes in what has finished, and asks for what is due.
+  // Collects the censuses that have finished, and requests those that are due.
   void tend(const QuickPoll& polled, bool is_loading, Capture& kept);
   void close(bool waits, Capture& kept);
 
   [[nodiscard]] std::vector<pid_t> without_copies(std::vector<pid_t> members) const;
 
-  // Among forked processes the copies stand still meanwhile, since each page that they write changes hands.
+  // Calls reader.walk(). If the tree has forked processes, the census copies are paused meanwhile, because
+  // each page that a copy writes changes the other processes' shares of that page.
   bool walk(TreeReader& reader, const std::vector<pid_t>& members) const;
 
  private:

@@ -21,7 +21,8 @@ Identity identity_in(const probe::ProcessState& process_state) {
       .tensor_from_malloc = process_state.tensor_from_malloc,
       .tensor_from_elsewhere = process_state.tensor_from_elsewhere,
   };
-  // The probe may have seen it under a name that lasts only as long as the run.
+  // The path is resolved, because the probe may have seen the library under a name that lasts only for the
+  // run.
   std::error_code error;
   if (const Path real = canonical(Path(identity.malloc_library), error); !error) {
     if (identity.aligned_malloc_library == identity.malloc_library) identity.aligned_malloc_library = real;

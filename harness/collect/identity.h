@@ -1,4 +1,4 @@
-// Which allocator, C library and CUDA runtime a tree really loaded.
+// Finds which allocator, C library and CUDA runtime a process tree really loaded.
 #pragma once
 
 #include "capture/capture.h"
@@ -9,7 +9,8 @@ namespace memslope {
 
 Identity identity_in(const probe::ProcessState& process_state);
 
-// Of the largest process that has made tensors, or else of the largest. The tree has its largest first.
+// Returns the identity of the largest process that has made tensors, or else of the largest process. `tree`
+// must be sorted with the largest first.
 std::optional<Identity> identity_of(const std::vector<ProcessReading>& tree, const SharedStateFile& shared);
 
 inline constexpr const char* stand_in_file = "libmemslope-stand-in.so";

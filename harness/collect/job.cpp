@@ -12,16 +12,19 @@ namespace {
 
 constexpr double grace_seconds = 10;
 constexpr double count_seconds = 0.005;
-constexpr double time_per_reading_time = 100;  // counts, and readings that are not due by step, take 1% each
+// Counting may take 1% of the time, and so may the readings that are not due at a step.
+constexpr double time_per_reading_time = 100;
 constexpr double time_per_urgent_reading = 4;
-constexpr double quiet_seconds = 0.2;  // without new code or a marked step
+// Loading, or stepping, is taken to be over after this long without new code, or without a marked step.
+constexpr double quiet_seconds = 0.2;
 constexpr double brief_seconds = 0.5;
 constexpr double new_height = 1.03;
-// How long the helpers that a program leaves may take to end. PyTorch's for shared memory waits 2 s.
+// The helpers that a program leaves behind get this long to end. PyTorch's shared-memory helper waits 2 s.
 constexpr double lingering_seconds = 3;
-// How far resident figures may lag, to spare a user's program. It is a small part of their least rise.
+// Resident figures may lag by this much, which spares a user's program some page walks. It is a small part of
+// the least rise that counts as growth.
 constexpr double lag_bytes = 64 * kibibyte;
-// How far they may be ahead, where it goes on during a walk.
+// Resident figures may be ahead of their step by this much, if the program keeps running during a page walk.
 constexpr double lead_bytes = resident_rise / 2;
 
 class JobCollector {
@@ -60,7 +63,8 @@ class JobCollector {
     return capture;
   }
 
-  // A program that we started gets the signal too, and decides for itself whether to stop.
+  // Returns why the run must end early, if it must. A signal ends it only for an attached process: a program
+  // that we started gets the signal too, and decides for itself whether to stop.
   [[nodiscard]] std::optional<Ending> early_ending() const {
     if (plan_.running_process != 0 && StopSignals::received()) return Ending{Ending::Kind::interrupted};
     return supervisor_.passed_limit();
@@ -131,8 +135,8 @@ class JobCollector {
     const std::vector<pid_t> members = members_now();
     const bool quiet = reader_.refresh(members, lag_bytes);
     if (!quiet && !censuses_.walk(reader_, members)) return gate.release(step + 1);
-    // The program has gone on, so the walk is of this step only if little has changed since. A process may
-    // have come or gone before the walk began.
+    // If the program did not wait, the walk describes this step only if little has changed since the step. A
+    // process may also have started or ended before the walk began.
     const bool is_same_tree = std::exchange(members_at_step_, members) == members;
     if (gate.lets_pass() &&
         !(is_same_tree && (quiet || reader_.refresh(members, lead_bytes)) && reader_.use_counters_at(step)))
@@ -151,24 +155,28 @@ class JobCollector {
     const auto lines = plan_.step_pattern.empty() ? 0 : shared_.gate().marks();
     const std::vector<pid_t> members = members_now();
     if (!reader_.refresh(members, lag_bytes) && !censuses_.walk(reader_, members)) return;
-    // On a busy machine a walk can outlast the last steps, and run on into the teardown.
+    // The reading counts for no step if processes have ended meanwhile. On a busy machine a walk can outlast
+    // the last steps, and run on into the program's teardown.
     keep_reading(lines > 0 && !reader_.has_lost_processes() ? std::optional(lines) : std::nullopt);
   }
 
   void read_if_due() {
-    // By the cost of a walk even where none is needed, or samples would crowd wherever memory is quiet.
+    // Readings are spaced by the cost of a walk even if no walk is needed, or samples would crowd wherever
+    // memory is quiet.
     const double waited = now() - last_reading_;
     const bool is_spare = waited >= std::max(time_per_reading_time * reader_.walk_seconds(), poll_seconds);
     if (is_spare) shared_.gate().hold_next_step();
     const std::uint64_t steps = shared_.gate().marks();
     const bool by_lines = !plan_.step_pattern.empty();
     if (std::exchange(steps_seen_, steps) != steps && !by_lines) last_mark_ = now();
-    // By CPU time, or a busy machine would leave too few readings to judge.
+    // Urgent readings are spaced by a walk's CPU time, or a busy machine would leave too few readings to
+    // judge.
     if (now() < last_mark_ + quiet_seconds || waited < time_per_urgent_reading * reader_.walk_cpu_seconds())
       return;
 
-    // A run of seconds needs more readings than are spare, and so does a sudden rise. Their number grows only
-    // with the logarithm of either. They would be wasted on start-up, and slow it.
+    // A run of a few seconds needs more readings than the time budget allows, and so does a sudden rise. The
+    // extra readings grow only with the logarithm of the run's length or of the rise. None is taken during
+    // start-up, where they would be wasted and would slow the program.
     const bool is_urgent = !is_loading() && (waited >= elapsed() / 60 || supervisor_.polled().most_footprint >
                                                                              new_height * highest_read_);
     const bool is_at_line = by_lines && steps > next_line_;
@@ -223,7 +231,9 @@ Capture measure_job(const Plan& plan) {
   } catch (const StartError& error) {
     return capture_of_failed_start(plan, error);
   }
-  StopSignals signals;  // It comes after the start, so that the command inherits what our caller ignores.
+  // The handlers are installed after the start, so that the command inherits the signals that our caller
+  // ignores.
+  StopSignals signals;
   signals.forward_to(tree.root(), forwarder);
 
   JobCollector collector(plan, tree, shared, relayed ? &*relayed : nullptr);

@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::string_view loader_worker_name = "pt_data_worker";
 
-// The variable of torchrun, Lightning, Open MPI, MPICH or Slurm, as NAME=NUMBER; empty without any.
+// Returns the rank variable of torchrun, Lightning, Open MPI, MPICH or Slurm as NAME=NUMBER, or "" if the
+// process has none.
 std::string rank_of(pid_t process) {
   const std::string variables = try_read(living_folder(process) / "environ").value_or("");
   for (const std::string_view name :
@@ -28,7 +29,7 @@ std::map<pid_t, std::string> Labels::of(std::span<const ProcessReading> tree, pi
 
   for (const auto& [pid, kernel] : in_order_of_birth) {
     Role& role = roles_[pid];
-    // A child may yet exec, with other variables.
+    // The rank is read again, because a child may still call exec with other variables.
     if (role.name != kernel->name || role.rank.empty()) {
       role.rank = rank_of(pid);
       role.name = kernel->name;

@@ -1,5 +1,5 @@
-// The two kinds of run. They share the probe, the readers and the Supervisor. Every child that this process
-// gains during a run counts as the command's, so it runs one command at a time.
+// Declares the two kinds of run, which share the probe, the readers and the Supervisor. Every child that this
+// process gains during a run counts as the command's, so only one command may run at a time.
 #pragma once
 
 #include "launch/plan.h"
@@ -10,8 +10,8 @@ namespace memslope {
 // processes are killed at the end.
 Capture measure_cell(const Plan& plan);
 
-// Runs a user's job, and reads it by time as well. It keeps the terminal and gets the signals, and what it
-// leaves running is left alone.
+// Runs a user's job, and reads it by time as well as at steps. The job keeps the terminal and gets the
+// signals, and processes that it leaves running are left alone.
 Capture measure_job(const Plan& plan);
 
 }  // namespace memslope

@@ -7,7 +7,8 @@
 namespace memslope {
 namespace {
 
-// One that is still open counts up to now, also if the process died in it. Nothing while it is being changed.
+// Returns a phase's totals, or nothing while the probe is changing them. A phase that is still open counts up
+// to now, even if the process died in it.
 std::optional<NamedPhase> read_phase(const probe::PhaseTotals& totals,
                                      const probe::ProcessState& process_state) {
   const std::uint64_t changes = totals.changes_done;

@@ -8,14 +8,16 @@ namespace memslope {
 
 class PhaseReader {
  public:
-  // Often, since another process may get the ProcessState of one that has ended.
+  // Reads each process's phases. Call it often, because a new process may claim the ProcessState of one that
+  // has ended.
   void read(const SharedStateFile& shared, const std::vector<pid_t>& living);
 
-  // Summed over the processes.
+  // Returns the phases, summed over all processes.
   [[nodiscard]] std::vector<NamedPhase> phases() const;
 
  private:
-  std::map<pid_t, std::map<std::size_t, NamedPhase>> of_living_;  // by their places in the probe's table
+  // Each process's phases are keyed by their index in the probe's table.
+  std::map<pid_t, std::map<std::size_t, NamedPhase>> of_living_;
   std::vector<NamedPhase> of_ended_;
 };
 

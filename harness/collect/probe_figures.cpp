@@ -63,7 +63,7 @@ std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::Pr
   }
   if (!process_state.reports_device) return gpus;
 
-  // A report does not say which device it is about.
+  // When a program reports its own device memory, it does not say which device it means.
   GpuFigures reported = gpus.size() == 1 ? gpus.front() : GpuFigures();
   if (gpus.empty()) reported = figures_of_gpu(probe::Gpu::cuda, 0, {}, process_state);
   reported.other = static_cast<double>(counters.device_other);
@@ -72,8 +72,9 @@ std::vector<GpuFigures> gpus_of(const probe::Counters& counters, const probe::Pr
   return {reported};
 }
 
-// A process that made itself non-dumpable hides its executable. So does a set-user-ID program, which drops
-// the probe, but that one changes hands.
+// Returns whether the process still runs the executable that the probe attached in. A non-dumpable process
+// hides its executable. So does a set-user-ID program, which drops the probe, but its /proc folder gets
+// another owner.
 bool still_runs_probe(const probe::ProcessState& process_state, const Path& folder) {
   struct stat status{};
   if (stat((folder / "exe").c_str(), &status) == 0) return status.st_ino == process_state.identity.executable;
@@ -119,7 +120,7 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters,
   figures.uses_other_gpu = process_state.uses_other_gpu;
 }
 
-// The supervisor maps a ProcessState too, and so has half of each page that both have used.
+// The supervisor maps each ProcessState too, so a page that both have used counts half for the process.
 double share_of_state(const probe::ProcessState& process_state, const Path& folder) {
   constexpr std::uint64_t shared_and_present = 1ULL << 63U | 1ULL << 61U;
   constexpr std::uint64_t exclusive = 1ULL << 56U;

@@ -6,18 +6,18 @@
 
 namespace memslope {
 
-// Every range whose residency read_probe_figures asks for.
+// Returns every address range whose residency read_probe_figures() checks.
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state);
 
-// Leaves the residency as it is.
+// Copies the counters into `figures`, and leaves the residency figures (`mapped` and `untouched`) unchanged.
 void take_counters(ProbeFigures& figures, const probe::Counters& counters,
                    const probe::ProcessState& process_state);
 
-// The part of a process's Pss_Shmem that is its own ProcessState.
+// Returns the part of a process's Pss_Shmem that its own ProcessState takes up.
 double share_of_state(const probe::ProcessState& process_state, const Path& folder);
 
-// The counters and the residency of a running process; nothing if it has since run a program without the
-// probe. `folder` is the one under /proc of any of its living threads.
+// Returns the counters and the residency of a running process, or nothing if the process has since run a
+// program without the probe. `folder` is the /proc folder of any of its living threads.
 std::optional<ProbeFigures> read_probe_figures(const probe::ProcessState& process_state, const Path& folder);
 
 }  // namespace memslope

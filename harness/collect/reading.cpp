@@ -10,8 +10,8 @@ double own_size(const KernelFigures& kernel) {
   return kernel.rss_anon.value_or(kernel.rss) + kernel.rss_shmem.value_or(0);
 }
 
-// Between vfork and exec a child is its parent's memory under another number. A forked child differs at
-// least in its file pages, which fork does not copy.
+// Detects a child between vfork and exec, which shows its parent's memory under another pid. A forked child
+// differs from its parent at least in its file pages, which fork does not copy.
 bool shares_parents_memory(const KernelFigures& child, const std::vector<ProcessReading>& tree) {
   return std::ranges::any_of(tree, [&](const ProcessReading& other) {
     const auto same = [&](Amount KernelFigures::* field) {
@@ -40,7 +40,8 @@ std::vector<ProcessReading> largest_first(std::vector<ProcessReading> tree, cons
   return tree;
 }
 
-// Another user's process, such as sudo, shows only its status, and would make every layer absent.
+// Estimates a process's shares of pages from its RSS if they cannot be read. Another user's process, such as
+// sudo, shows only its status, and would otherwise make every layer absent.
 void estimate_if_unreadable(ProcessReading& process) {
   static const bool kernel_has_shares = read_kernel_figures("/proc/self", true)->pss_anon.has_value();
   KernelFigures& kernel = process.kernel;
@@ -70,14 +71,15 @@ std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const S
     if (Amount& bytes = process.kernel.pss_shmem; bytes && process.probe)
       bytes = std::max(*bytes - share_of_state(*process_state, folder), 0.0);
   }
-  // One that has ended meanwhile has the kernel's figures without the probe's.
+  // A process that has ended meanwhile is dropped, because it has the kernel's figures without the probe's.
   std::erase_if(tree, [](const ProcessReading& process) { return !has_memory(living_folder(process.pid)); });
   for (ProcessReading& process : tree) estimate_if_unreadable(process);
   return largest_first(std::move(tree), shared);
 }
 
 std::optional<ProcessReading> read_again(const ProcessReading& last, const SharedStateFile& shared) {
-  constexpr double most_shared_lag = 64 * kibibyte;  // the probe's own notes fill shared pages one by one
+  // Some change in shared memory is allowed, because the probe's own notes fill shared pages one by one.
+  constexpr double most_shared_lag = 64 * kibibyte;
   const KernelFigures& before = last.kernel;
   if (last.estimated || !before.pss_anon || before.pss_anon != before.anonymous) return std::nullopt;
   const Path folder = living_folder(last.pid);
@@ -87,7 +89,8 @@ std::optional<ProcessReading> read_again(const ProcessReading& last, const Share
   kernel->rss_shmem = before.rss_shmem;
   kernel->pss_anon = kernel->anonymous = kernel->rss_anon;
   kernel->pss_shmem = before.pss_shmem;
-  if (before.pss_file)  // never judged, so new ones may count in full until the next walk
+  // File pages are never judged, so new ones may count in full until the next walk.
+  if (before.pss_file)
     kernel->pss_file =
         std::max(*before.pss_file + kernel->rss_file.value_or(0) - before.rss_file.value_or(0), 0.0);
   kernel->descriptors = before.descriptors;

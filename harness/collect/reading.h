@@ -1,3 +1,4 @@
+// Reads the kernel's and the probe's figures for the processes of a tree.
 #pragma once
 
 #include "collect/probe_figures.h"
@@ -5,14 +6,15 @@
 
 namespace memslope {
 
-// Largest process first.
+// Reads every member in full, and returns the largest process first.
 std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const SharedStateFile& shared);
 
-// Without the kernel's walk, for a process that shared no private page at its last reading. Nothing if it has
-// since gained or lost shared pages, of which its share is unknown.
+// Reads a process again without the kernel's page walk. Returns nothing if the process shared private pages
+// at its last reading, or has since gained or lost shared pages, of which its share is unknown.
 std::optional<ProcessReading> read_again(const ProcessReading& last, const SharedStateFile& shared);
 
-// The copy in which a census is taken. It is no part of the tree, but shares its original's pages.
+// Names the forked copy in which a census is taken. The copy is not part of the tree, but shares pages with
+// the original process.
 struct CensusCopy {
   static constexpr pid_t not_yet = 0;
   static constexpr pid_t being_made = -1;
@@ -23,12 +25,13 @@ struct CensusCopy {
   bool operator==(const CensusCopy&) const = default;
 };
 
-// What can be had at a few microseconds a process.
+// Holds the figures that take only a few microseconds a process to read.
 struct QuickPoll {
   double least_footprint = 0;
   double most_footprint = 0;
   std::vector<pid_t> living;  // largest first
-  double code_loaded = 0;     // by the largest: Python modules, and mebibytes of libraries
+  // This counts the largest process's Python modules, plus its mebibytes of libraries.
+  double code_loaded = 0;
 };
 QuickPoll quick_poll(const std::vector<pid_t>& members, const SharedStateFile& shared);
 

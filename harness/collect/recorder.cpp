@@ -7,13 +7,13 @@
 namespace memslope {
 namespace {
 
-constexpr std::size_t most_tracked = 64;  // processes, the largest first
+constexpr std::size_t most_tracked = 64;  // Only this many of the largest processes get their own tracks.
 
 double amount_in(const Amounts& amounts, Layer layer) {
   return amounts.contains(layer) ? amounts.at(layer) : 0;
 }
 
-// By how much a running total has passed what was known of it.
+// Returns how much a running total has grown beyond `known`, and updates `known`.
 double advance(double& known, double current) {
   return std::max(0.0, current - std::exchange(known, current));
 }
@@ -54,7 +54,7 @@ void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tr
   if (held >= most_held_) kept_.peak = {seconds, layers};
   most_held_ = std::max(most_held_, held);
 
-  // The counted layers come from add_counts alone, where a step's number cannot slip.
+  // The counted layers are left to add_counts(), which cannot assign them to the wrong step.
   add_to_tracks(kept_.by_time, seconds, tree, layers, counted_layers);
   if (step && counts_for(*step, last_line_read_))
     add_to_tracks(kept_.by_step, static_cast<double>(*step), tree, layers, counted_layers);
@@ -65,7 +65,7 @@ void Recorder::add_poll(double seconds, const QuickPoll& polled) {
   living_ = polled.living;
   std::erase_if(done_, [&](const auto& entry) { return !has(living_, entry.first); });
   if (living_.empty()) return;
-  // What a process had when it became the largest is not new, nor is what it unloads and loads again.
+  // Code does not count as new if the process had it when it became the largest, or unloads and reloads it.
   Amount& known = done_[living_.front()].code_loaded;
   Track& code = kept_.activity.code_loaded;
   code.add(seconds, code.last() + std::max(0.0, polled.code_loaded - known.value_or(polled.code_loaded)));
@@ -165,14 +165,15 @@ void Recorder::add_counted(Tracks& tracks, double x, const std::vector<ProcessRe
   for (const auto& [number, layers] : gpus) add(tracks.gpus[number], x, layers);
 }
 
-// All that is seen between two lines counts for one step, and the lowest of it is kept. Once the next line
-// may have been written, a sample could be of the teardown, so it counts only for a step that has none.
+// Returns whether a sample counts for `step`. All samples between two matching lines count for one step, and
+// the lowest is kept. Once the next line may have been written, a sample could show the program's teardown,
+// so it counts only if the step has no sample yet.
 bool Recorder::counts_for(std::uint64_t step, std::uint64_t& last_step) const {
   return relayed_ == nullptr || std::exchange(last_step, step) != step ||
          (!relayed_->is_behind() && shared_.gate().marks() == step);
 }
 
-// Ranks that each see one GPU all call it 0.
+// Returns a number for the GPU that holds across the tree, because ranks that each see one GPU all call it 0.
 int Recorder::number_of(const GpuFigures& gpu) {
   const std::pair key(gpu.identity, gpu.identity != 0 ? 0 : gpu.index);
   if (!gpu_numbers_.contains(key)) {
@@ -194,7 +195,8 @@ void Recorder::follow_processes(const std::vector<ProcessReading>& tree) {
     done_[process.pid].has_probe = process.probe.has_value() || shared_.state_of(process.pid) == nullptr;
   }
   for (const auto& [process, label] : labels_.of(tree, kept_.root)) kept_.names[process].label = label;
-  // A process is also unreadable for a moment as it execs.
+  // The caveat needs several estimates in a row, because a process is also unreadable for a moment during
+  // exec.
   estimates_in_a_row_ = std::ranges::any_of(tree, &ProcessReading::estimated) ? estimates_in_a_row_ + 1 : 0;
   if (estimates_in_a_row_ > 3) add_once(kept_.caveats, Caveat::unreadable_process);
   const double code = kept_.activity.code_loaded.last();
@@ -203,7 +205,8 @@ void Recorder::follow_processes(const std::vector<ProcessReading>& tree) {
   forget_brief_processes();
 }
 
-// A loader that restarts its workers would otherwise fill the supervisor's memory.
+// Forgets all but the longest-lived of the processes that have ended. A data loader that restarts its workers
+// would otherwise fill the supervisor's memory.
 void Recorder::forget_brief_processes() {
   constexpr std::size_t most_ended = 16;
   std::multimap<double, pid_t, std::greater<>> ended;

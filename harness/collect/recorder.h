@@ -1,4 +1,4 @@
-// Turns what the supervisor sees of a tree into its tracks.
+// Turns the supervisor's readings of a process tree into the tracks of a Capture.
 #pragma once
 
 #include "collect/labels.h"
@@ -11,13 +11,14 @@
 
 namespace memslope {
 
-// Any run keeps these from each reading.
+// Both corpus cells and users' jobs record each reading with these two functions.
 void note_processes_and_peak(Capture& capture, const std::vector<ProcessReading>& tree, const Amounts& layers,
                              const SharedStateFile& shared);
 void add_to_tracks(Tracks& tracks, double x, const std::vector<ProcessReading>& tree, const Amounts& layers,
                    std::span<const Layer> left_out = {});
 
-// A user's job also has its counters, its activity and its sampled stacks followed by time.
+// Records a user's job. Besides the readings, it follows the job's counters, activity and sampled stacks over
+// time.
 class Recorder {
  public:
   Recorder(const Plan& plan, const SharedStateFile& shared, pid_t root, const RelayedOutput* relayed)
@@ -25,19 +26,21 @@ class Recorder {
     kept_.root = root;
   }
 
-  // `step` is the marked one that it was taken at, or the number of lines that had matched when it began.
+  // `step` is the marked step at which the reading was taken, or the number of lines that had matched when
+  // the reading began.
   void add_reading(double seconds, const std::vector<ProcessReading>& tree,
                    std::optional<std::uint64_t> step);
   void add_poll(double seconds, const QuickPoll& polled);
 
-  // The probes' counters, now and at the steps that were marked since the last call. It takes microseconds.
+  // Records the probes' counters, both now and at the steps that were marked since the last call. It takes
+  // microseconds.
   void add_counts(double seconds);
 
   Capture& capture(double seconds);
   Capture& kept() { return kept_; }
 
  private:
-  // What one process had done when it was last looked at.
+  // Holds one process's running totals as they were last read.
   struct Done {
     double cpu_seconds = 0;
     double bytes_allocated = 0;
@@ -57,7 +60,7 @@ class Recorder {
 
   const Plan& plan_;
   const SharedStateFile& shared_;
-  const RelayedOutput* relayed_;  // under --step
+  const RelayedOutput* relayed_;  // This is null without --step.
   Capture kept_;
   Labels labels_;
   SharedFiles shared_files_{shared_};

@@ -1,4 +1,5 @@
-// How much of the program's time the samples of each kind of memory may take. docs/explain.md has the table.
+// Decides what share of the program's time the sampling of each kind of memory may take. docs/explain.md has
+// the table.
 #pragma once
 
 #include "capture/diagnosis_state.h"
@@ -8,13 +9,15 @@ namespace memslope {
 inline constexpr double plain_sampling_share = 0.003;
 inline constexpr double idle_sampling_share = 0.0005;
 
-// Start-up is not judged. A brief run has no samples to spare, and a longer one has time to gather them.
+// Returns the share for a plain `watch`. Start-up gets little, because it is not judged. The first second of
+// work gets the most, because a brief run needs every sample, while a longer run has time to gather them.
 constexpr double share_for_watch(bool is_starting, double work_seconds, DiagnosisState diagnosis_state) {
   if (is_starting || diagnosis_state == DiagnosisState::level) return idle_sampling_share;
   return work_seconds < 1 ? plain_sampling_share : plain_sampling_share / 2;
 }
 
-// The work may be over in seconds, or come in bursts with waits between them.
+// Returns the share under --explain. It stays high until the work has had 5 s of both wall and CPU time,
+// because the work may be over in seconds, or come in bursts with waits between them.
 constexpr double share_for_explain(bool is_starting, double work_seconds, double cpu_seconds,
                                    DiagnosisState diagnosis_state) {
   if (!is_starting && (work_seconds < 5 || cpu_seconds < 5)) return 0.05;

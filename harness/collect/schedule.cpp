@@ -9,7 +9,7 @@ std::uint64_t next_reading(std::uint64_t step, std::uint64_t planned_steps) {
   constexpr std::uint64_t all_read = 64;
   if (step >= planned_steps) return step + (step < all_read ? 1 : step / 20);
 
-  // One reading at a random place in each stride: at a fixed place, a cycle could alias into a line.
+  // Each stride gets one reading at a random step. At a fixed step, a cycle could alias into a straight line.
   constexpr std::uint64_t strides = recorded_samples - 2;
   const std::uint64_t stride = (planned_steps + strides - 1) / strides;
   if (step == 0 || stride == 1) return step + 1;

@@ -23,10 +23,11 @@ void for_each_file(const Path& folder, bool with_subfolders,
 
 }  // namespace
 
-// False if some were overwritten.
+// Takes the probes' notes of new files. Returns false if some were overwritten before they could be read.
 bool SharedFiles::take_notes() {
   const std::uint64_t count = created_.count;
-  // All of the ring, since a process may have been stopped between taking a place and filling it.
+  // The whole ring is searched, because a process may have been stopped between claiming an entry and filling
+  // it.
   for (auto& note : std::span(created_.inodes).first(std::min<std::size_t>(count, created_.inodes.size()))) {
     if (note != 0) files_[note.exchange(0)] = {};
   }
@@ -42,7 +43,7 @@ Amount SharedFiles::bytes() {
   constexpr double block_bytes = 512;
   double total = 0;
   bool certain = true;
-  std::set<Inode> counted;  // a file may have several names
+  std::set<Inode> counted;  // A file may have several names.
   for_each_file(probe::CreatedFiles::folder, created_.in_subfolders, [&](int folder, const dirent& entry) {
     const auto inode = static_cast<Inode>(entry.d_ino);
     struct stat status{};
@@ -52,7 +53,7 @@ Amount SharedFiles::bytes() {
     if (counted.insert(inode).second) total += static_cast<double>(status.st_blocks) * block_bytes;
   });
 
-  // One listing may miss a file that is being renamed.
+  // A file is forgotten only after two misses, because one listing may miss a file that is being renamed.
   for (auto& [inode, file] : files_) file.times_missed = counted.contains(inode) ? 0 : file.times_missed + 1;
   std::erase_if(files_, [](const auto& entry) { return entry.second.times_missed > 1; });
   return certain ? Amount(total) : std::nullopt;

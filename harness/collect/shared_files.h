@@ -7,14 +7,15 @@
 
 namespace memslope {
 
-// The files in /dev/shm that the tree created. It takes the shared state's notes of them, so a shared state
-// has only one.
+// Measures the files that the tree created in /dev/shm. It consumes the probes' notes of those files, so
+// there must be only one SharedFiles for each SharedStateFile.
 class SharedFiles {
  public:
   explicit SharedFiles(const SharedStateFile& shared) : created_(shared.created_files()) {}
 
-  // The space taken by those that are still linked, mapped or not. Absent until the tree has made one, and
-  // while there is a file that may be among more than the shared state could note between two calls.
+  // Returns the space taken by the files that are still linked, mapped or not. Returns nothing until the tree
+  // has made a file. It also returns nothing while a file exists that may or may not be the tree's, which
+  // happens when more files are created between two calls than the probes can note.
   Amount bytes();
 
  private:

@@ -65,7 +65,8 @@ void SiteReader::read(probe::SiteLog& log, Moment moment, SiteHistory& history,
   for (std::string_view bytes = unread; !bytes.empty() && history.stacks.size() < log.live_bytes.size();)
     history.stacks.push_back(take_stack(bytes, frames));
 
-  // The steps of a short run may all fall between two such moments.
+  // A floor is added when enough time or enough steps have passed. Time alone would not do, because all the
+  // steps of a short run may fall within `least_seconds`.
   const Moment last = history.floors.empty() ? Moment() : history.floors.back().to;
   if (moment.seconds < last.seconds + least_seconds && moment.steps <= 1.05 * last.steps) return;
   SiteFloor floor{moment, moment};

@@ -6,10 +6,11 @@
 
 namespace memslope {
 
-// The supervisor's side of probe/site_log.h.
+// Reads the sampled stacks that a probe writes to its log, which probe/site_log.h describes.
 class SiteReader {
  public:
-  // Adds the log's new stacks, and what each holds now. All processes share the `frames`.
+  // Adds the log's new stacks to `history`, and the bytes that each stack holds now. All processes share
+  // `frames`.
   void read(probe::SiteLog& log, Moment moment, SiteHistory& history, std::vector<RawFrame>& frames);
 
  private:

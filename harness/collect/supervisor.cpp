@@ -48,10 +48,10 @@ std::optional<Ending> Supervisor::passed_limit() const {
   if (elapsed() > plan_.timeout) return Ending{.kind = timed_out, .limit = plan_.timeout};
   if (polled_.most_footprint <= plan_.max_memory) return std::nullopt;
   const Ending too_large{.kind = out_of_memory, .limit = plan_.max_memory};
-  // A census's copy lowers the exact sum below, but not the size of the largest process.
+  // A census copy shares pages, which lowers the exact sum below but not the size of the largest process.
   if (plan_.takes_censuses && polled_.least_footprint > plan_.max_memory) return too_large;
-  // A quick poll counts shared pages in every process, so the exact sum decides. Where the kernel has none,
-  // as in gVisor, the tree holds no more than the machine has gained.
+  // quick_poll() counts a shared page once for each process, so the exact sum decides. If the kernel gives no
+  // exact figures, as in gVisor, the tree is taken to hold what the whole machine has gained.
   const Amounts exact = layers_of(read_tree(polled_.living, shared_));
   const double held = exact.contains(Layer::footprint)
                           ? exact.at(Layer::footprint)

@@ -1,4 +1,4 @@
-// What every run needs: polls of its processes, its limits, and the facts of how it ended.
+// Does what every run needs: it polls the processes, checks the limits, and records how the run ended.
 #pragma once
 
 #include "base/clock.h"
@@ -21,16 +21,18 @@ class Supervisor {
   [[nodiscard]] bool is_poll_due() const { return now() >= next_poll_; }
   [[nodiscard]] const QuickPoll& polled() const { return polled_; }
 
-  // `began` is when the caller began to list the members. The time since then decides when the next is due.
+  // Polls the members. `began` is when the caller began to list them, and the time since then decides when
+  // the next poll is due.
   void poll(const std::vector<pid_t>& members, double began);
 
-  // The limit of time or memory that the last poll found to be passed, if there is one.
+  // Returns the ending for the limit of time or memory that the run has passed, or nothing if it is within
+  // both.
   [[nodiscard]] std::optional<Ending> passed_limit() const;
 
-  // Brings the facts that no reading gives up to date.
+  // Updates the facts in the capture that do not come from a reading.
   void update(Capture& capture) const;
 
-  // Adds how the command ended, once the tree has been reaped.
+  // Adds how the command ended. Call it once the tree has been reaped.
   void finish(Capture& capture) const;
 
  private:

@@ -8,7 +8,7 @@
 
 namespace memslope {
 
-// Page faults are most of the helper's time.
+// The helper uses huge pages, because page faults take most of its time.
 Symbols::Symbols() : helper_("memslope-symbols", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1") {
   constexpr timeval patience{30, 0};
   setsockopt(helper_.socket(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
@@ -47,7 +47,7 @@ std::vector<Frame> Symbols::ask(const RawFrame& raw) {
   return frames;
 }
 
-// Empty from the first failure on.
+// Returns the next field of the helper's answer, or "" once any read has failed.
 std::string Symbols::read_field() {
   while (!has_failed_ && !has(unread_, '\0')) {
     std::array<char, 4096> bytes{};

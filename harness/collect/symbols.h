@@ -8,17 +8,17 @@
 
 namespace memslope {
 
-// Names native frames by asking memslope-symbols.
-// Make it before the measurement, whose tree its process would otherwise join.
+// Resolves native frames to source frames by asking memslope-symbols. Create it before a measurement starts,
+// or the helper would count as part of the measured tree.
 class Symbols {
  public:
   Symbols();
 
-  // The helper's tables take hundreds of MiB, from the same limit as the watched program. While less than
-  // this is free, it drops them, and names no new frame.
+  // If less than `bytes` is free, makes the helper drop its tables, and resolves no new frame until a later
+  // call finds room. The tables take hundreds of MiB from the same limit as the watched program.
   void leave_free(double bytes);
 
-  // Returns whether the frame has gained its names.
+  // Fills in `raw.resolved`, and returns whether this call added any frames.
   bool resolve(RawFrame& raw);
 
  private:
@@ -35,7 +35,7 @@ class Symbols {
   std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> known_;
 };
 
-// Empty where the file cannot be read.
+// Returns the text of the frame's source line, or "" if the file cannot be read.
 std::string source_line_of(const Frame& frame);
 
 }  // namespace memslope

@@ -17,7 +17,7 @@ bool TreeReader::refresh(const std::vector<pid_t>& members, double tolerance) {
            std::abs(to.faulted_bytes - from.faulted_bytes) <= tolerance &&
            std::abs(to.resident_bytes - from.resident_bytes) <= tolerance;
   };
-  // Processes outside the tree also change its share of shared pages.
+  // A walk expires after a second, because processes outside the tree also change the tree's share of pages.
   const bool expired = now() > walk_began_ + walk_seconds_ + 1;
   if (expired || !is_sound_ || !std::ranges::equal(before_walk_, states_of(members), same)) return false;
   for (ProcessReading& process : tree_) update(process, std::nullopt);
@@ -33,7 +33,8 @@ bool TreeReader::walk(const std::vector<pid_t>& members, const CopiesNow& copies
   for (const State& state : earlier) faulted -= state.activity.faulted_bytes;
   faulted_per_second_ = std::abs(faulted) / elapsed;
   if (read_by_counter(earlier)) {
-    // Readings keep the pace that whole walks allow, but the last may have been of a far smaller program.
+    // The cost of the last whole walk still sets the pace of readings. It is raised if this reading took
+    // longer, because that walk may have been of a far smaller program.
     walk_seconds_ = std::max(walk_seconds_, now() - walk_began_);
     return true;
   }
@@ -60,13 +61,14 @@ bool TreeReader::read_whole(const std::vector<pid_t>& members, const CopiesNow& 
   const std::vector<CensusCopy> copies = copies_now();
   if (copies.empty() || shared_.has_forked(members))
     return read_beside(copies, members) && copies_now() == copies;
-  // They share pages with their copies alone.
+  // No member was forked, so each shares anonymous pages only with its census copies, and they all count as
+  // its own.
   tree_ = read_tree(members, shared_);
   for (ProcessReading& process : tree_) process.kernel.pss_anon = process.kernel.anonymous;
   return true;
 }
 
-// What a copy shares goes back to its original.
+// Reads the tree while census copies exist, and credits each copy's share of pages to its original process.
 bool TreeReader::read_beside(const std::vector<CensusCopy>& copies, const std::vector<pid_t>& members) {
   std::map<pid_t, double> shares;
   for (const auto [original, copy] : copies) {

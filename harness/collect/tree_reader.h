@@ -1,5 +1,5 @@
-// Most of a reading's cost is the kernel's walk over every page. A loop that reuses its memory changes few
-// pages, so one walk can serve many readings.
+// Reads a process tree as cheaply as it can. Most of a reading's cost is the kernel's walk over every page. A
+// loop that reuses its memory changes few pages, so one walk can serve many readings.
 #pragma once
 
 #include <functional>
@@ -12,26 +12,29 @@ class TreeReader {
  public:
   using CopiesNow = std::function<std::vector<CensusCopy>()>;
 
-  // `trusts_counter` lets the kernel's counter stand for most walks over a lone process.
+  // With `trusts_counter`, the kernel's RssAnon counter replaces most walks if the tree has only one process.
   explicit TreeReader(const SharedStateFile& shared, bool trusts_counter = false)
       : shared_(shared), trusts_counter_(trusts_counter) {}
 
-  // Brings only the probes' counters up to date. False if the last walk no longer serves: some process has
-  // since gained or lost more than `tolerance` bytes.
+  // Updates only the probes' counters. Returns false if the last walk is out of date, for example because
+  // some process has since gained or lost more than `tolerance` bytes.
   bool refresh(const std::vector<pid_t>& members, double tolerance);
 
-  // False if a census's copy came or went meanwhile, and left the processes' shares of pages unknown.
+  // Reads the tree anew. Returns false if a census copy started or ended meanwhile, which leaves the
+  // processes' shares of pages unknown.
   bool walk(
       const std::vector<pid_t>& members,
       const CopiesNow& copies_now = [] { return std::vector<CensusCopy>(); });
 
-  // Gives the stepping process the counters that it noted at a step, since it did not wait there.
+  // Replaces the stepping process's counters with those that it noted at `step`, for when it did not wait
+  // there. Returns false if the note or the process is gone.
   bool use_counters_at(std::uint64_t step);
 
-  // By how many bytes memory would change during a walk, if the program ran on as it has.
+  // Returns by how many bytes memory would change during a walk, if the program kept running at its recent
+  // pace.
   [[nodiscard]] double drift_in_a_walk() const { return faulted_per_second_ * walk_seconds_; }
 
-  // Whether processes with a tenth of the tree's memory have ended since the last walk began.
+  // Returns whether processes with over a tenth of the tree's memory have ended since the last walk began.
   [[nodiscard]] bool has_lost_processes() const;
 
   [[nodiscard]] const std::vector<ProcessReading>& tree() const { return tree_; }

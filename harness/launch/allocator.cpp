@@ -11,7 +11,8 @@ bool present(const Path& path) {
   return exists(path, ignored);
 }
 
-// The build links the libraries that it found into lib/memslope. Failing that, the system's will do.
+// Returns an allocator's library from lib/memslope, where the build links those that it found. If there is
+// none, it returns the system's library, or an empty path.
 Path library_of(const KnownAllocator& known) {
   if (const Path own = installation() / "lib/memslope" / known.own_file; present(own)) return canonical(own);
   for (const Path folder :
@@ -67,7 +68,8 @@ std::optional<Obstacle> mismatch(const Allocator& wanted, const std::optional<Id
   if (!found) return Obstacle{Kind::probe_not_loaded};
   const std::string family = allocator_family(wanted.name);
   if (found->tensor_from_elsewhere) {
-    if (family == glibc_family) return std::nullopt;  // nothing was preloaded, and the cell is named builtin
+    // Nothing was preloaded, and the cell is reported under the name "builtin".
+    if (family == glibc_family) return std::nullopt;
     return Obstacle{Kind::builtin_allocator};
   }
   const bool is_known = has(default_allocators(), family);

@@ -22,7 +22,7 @@ std::vector<char*> pointers_to(Strings& words) {
   return pointers;
 }
 
-// The loader does not search PATH.
+// Looks for a program in the folders of `path`, because the dynamic loader does not search PATH.
 std::string on_path(const std::string& program, const std::string& path) {
   if (has(program, '/')) return program;
   for (const auto folder : split(path, ':')) {
@@ -69,7 +69,8 @@ Launcher::Launcher(const Plan& plan, const Path& shared) : command_(plan.command
   }
 }
 
-// LD_PRELOAD splits on spaces and colons. Naming the folder by a descriptor keeps $ORIGIN working.
+// Returns a path to the library without spaces or colons, on which LD_PRELOAD splits. Where it can, it names
+// the folder by a descriptor rather than the file, which keeps $ORIGIN working.
 std::string Launcher::preloadable(const Path& library) {
   if (library.string().find_first_of(" :") == std::string::npos) return library;
   const bool plain_name = library.filename().string().find_first_of(" :") == std::string::npos;

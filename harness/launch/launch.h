@@ -1,3 +1,4 @@
+// Starts the command that is to be measured.
 #pragma once
 
 #include <system_error>
@@ -10,14 +11,15 @@ struct StartError : std::system_error {
   using std::system_error::system_error;
 };
 
-// A workload that leaks on purpose is the first to go when memory runs out, and never outlives its
-// supervisor.
+// Makes the calling process the first to be killed when memory runs out, and kills it when its supervisor
+// ends. This is for workloads that leak on purpose.
 void make_expendable();
 
-// A user's program gets the handling of SIGCHLD that memslope was started with.
+// Restores the handling of SIGCHLD that memslope was started with, so that a user's program inherits it.
 void restore_child_signal();
 
-// Starts the plan's command with the probe and the allocator preloaded. Its files must outlive the command.
+// Starts the plan's command with the probe and the allocator preloaded. A Launcher must outlive the command,
+// because LD_PRELOAD may name files by the Launcher's descriptors.
 class Launcher {
  public:
   Launcher(const Plan& plan, const Path& shared);

@@ -34,7 +34,7 @@ void CapturedOutput::read_until_finished() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
 
   std::string buffer(65536, '\0');
-  // Bounded, since a process that could not be killed may write for ever.
+  // The reads after finish() are limited, because a process that could not be killed may write for ever.
   for (int reads_after_finish = 0; reads_after_finish < 256;) {
     const bool finishing = finishing_;
     if (finishing) ++reads_after_finish;

@@ -7,7 +7,7 @@
 
 namespace memslope {
 
-// Reads a workload's output on a thread of its own, so that it never blocks, and keeps the end.
+// Reads a workload's output on a separate thread, so that the workload never blocks, and keeps the last part.
 class CapturedOutput {
  public:
   CapturedOutput();
@@ -17,10 +17,10 @@ class CapturedOutput {
 
   [[nodiscard]] int command_end() const { return command_end_.get(); }
 
-  // After the command has been started with its end.
+  // Starts reading. Call it after the command has been started with command_end() as its output.
   void start();
 
-  // Reads what is still there, and returns the end of the output.
+  // Reads what is still in the pipe, and returns the last part of the output.
   std::string finish();
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

@@ -8,10 +8,10 @@
 
 namespace memslope {
 
-// What to run, and within which limits.
+// A Plan says what to run, and within which limits.
 struct Plan {
   Strings command;
-  Facts variables;  // the command's whole environment, but for the probe's own variables
+  Facts variables;  // This is the command's whole environment, except for the probe's own variables.
   Allocator allocator;
   double timeout = unlimited;
   double max_memory = unlimited;

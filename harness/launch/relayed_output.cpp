@@ -19,7 +19,7 @@
 namespace memslope {
 namespace {
 
-// Returns the relay's end.
+// Opens a pseudo-terminal, stores the command's end in `command_end`, and returns the relay's end.
 Descriptor open_terminal(Descriptor& command_end, int destination) {
   Descriptor master(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   if (!master || unlockpt(master.get()) != 0) throw_errno("cannot create a pseudo-terminal for --step");
@@ -27,7 +27,7 @@ Descriptor open_terminal(Descriptor& command_end, int destination) {
   termios settings{};
   if (!command_end || tcgetattr(command_end.get(), &settings) != 0)
     throw_errno("cannot open the pseudo-terminal");
-  cfmakeraw(&settings);  // bytes pass unchanged
+  cfmakeraw(&settings);  // In raw mode, bytes pass unchanged.
   tcsetattr(command_end.get(), TCSANOW, &settings);
   winsize size{.ws_row = 24, .ws_col = 80};
   ioctl(destination, TIOCGWINSZ, &size);
@@ -46,7 +46,7 @@ pid_t spawn_relay(std::string pattern, const std::vector<std::pair<int, relay::D
   }
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   const std::array<char*, 3> arguments = {program.data(), pattern.data()};
-  const std::array<char*, 1> no_variables = {};  // the user's preloads are for their program
+  const std::array<char*, 1> no_variables = {};  // The user's preloads are meant only for their program.
   pid_t process = 0;
   errno = posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(), no_variables.data());
   posix_spawn_file_actions_destroy(&actions);
@@ -92,7 +92,7 @@ bool RelayedOutput::is_behind() const {
 
 void RelayedOutput::tend(const std::vector<pid_t>& members) {
   if (outputs_.may_close) return;
-  bool is_over = has_news(control_);  // the relay has been killed
+  bool is_over = has_news(control_);  // This means that the relay has been killed.
   if (outputs_.has_no_reader[0]) is_over |= broken_pipe_.pass_on(output_, members);
   if (outputs_.has_no_reader[1]) is_over |= broken_pipe_.pass_on(errors_, members);
   if (is_over) let_go();

@@ -9,7 +9,7 @@
 namespace memslope {
 namespace {
 
-// A file larger than the limit would raise SIGXFSZ, even one in memory.
+// Returns a layout that fits within RLIMIT_FSIZE. A larger file would raise SIGXFSZ, even a file in memory.
 probe::Layout layout_within_limit() {
   constexpr std::size_t enough_processes = 32;
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};

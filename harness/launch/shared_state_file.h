@@ -10,8 +10,8 @@
 
 namespace memslope {
 
-// The supervisor's side of probe/shared_state.h. The file has no name, so nothing is left behind after a
-// SIGKILL.
+// Creates and maps the file that probe/shared_state.h describes, for the supervisor. The file has no name, so
+// nothing is left behind after a SIGKILL.
 class SharedStateFile {
  public:
   SharedStateFile();
@@ -25,22 +25,24 @@ class SharedStateFile {
   [[nodiscard]] probe::StepGate& gate() const { return steps().gate; }
   [[nodiscard]] probe::Outputs& outputs() const { return shared_->outputs; }
 
-  // Null if the probe never attached in that process. A ProcessState outlasts its process until another needs
-  // it.
+  // Returns null if the probe never attached in that process. A ProcessState stays readable after its process
+  // has ended, until another process claims it.
   [[nodiscard]] probe::ProcessState* state_of(pid_t process) const;
 
-  // Whether some of them began as a copy of another, and so share its pages.
+  // Returns whether any of the processes was forked from another, and so shares pages with its parent.
   [[nodiscard]] bool has_forked(const std::vector<pid_t>& processes) const;
 
-  // Under a limit on file size, ProcessStates end before their ranges, census and sites.
+  // Returns false if a limit on file size has cut each ProcessState short, so that it lacks the ranges, the
+  // census mailbox and the site log.
   [[nodiscard]] bool has_whole_states() const { return layout_.state_bytes == sizeof(probe::ProcessState); }
 
-  // The process that marked a step, and its counters there. Nothing once later steps have taken the place.
+  // Returns the process that marked a step, and its counters at that step. Returns nothing once a later step
+  // has overwritten the note.
   [[nodiscard]] std::optional<std::pair<pid_t, probe::Counters>> noted_at(std::uint64_t step) const;
 
   [[nodiscard]] probe::CreatedFiles& created_files() const { return shared_->created_files; }
 
-  // Of the latest steps, oldest first.
+  // Returns the durations of the latest steps, oldest first.
   [[nodiscard]] std::vector<double> step_seconds() const;
   [[nodiscard]] double shortest_recent_step() const;
 
@@ -49,7 +51,8 @@ class SharedStateFile {
   probe::SharedState* shared_ = nullptr;
   probe::Layout layout_;
 
-  // Mapped when first asked for: all of them would not fit under a limit on address space.
+  // Each ProcessState is mapped on first use, because all of them would not fit under a limit on address
+  // space.
   mutable std::mutex mutex_;
   mutable std::map<std::size_t, void*> states_;
 };

@@ -14,7 +14,7 @@
 namespace memslope {
 namespace {
 
-// A writer may wait in a way that cannot be seen.
+// A terminal stays stopped for at most this long, because a writer may block in a way that cannot be seen.
 constexpr double longest_stop_seconds = 10;
 
 bool waits_to_write(const Path& thread, int terminal) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double no_limit_in_version_1 = 1e18;
 
-// Unlimited if the file is missing, or says "max".
+// Returns the number in a file, or `unlimited` if the file is missing or says "max".
 double number_from(const Path& file) {
   const std::string text = try_read(file).value_or("");
   return text.find_first_of("0123456789") == 0 ? std::strtod(text.c_str(), nullptr) : unlimited;
@@ -28,7 +28,7 @@ struct Cgroup {
     return replace_all(try_read(folder / "memory.stat").value_or(""), " ", ":");
   }
 
-  // In version 1 that includes the limits of the cgroups above, which a container cannot see.
+  // In cgroup version 1, the result includes the limits of the parent cgroups, which a container cannot see.
   [[nodiscard]] double limit() const {
     if (version_2) return number_from(folder / "memory.max");
     return std::min(number_from(folder / "memory.limit_in_bytes"),
@@ -48,7 +48,7 @@ struct Cgroup {
   }
 };
 
-// The process's own, and those above it.
+// Returns the process's own memory cgroups and all their ancestors.
 std::vector<Cgroup> cgroups_of(const Path& root, const std::string& process) {
   std::vector<Cgroup> cgroups;
   const std::string lines = try_read(root / "proc" / process / "cgroup").value_or("");

@@ -15,7 +15,7 @@ bool fork_may_move_pinned_pages() {
 }
 
 bool may_have_pinned_pages(const Path& process) {
-  // For RDMA, for devices that are driven from user space, and for AMD's and Intel's accelerators.
+  // These drivers serve RDMA, devices that are driven from user space, and AMD's and Intel's accelerators.
   const Strings drivers = {"/dev/infiniband/", "/dev/cxi",  "/dev/hfi",  "/dev/vfio/",
                            "/dev/kfd",         "/dev/dri/", "/dev/accel"};
   const std::string maps = try_read(process / "maps").value_or("");

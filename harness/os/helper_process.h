@@ -4,8 +4,9 @@
 
 namespace memslope {
 
-// A program in lib/memslope, with a socket as its standard input and output. It gets no signal, and ends with
-// this object. Make it before a measurement, whose tree it would otherwise join.
+// Runs a program from lib/memslope, with a socket as its standard input and output. The program starts with
+// all signals blocked, and is killed when this object is destroyed. Create the object before a measurement
+// starts, or the program would count as part of the measured tree.
 class HelperProcess {
  public:
   explicit HelperProcess(std::string name, std::string variable = "");
@@ -13,7 +14,7 @@ class HelperProcess {
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();
 
-  // Sending fails if it could not be started, or has ended.
+  // Returns our end of the socket. Sending fails if the helper could not be started, or has ended.
   [[nodiscard]] int socket() const { return socket_.get(); }
 
  private:

@@ -9,7 +9,7 @@
 namespace memslope {
 namespace {
 
-// What stands between two marks in a file, at their first place.
+// Returns the text of a file between the first `before` and the next `after`, or "" if there is none.
 std::string between(const Path& file, std::string_view before, char after) {
   const std::string text = try_read(file).value_or("");
   const auto start = text.find(before);
@@ -73,7 +73,7 @@ void add_torch_source(Facts& facts, const Path& folder) {
   if (!entry_in(folder / "conda-meta", "libtorch-", ".json").empty()) {
     source = "conda";
   } else if (const Path package = entry_in(folder.parent_path(), "torch-", ".dist-info"); !package.empty()) {
-    // pip notes the address of whatever it did not take from an index, such as a source build.
+    // pip writes direct_url.json for any package that did not come from an index, such as a source build.
     if (trim(try_read(package / "INSTALLER").value_or("")) == "conda")
       source = "conda";
     else if (!exists(package / "direct_url.json"))
@@ -85,7 +85,7 @@ void add_torch_source(Facts& facts, const Path& folder) {
 void add_loaded(Facts& facts, const Identity& identity) {
   facts["glibc"] = identity.glibc;
   if (identity.c10_library.empty()) return;
-  // Zips, wheels, conda packages and source builds all have this file beside their lib/.
+  // Zips, wheels, conda packages and source builds all have TorchConfigVersion.cmake in a share/ beside lib/.
   std::error_code ignored;
   const Path prefix = weakly_canonical(Path(identity.c10_library), ignored).parent_path().parent_path();
   const auto version =

@@ -1,4 +1,4 @@
-// What a record says about where it was made.
+// Gathers the facts that a record gives about the machine and the software that it was made with.
 #pragma once
 
 #include "base/files.h"
@@ -9,16 +9,16 @@ namespace memslope {
 std::string host_name();
 int usable_cores();
 
-// The machine, and the suite's commit.
+// Returns facts about the machine, and the commit that memslope was built from.
 Facts machine_facts();
 
 // Adds the glibc and the libtorch that a process really loaded.
 void add_loaded(Facts& facts, const Identity& identity);
 
-// Where this memslope came from; empty if its build knew no address.
+// Returns the address of the repository that memslope was built from, or "" if the build knew none.
 std::string repository_address();
 
-// Adds who installed the torch whose lib/ is in that folder: "pip", "conda" or "other".
+// Adds which installer provided the torch whose lib/ is in `folder`: "pip", "conda" or "other".
 void add_torch_source(Facts& facts, const Path& folder);
 
 }  // namespace memslope

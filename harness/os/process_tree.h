@@ -7,13 +7,14 @@
 
 namespace memslope {
 
-// The processes under measurement.
+// Lists, reaps and kills the processes that are being measured.
 class ProcessTree {
  public:
-  // For a command about to be started. This process adopts its orphans, so that none can slip away.
+  // Makes the tree of a command that is about to be started. This process adopts the command's orphans, so
+  // that none escapes measurement.
   ProcessTree();
 
-  // For a process that someone else started. It is never signalled.
+  // Makes the tree of a process that someone else started. Such a tree is never sent a signal.
   explicit ProcessTree(pid_t running) : root_(running), ours_(false) {}
 
   ProcessTree(const ProcessTree&) = delete;
@@ -26,20 +27,21 @@ class ProcessTree {
 
   bool root_has_ended();
 
-  // Known once a command that we started has ended.
+  // Returns nothing until a command that we started has ended.
   [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
   [[nodiscard]] double page_faults() const { return page_faults_; }
 
-  // Collects those of `processes` that have ended as our children.
+  // Reaps those of `processes` that are our children and have ended.
   void reap(const std::vector<pid_t>& processes);
 
-  // Returns when every member is gone. With a grace period they are asked first.
+  // Kills every member, and waits until all are gone or 30 s have passed. With a grace period, the members
+  // first get SIGTERM and that much time to exit.
   void kill_all(double grace_seconds);
 
  private:
   pid_t root_ = 0;
   bool ours_ = true;
-  std::vector<pid_t> strangers_;  // descendants from before the command
+  std::vector<pid_t> strangers_;  // These were our descendants before the command started.
   std::optional<int> wait_status_;
   double page_faults_ = 0;
 };

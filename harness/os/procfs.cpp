@@ -14,7 +14,7 @@
 namespace memslope {
 namespace {
 
-// The numbered entries of a folder: processes, threads or descriptors.
+// Returns the numbered entries of a folder in /proc, which are processes, threads or descriptors.
 std::optional<std::vector<int>> numbers_in(const Path& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
   if (!listing) return std::nullopt;
@@ -98,10 +98,10 @@ Amount cpu_seconds_of(pid_t process) {
 std::optional<KernelFigures> read_kernel_figures(const Path& folder, bool with_rollup) {
   const std::string rollup = with_rollup ? try_read(folder / "smaps_rollup").value_or("") : "";
   const auto descriptors = with_rollup ? numbers_in(folder / "fd") : std::nullopt;
-  // Last, so that a process that ended meanwhile is dropped whole.
+  // The status is read last, so that a process that ended meanwhile gives no figures instead of partial ones.
   const std::string status = try_read(folder / "status").value_or("");
   const Amount batched_rss = number_in(status, "VmRSS");
-  // Linux gives a zombie no sizes, and gVisor sizes of zero.
+  // For a zombie, Linux reports no sizes and gVisor reports sizes of zero.
   if (!batched_rss || number_in(status, "VmSize") == 0) return std::nullopt;
   const auto name_line = split(status, '\n').front();
   return KernelFigures{
@@ -131,7 +131,7 @@ bool counts_pages_exactly() {
   const auto resident = [] {
     return number_in(try_read("/proc/self/status").value_or(""), "RssAnon").value_or(0);
   };
-  resident();  // brings in the pages that reading needs
+  resident();  // This first call faults in the pages that reading needs.
   for (int trial = 0; trial < trials; ++trial) {
     const double before = resident();
     void* const added =

@@ -1,4 +1,5 @@
-// The kernel's figures for one process. Whatever a kernel does not offer is absent, never zero.
+// Reads the kernel's figures for a process from /proc. A figure that the kernel does not offer is absent,
+// never zero.
 #pragma once
 
 #include <sys/types.h>
@@ -11,26 +12,27 @@
 
 namespace memslope {
 
-// A number that may be unknown.
+// An Amount is a number that may be unknown.
 using Amount = std::optional<double>;
 
-// From a "Name: number" line of status, smaps_rollup or meminfo, with kB as bytes.
+// Returns the number on a "Name: number" line of status, smaps_rollup or meminfo. It converts kB to bytes.
 Amount number_in(std::string_view text, std::string_view name);
 
-// Of the whole machine or sandbox, with shared memory and each page counted once.
+// Returns the anonymous and shared memory of the whole machine or sandbox, with each page counted once.
 double anonymous_memory();
 
 Path proc_folder(pid_t process);
 
-// Whether a process or thread shows any: one that has ended does not.
+// Returns whether a process or thread shows any memory. One that has ended shows none.
 bool has_memory(const Path& folder);
 
-// A process's folder, or a living thread's if the main thread has exited and so shows no memory.
+// Returns a process's folder in /proc. If the main thread has exited, and so shows no memory, it returns the
+// folder of a living thread instead.
 Path living_folder(pid_t process);
 
 std::vector<pid_t> threads_of(pid_t process);
 
-// Of all its threads, to the nanosecond.
+// Returns the CPU time of all the process's threads, to the nanosecond.
 Amount cpu_seconds_of(pid_t process);
 
 struct KernelFigures {
@@ -45,7 +47,7 @@ struct KernelFigures {
   Amount stack;
   Amount libraries;
   Amount page_tables;
-  // The rest come only with smaps_rollup.
+  // The remaining fields are read only together with smaps_rollup.
   Amount pss_anon;
   Amount pss_shmem;
   Amount pss_file;
@@ -54,22 +56,23 @@ struct KernelFigures {
   Amount descriptors;
 };
 
-// Nothing if the process has ended. Reading smaps_rollup takes about 6 ms a GiB, so it is optional.
+// Returns nothing if the process has ended. Reading smaps_rollup takes about 6 ms a GiB, so it is optional.
 std::optional<KernelFigures> read_kernel_figures(const Path& folder, bool with_rollup);
 
-// Cheap figures that show whether a process has gained or lost anything. Zeros if it has ended.
+// These figures are cheap to read, and show whether a process has gained or lost anything. They are zero if
+// the process has ended.
 struct Activity {
-  double faulted_bytes = 0;  // a page for each fault, which also shows copies on write
+  double faulted_bytes = 0;  // Each fault counts as one page, so copies on write show too.
   double resident_bytes = 0;
   double threads = 0;
   double descriptors = 0;
 };
 Activity read_activity(const Path& folder);
 
-// Whether RssAnon is right to the page. Many kernels update it in batches.
+// Returns whether the kernel keeps RssAnon exact to the page. Many kernels update it in batches.
 bool counts_pages_exactly();
 
-// Children before grandchildren. Processes that have ended but are not yet reaped are among them.
+// Returns children before grandchildren, and includes processes that have ended but are not yet reaped.
 std::vector<pid_t> descendants_of(pid_t process);
 
 }  // namespace memslope

@@ -13,11 +13,13 @@ namespace memslope {
 namespace {
 
 std::atomic<double> last_request;
-std::atomic<bool> interrupts_ignored;  // as by a shell's background job, and so by the program that it starts
+// A shell's background job ignores SIGINT, and so does any program that the job starts.
+std::atomic<bool> interrupts_ignored;
 std::atomic<pid_t> recipient;
 std::atomic<int> to_forwarder = -1;
 
-// The forwarder hears of every signal, so that none stays pending there.
+// Tells the forwarder of a signal, even one with no recipient, so that no signal stays pending in the
+// forwarder.
 void pass_on(int number, pid_t process) {
   const signal_forwarder::Notice notice{number, process};
   if (send(to_forwarder, &notice, sizeof(notice), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 && process != 0)
@@ -69,7 +71,7 @@ bool StopSignals::received_since(double time) { return last_request > time; }
 
 void StopSignals::handle(int number) {
   sigaction(number, nullptr, &previous_[number]);
-  // Under nohup, a hang-up is to stay ignored for the program too.
+  // Under nohup, SIGHUP must stay ignored for the watched program too.
   if (number == SIGHUP && previous_[number].sa_handler == SIG_IGN) return;
   struct sigaction action{};
   action.sa_sigaction = on_signal;

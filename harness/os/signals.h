@@ -1,3 +1,4 @@
+// Handles the signals that memslope receives while it runs a command.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +10,8 @@
 
 namespace memslope {
 
-// While it lives, requests to stop are noted instead of ending this process. One at a time.
+// While this object exists, a signal to stop is recorded instead of ending this process. Only one such object
+// may exist at a time.
 class StopSignals {
  public:
   StopSignals();
@@ -17,10 +19,12 @@ class StopSignals {
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
-  // Passes signals on, but for those that the process got too. The forwarder, which tells, must outlive this.
+  // Forwards signals to `process`, except those that it received too. `forwarder` is the helper that tells
+  // the two cases apart, and it must outlive this object.
   void forward_to(pid_t process, const HelperProcess& forwarder);
 
-  // Lately: a program that carries on for long after a signal was not stopped by it.
+  // Returns whether a signal to stop came in the last two minutes. Older signals do not count, because a
+  // program that carries on for long after a signal was not stopped by it.
   [[nodiscard]] static bool received();
   [[nodiscard]] static bool received_since(double time);
 
@@ -30,8 +34,8 @@ class StopSignals {
   std::map<int, struct sigaction> previous_;
 };
 
-// A caller that ignores SIGCHLD passes that on, and the kernel would then discard every exit status. Returns
-// whether it was ignored when this process started.
+// Resets SIGCHLD to its default handling, and returns whether it was ignored when this process started. An
+// ignored SIGCHLD is inherited from the caller, and would make the kernel discard every exit status.
 bool take_child_signals();
 
 }  // namespace memslope

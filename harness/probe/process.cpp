@@ -1,4 +1,4 @@
-// Gives each process of the tree its ProcessState, at start and after a fork.
+// Gives each process of the tree its own ProcessState in the shared file, at start and after a fork.
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -38,7 +38,8 @@ int open_shared_state() {
   return -1;
 }
 
-// After an exec the process keeps its ProcessState; otherwise it takes the first without a living owner.
+// Returns the index of this process's ProcessState. After an exec the process keeps the one that it had.
+// Otherwise it claims the first one that has no living owner.
 std::optional<std::size_t> claim_state() {
   const auto owners = std::span(shared_state->state_owners).first(shared_state->layout.process_count);
   auto claimed = std::find(owners.begin(), owners.end(), this_process);
@@ -124,8 +125,8 @@ void move_into(ProcessState* shared) {
   note_counters_taken();
 }
 
-// Other libraries' constructors run first and already allocate, which is why the ProcessState starts out
-// private.
+// Moves the process's counts into the shared file. The ProcessState starts out in private memory, because
+// other libraries' constructors run before this one and already allocate.
 __attribute__((constructor)) void attach() {
   const KeptErrno kept;
   resolve_allocator();
@@ -166,8 +167,8 @@ void follow_forks() {
   pthread_atfork(save_ranges, drop_saved_ranges, after_fork_in_child);
 }
 
-// The new ProcessState takes the old one's address, so an update that the fork interrupted ends in the right
-// one.
+// Gives a forked child its own ProcessState. It is mapped at the address of the parent's, so that an update
+// that the fork interrupted finishes in the child's ProcessState.
 void attach_forked_child() {
   if (this_process == 0) return;  // the probe has not started yet
   const KeptErrno kept;

@@ -1,4 +1,5 @@
-// The probe's only lock, which guards the mappings, and how a ProcessState's ranges reach a forked child.
+// Declares the probe's only lock, which guards the mappings, and the functions that pass a process's address
+// ranges on to a forked child.
 #pragma once
 
 #include "probe/state.h"
@@ -35,7 +36,8 @@ class RangeLock {
 
 void give_up_ranges();
 
-// The parent goes on changing its shared ProcessState, so the child needs a copy from before the fork.
+// These give a forked child a copy of the ranges from before the fork. The child needs one because the parent
+// goes on changing its own ProcessState, which is in shared memory.
 void save_ranges();
 void drop_saved_ranges();
 bool inherit_saved_ranges();

@@ -1,5 +1,6 @@
-// The memory that the probes of one process tree share with their supervisor: a SharedState, then one
-// ProcessState for each process. It is a sparse file of zeros, so only what is written takes up memory.
+// Describes the memory that the probes of one process tree share with their supervisor. It holds a
+// SharedState, and then one ProcessState for each process. It is a sparse file of zeros, so only what is
+// written takes up memory.
 #pragma once
 
 #include <sys/types.h>
@@ -24,7 +25,7 @@ using FileName = std::array<char, 1024>;
 
 // What the process really loaded.
 struct Identity {
-  ino_t executable;  // tells a stale ProcessState after an exec that dropped the probe
+  ino_t executable;  // This reveals that the ProcessState is stale after an exec that dropped the probe.
   std::uintptr_t state_address;
   bool counts_heap;
   bool backed_by_glibc;
@@ -42,7 +43,8 @@ inline constexpr std::size_t largest_page = 4096;
 inline constexpr std::size_t largest_page = 65536;
 #endif
 
-// One thread's share of the counts. The next thread to take a ThreadCounters counts on from there.
+// Holds one thread's share of the counts. When the thread ends, the next thread to claim these counters adds
+// to the values that it left.
 struct alignas(64) ThreadCounters {
   std::atomic<std::int64_t> heap;
   std::atomic<std::int64_t> tensors;
@@ -208,7 +210,8 @@ struct Outputs {
 
 inline constexpr std::size_t state_without_ranges = offsetof(ProcessState, mappings);
 
-// How the file is divided. Under a limit on file size there are fewer ProcessStates, and then shorter ones.
+// Says how the file is divided. Under a limit on file size, the file holds fewer ProcessStates. Under a very
+// tight limit, each one is also cut short.
 struct Layout {
   static constexpr std::uint64_t expected_signature = 0x6d656d736c6f7065 + sizeof(ProcessState);
 

@@ -32,7 +32,8 @@ struct ThreadState {
 // The initial-exec model never allocates.
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
-// The process's part of the shared state is mapped over this. It stays private if the process cannot attach.
+// The process's ProcessState in the shared file is mapped over this variable. The variable stays in private
+// memory if the process cannot attach.
 extern constinit ProcessState state_memory;
 inline constexpr ProcessState* process_state = &state_memory;
 inline constexpr ThreadCounters* common_counters =
@@ -40,7 +41,8 @@ inline constexpr ThreadCounters* common_counters =
 
 extern constinit SharedState* shared_state;  // null without a supervisor
 extern constinit pid_t this_process;
-extern constinit Identity identity;  // for a child, which may find its parent's ProcessState in other hands
+// This private copy is for a forked child, since another process may have claimed the parent's ProcessState.
+extern constinit Identity identity;
 
 // The kernel clears this page in a child, however it was forked.
 struct alignas(largest_page) ForkMark {
@@ -67,7 +69,8 @@ struct OffHeap : Set<&ThreadState::off_heap, true>, Set<&ThreadState::short_path
 void follow_forks();
 void attach_forked_child();
 
-// Call it before writing to the ProcessState: _Fork and the bare system call run no fork handlers.
+// Attaches this process if it is a newly forked child. Call it before writing to the ProcessState, because
+// _Fork and the bare system call run no fork handlers.
 inline void notice_fork() {
   if (!fork_mark.state_is_ours) [[unlikely]]
     attach_forked_child();

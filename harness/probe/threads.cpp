@@ -1,5 +1,5 @@
-// Lends each thread a ThreadCounters, and counts its stack as mapped memory: glibc maps it by a call that
-// cannot be interposed.
+// Lends each thread its own ThreadCounters, and counts the thread's stack as mapped memory. Stacks are
+// counted here because glibc maps them by a call that cannot be interposed.
 #include <pthread.h>
 
 #include <utility>

@@ -2,10 +2,10 @@
 
 namespace memslope::relay {
 
-// What memslope-relay is started with, beside the standard output and error to which it copies.
+// memslope-relay is started with these descriptors, besides the standard output and error to which it copies.
 enum Descriptors : int {
-  // A socket. The relay writes why it cannot start, or one line break. When the other side shuts down, it
-  // copies what is waiting, and closes its own.
+  // On this socket the relay writes why it cannot start, or one line break if it has started. When the
+  // supervisor shuts its end down, the relay copies the output that is waiting and closes its own end.
   control = 3,
   shared_state,
   commands_output,

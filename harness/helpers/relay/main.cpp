@@ -21,7 +21,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// False if nobody reads any more. What a full disk refuses is dropped, since the command cannot be told.
+// Writes the bytes, and returns false if the destination has no reader any more. Bytes that a full disk
+// refuses are dropped, because the command cannot be told of the error.
 bool pass_on(int destination, std::string_view bytes) {
   while (!bytes.empty()) {
     const auto count = write(destination, bytes.data(), bytes.size());
@@ -46,7 +47,7 @@ class Stream {
     std::array<pollfd, 2> waiting = {{{.fd = source_, .events = POLLIN}, {.fd = control, .events = POLLIN}}};
     bool open = true;
     while (open && poll(waiting.data(), waiting.size(), -1) > 0 && waiting[1].revents == 0) open = copy();
-    // Bounded, since a process that was left running may write for ever.
+    // These reads are limited, because a process that was left running may write for ever.
     for (int reads = 0; open && reads < 256 && poll(waiting.data(), 1, 50) > 0; ++reads) open = copy();
     drained.count_down();
     while (open) open = copy();
@@ -57,22 +58,23 @@ class Stream {
     ++outputs_.being_counted;
     const auto size = read(source_, buffer_.data(), buffer_.size());
     const std::string_view chunk(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-    count_steps(chunk);  // first, since a slow reader must not make them late
+    count_steps(chunk);  // Steps are counted first, so that a slow reader cannot delay them.
     --outputs_.being_counted;
     if (size > 0 && pass_on(destination_, chunk)) return true;
     if (size > 0) wait_for_sigpipe();
-    close(source_);  // the command's next write then fails, as it would have alone
+    close(source_);  // The command's next write then fails, as it would without the relay.
     return false;
   }
 
-  // The supervisor sends it, if it is still there: see os/broken_pipe.h.
+  // Waits while the supervisor, if it is still running, sends SIGPIPE to the command. See os/broken_pipe.h.
   void wait_for_sigpipe() {
     outputs_.has_no_reader[destination_ == STDOUT_FILENO ? 0 : 1] = true;
     pollfd supervisor_gone{.fd = control, .events = POLLIN};
     while (!outputs_.may_close && poll(&supervisor_gone, 1, 10) == 0) continue;
   }
 
-  // The command waits while a line is matched, so a pattern that takes long is given up.
+  // Counts the steps in a chunk of output. It gives up on a slow pattern, because the command waits while a
+  // line is matched.
   void count_steps(std::string_view chunk) {
     if (steps_.pattern_given_up) return;
     const auto before = Clock::now();
@@ -118,7 +120,8 @@ void relay(const Pattern& pattern) {
 }  // namespace memslope::relay
 
 int main(int count, char** words) {
-  // It ends with the output, and not with a Ctrl-C that the command may outlive.
+  // All signals are blocked, so that the relay ends with the output and not at a Ctrl-C that the command may
+  // survive.
   sigset_t all{};
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);

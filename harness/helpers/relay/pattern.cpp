@@ -5,7 +5,8 @@
 namespace memslope::relay {
 
 Pattern compile(const std::string& pattern) {
-  // Boost spells \u0041 and (?P<name>) otherwise, and gives \< and \' a meaning that Python does not.
+  // Python's syntax is translated first. Boost writes \u0041 and (?P<name>) differently, and gives \< and \'
+  // a meaning that Python does not.
   static const boost::regex foreign(R"((\\\\)|\\u00([[:xdigit:]]{2})|(\(\?P<)|\\([<>`']))");
   boost::regex expression;
   try {

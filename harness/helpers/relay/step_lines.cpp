@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t longest_line = 65536;
 
-// By the terminal's "cursor up" and "previous line".
+// Returns how many rows the line's "cursor up" and "previous line" escape sequences move the cursor up.
 std::int64_t rows_moved_up(std::string_view line) {
   constexpr std::string_view escape = "\x1b[";
   std::int64_t rows = 0;
@@ -25,7 +25,7 @@ std::int64_t rows_moved_up(std::string_view line) {
 StepLines::Count StepLines::take(std::string_view output) {
   Count count;
   for (const char letter : output) {
-    // Only the next letter tells a redraw from a line that ends as on Windows.
+    // After a carriage return, only the next character tells a redraw from a Windows line ending.
     if (std::exchange(after_return_, letter == '\r') && letter != '\n') end_line(true, count);
     if (letter == '\n') {
       end_line(false, count);

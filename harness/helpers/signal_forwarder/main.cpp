@@ -1,8 +1,8 @@
-// Passes memslope's signals on to the watched program, unless that has them already.
+// Forwards the signals that memslope receives to the watched program, unless the program received them too.
 //
 // A process cannot tell whether a signal was sent to it alone, or to its whole group, as Jupyter and
-// schedulers do. This one is in the same group, and starts with all signals blocked. What it has too went to
-// everyone.
+// schedulers do. This helper is in the same group, and starts with all signals blocked. If this helper also
+// got the signal, the whole group did, so it is not forwarded to a program in that group.
 #include <unistd.h>
 
 #include <cerrno>

@@ -4,10 +4,10 @@
 
 namespace memslope::signal_forwarder {
 
-// memslope has received a signal.
+// A Notice tells the forwarder that memslope has received a signal.
 struct Notice {
   int signal = 0;
-  pid_t recipient = 0;  // that is to get it once; zero for none
+  pid_t recipient = 0;  // This process must get the signal exactly once. Zero means that no process does.
 };
 
 }  // namespace memslope::signal_forwarder

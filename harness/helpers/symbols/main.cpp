@@ -1,9 +1,9 @@
-// Names native addresses for collect/symbols.h. It is a process of its own, so that broken debug information
-// cannot cost a report.
+// Resolves native addresses to source frames for collect/symbols.h. It is a separate process, so that a crash
+// on broken debug information cannot lose the report.
 //
-// A question is an address and a library. Its answer is the line, file and function of each frame that is
+// A question is an address and a library. The answer is the line, file and function of each frame that is
 // inlined there, innermost first, and then an empty field. Each field ends in a zero byte. A question without
-// a library asks it to give its memory back.
+// a library makes this program restart itself to give its memory back.
 #include <unistd.h>
 
 #include <cpptrace/basic.hpp>
