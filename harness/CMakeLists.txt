@@ -38,7 +38,7 @@ memslope_add_library(memslope_harness suite report report/render report/corpus r
 
 set_source_files_properties(record/json.cpp capture/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a year of nights is gigabytes
-target_include_directories(memslope_core SYSTEM PRIVATE ${ZSTD_HEADERS})
+target_include_directories(memslope_core SYSTEM PUBLIC ${ZSTD_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
 target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
 target_link_libraries(memslope_text PUBLIC memslope_core)

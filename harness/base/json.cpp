@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/json/src.hpp>
-#include <boost/locale/encoding_utf.hpp>
+#include <boost/locale/utf.hpp>
 #include <cmath>
 
 #include "base/error.h"
@@ -12,8 +12,17 @@ namespace memslope {
 namespace {
 
 void append_string(std::string& text, std::string_view bytes) {
-  text += boost::json::serialize(
-      boost::json::string_view(boost::locale::conv::utf_to_utf<char>(bytes.begin(), bytes.end())));
+  using Utf8 = boost::locale::utf::utf_traits<char>;
+  constexpr char32_t replacement = 0xFFFD;
+  std::string valid;
+  for (const char* next = bytes.begin(); next != bytes.end();) {
+    const char* const first = next;
+    const auto letter = Utf8::decode(next, bytes.end());
+    const bool is_valid = boost::locale::utf::is_valid_codepoint(letter);
+    Utf8::encode(is_valid ? letter : replacement, std::back_inserter(valid));
+    if (!is_valid) next = first + 1;
+  }
+  text += boost::json::serialize(boost::json::string_view(valid));
 }
 
 // `margin` goes before the closing bracket. It is a line break and some blanks, or empty for compact text.

@@ -10,7 +10,7 @@ using Json = boost::json::value;
 using JsonArray = boost::json::array;
 using JsonObject = boost::json::object;
 
-// Bytes that are not UTF-8 are left out, since a program's output may hold any.
+// Bytes that are not UTF-8 are replaced, since a program's output may hold any.
 std::string compact_text(const Json& json);
 std::string indented_text(const Json& json);
 

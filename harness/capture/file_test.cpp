@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mask/mask.h"
+#include "mask/text.h"
 #include "testing/support/sandbox.h"
 
 namespace memslope {
@@ -12,7 +13,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 class CaptureFile : public testing::Test {
  protected:
@@ -33,6 +33,9 @@ class CaptureFile : public testing::Test {
 TEST_F(CaptureFile, HoldsEveryPointExactly) {
   Track& heap = capture.by_time.processes[7][Layer::heap];
   for (int index = 0; index < 5000; ++index) heap.add(index / 7.0, (index % 3 - 1) * 1e11 + index / 3.0);
+  Track& total = capture.activity.bytes_allocated;
+  for (int index = 0; index < 1000; ++index) total.add(index, index * 1'234'567'890'123.0);
+  EXPECT_EQ(saved_and_read(capture).activity.bytes_allocated.points(), total.points());
   const Track read = saved_and_read(capture).by_time.processes.at(7).at(Layer::heap);
   EXPECT_EQ(read.points(), heap.points());
   EXPECT_EQ(read.highest(), heap.highest());
@@ -48,15 +51,21 @@ TEST_F(CaptureFile, HoldsStacksThatComeAndGo) {
               FieldsAre(FieldsAre(2, 6), FieldsAre(3, 9), ElementsAre(FieldsAre(0, 48), FieldsAre(1, 16))));
 }
 
-TEST_F(CaptureFile, MaskedKeysStayApart) {
-  const RetentionNode top{
-      .children = {{.name = "['hunter2']", .count = 1}, {.name = "['tr0ub4dor']", .count = 2}}};
+TEST_F(CaptureFile, MaskedNamesStayApartAndEndAsInARecord) {
+  const Strings secrets = {"['hunter2']", "['tr0ub4dor']", ".a1b2c3d4e5", ".z9y8x7w6v5", ".bob@corp.example"};
+  RetentionNode top;
+  for (const std::string& name : secrets) top.children.push_back({.name = name});
   capture.censuses[7] = {{{}, false, std::make_shared<const RetentionNode>(top)}};
-  const auto keys =
-      saved_and_read(masked(Captures{.runs = {capture}}).runs.at(0)).censuses.at(7).at(0).top->children;
-  ASSERT_EQ(keys.size(), 2);
-  EXPECT_NE(keys[0].name, keys[1].name);
-  EXPECT_THAT(keys[0].name + keys[1].name, AllOf(Not(HasSubstr("hunter2")), Not(HasSubstr("tr0ub4dor"))));
+  const Capture read = saved_and_read(masked(Captures{.runs = {capture}}).runs.at(0));
+  std::set<std::string> names;
+  Strings in_a_record;
+  for (const RetentionNode& child : read.censuses.at(7).at(0).top->children) {
+    EXPECT_FALSE(has(secrets, child.name) || has(child.name, '*')) << child.name;
+    names.insert(child.name);
+    in_a_record.push_back(masked_holder_path(child.name));
+  }
+  EXPECT_EQ(names.size(), secrets.size());
+  EXPECT_THAT(in_a_record, ElementsAre(".*", ".*", ".*", "[*]", "[*]"));
 }
 
 TEST_F(CaptureFile, ABadOneNamesTheFileAndTheCause) {

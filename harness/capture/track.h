@@ -19,7 +19,11 @@ class Track {
 
   // Coordinates are rounded to this many parts of a unit, so that a file can hold them exactly.
   static constexpr double parts_per_unit = 1e4;
-  static double rounded(double value) { return std::round(value * parts_per_unit) / parts_per_unit; }
+  static double rounded(double value) {
+    constexpr double largest_with_parts = 1e11;  // A double has no digits left for them.
+    return std::abs(value) < largest_with_parts ? std::round(value * parts_per_unit) / parts_per_unit
+                                                : std::round(value);
+  }
 
   Track() = default;
   Track(Points points, double highest) : points_(std::move(points)), highest_(highest) {}

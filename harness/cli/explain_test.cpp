@@ -7,6 +7,7 @@
 #include "collect/symbols.h"
 #include "diagnose/cause/explain.h"
 #include "diagnose/diagnose.h"
+#include "os/procfs.h"
 #include "record/json.h"
 #include "testing/support/sandbox.h"
 
@@ -183,17 +184,18 @@ for number in range(200):
         kept = (kept, bytes(100))
     step()
 )");
-  const auto slope_with = [&](const char* allocator, const char* mode) {
-    outcome = sandbox.shell(shell_line({"env", std::string("PYTHONMALLOC=") + allocator}) +
-                            R"( "$memslope" watch --out out -- )" +
+  const auto slope_with = [&](const char* variable, const char* mode) {
+    outcome = sandbox.shell(shell_line({"env", variable}) + R"( "$memslope" watch --out out -- )" +
                             shell_line({python_with_torch(), "churn.py", mode}));
     const Observation observed = read_record(sandbox.path() / "out").cells.at(0).observed;
     EXPECT_FALSE(grows(observed.find(Layer::mapped)));
     return observed.series.at(Layer::heap).slope.value_or(Interval{-1000}).value;
   };
-  for (const char* allocator : {"pymalloc", "pymalloc_debug", "malloc"})
-    EXPECT_NEAR(slope_with(allocator, "clean"), 0, 8) << allocator;
-  EXPECT_NEAR(slope_with("pymalloc", "leak"), 64 + 144, 8);  // a pair, and 100 bytes with their header
+  for (const char* variable : {"PYTHONMALLOC=pymalloc", "PYTHONMALLOC=pymalloc_debug", "PYTHONMALLOC=malloc"})
+    EXPECT_NEAR(slope_with(variable, "clean"), 0, 8) << variable;
+  constexpr double pair_and_bytes = 64 + 144;
+  EXPECT_NEAR(slope_with("PYTHONMALLOC=pymalloc", "leak"), pair_and_bytes, 8);
+  EXPECT_GT(slope_with("PYTHONTRACEMALLOC=1", "leak"), pair_and_bytes);  // It keeps a note of each.
 }
 
 TEST_F(PythonObjects, AClosure) { expect_cause("closure", Cause::container, "__main__.callbacks"); }

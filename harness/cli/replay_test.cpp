@@ -42,6 +42,14 @@ TEST_F(Replay, HasEveryAllocatorAndRepeat) {
   EXPECT_THAT(record.advice.at(0), HasSubstr("did best"));
 }
 
+TEST_F(Replay, NeedsNoAllocatorThatTheRunHad) {
+  const Allocator jemalloc = find_allocator("jemalloc");
+  if (jemalloc.missing) GTEST_SKIP() << "jemalloc is not installed";
+  for (const char* name : {"leaks1.so", "leaks2.so"}) create_symlink(jemalloc.library, sandbox.path() / name);
+  EXPECT_EQ(expect_same_as_live(R"(--allocator "$PWD/leaks1.so,$PWD/leaks2.so" -- "$planted")").advice.size(),
+            2);
+}
+
 TEST_F(Replay, NamesLinesOfAProgramThatIsGone) {
   copy_file(test_program("leaking_lines"), sandbox.path() / "leaks");
   const std::string libraries = "--env LD_LIBRARY_PATH=" + shell_line({test_program("")});

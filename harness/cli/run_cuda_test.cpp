@@ -1,6 +1,7 @@
 // How `memslope run` treats a GPU and its stand-in, with scripts in place of libtorch.
 #include <gmock/gmock.h>
 
+#include "collect/identity.h"
 #include "launch/plan.h"
 #include "record/json.h"
 #include "testing/support/sandbox.h"
@@ -112,7 +113,8 @@ TEST_F(CudaRun, RunsWaitForEachOtherOnlyOnTheSameGpu) {
       rmdir "inside-$$"; exec "$planted" device)",
                    "", "{ series = 'device_tensors', trend = 'flat' }");
   const auto meet_on = [&](const std::string& second) {
-    const std::string command = " env -u MEMSLOPE_STAND_IN \"$memslope\" run meets --allocator glibc --out ";
+    const std::string command =
+        " env -u MEMSLOPE_STAND_IN \"$memslope\" run meets --device cuda --allocator glibc --out ";
     EXPECT_EQ(sandbox
                   .shell("CUDA_VISIBLE_DEVICES=0" + command + "one & CUDA_VISIBLE_DEVICES=" + second +
                          command + "two && wait $!")

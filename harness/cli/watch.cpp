@@ -102,10 +102,10 @@ struct Session {
     return add_result(record, std::move(result), captures.runs.emplace_back(std::move(capture)).environment);
   }
 
-  // The capture goes first, since all else can be made from it.
+  // The capture goes last, since it is the largest file and the disk may be nearly full.
   void save(ResultsFolder& folder) const {
-    folder.save_captures(captures);
     folder.save_with_reports(record);
+    folder.save_captures(captures);
   }
 };
 

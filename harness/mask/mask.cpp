@@ -160,13 +160,21 @@ class CodeMasker {
     return known->second;
   }
 
-  // Keys stay apart under numbers, so that each keeps its own history. A record then masks those in turn.
+  // What is masked gets a number of its own, so that it keeps its own history. That is spelled like a secret,
+  // so a record masks it in turn.
   const std::string& name(const std::string& text) {
-    const auto [known, is_new] = names_.try_emplace(text);
-    if (is_new) known->second = masked_holder_path(text);
-    if (is_new && known->second == "[*]" && text != "[*]")
-      known->second = "['masked" + std::to_string(++keys_) + "']";
+    const auto [known, is_new] = names_.try_emplace(text, text);
+    if (!is_new) return known->second;
+    const std::string masked_text = is_made_of_data(text) ? ".*" : masked_holder_path(text);
+    const std::string number = "m0a0s0k0e0d" + std::to_string(names_.size());
+    if (masked_text != text)
+      known->second = replace_all(replace_all(masked_text, "[*]", "['*']"), "*", number);
     return known->second;
+  }
+
+  // setattr() takes any text for an attribute's name.
+  static bool is_made_of_data(const std::string& name) {
+    return name.starts_with('.') && name.find_first_of(" @:/\\=+-.", 1) != std::string::npos;
   }
 
   void mask_place(RetentionNode& place) {
@@ -178,7 +186,6 @@ class CodeMasker {
 
   Facts paths_;
   Facts names_;
-  int keys_ = 0;
 };
 
 }  // namespace

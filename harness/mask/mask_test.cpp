@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <zstd.h>
 
 #include <random>
 
@@ -190,6 +191,10 @@ for _ in range(150):
     EXPECT_EQ(read_record(sandbox.path() / "out").cells.at(0).findings.at(0).holders.at(0).path,
               "__main__.cache.of_USER[*]");
     secrets.expect_none_in(sandbox.shell("cat out/*").output, "the saved files");
+    const std::string packed = try_read(sandbox.path() / "out/capture.json.zst").value_or("");
+    std::string capture(ZSTD_getFrameContentSize(packed.data(), packed.size()), 0);
+    ASSERT_EQ(ZSTD_decompress(capture.data(), capture.size(), packed.data(), packed.size()), capture.size());
+    secrets.expect_none_in(capture, "the capture");
     expect_none_in_reports(secrets, sandbox, "out");
   }
 }

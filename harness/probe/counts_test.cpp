@@ -1,7 +1,9 @@
 // What the probe leaves in a program's ProcessState, with no supervisor in between.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
 #include <sys/wait.h>
+#include "collect/probe_figures.h"
 
 #include <csignal>
 #include <sstream>

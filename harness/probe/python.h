@@ -21,8 +21,8 @@ bool is_in_interpreter_loop(std::uintptr_t address);
 
 // python_objects.cpp
 void find_python_allocator();
-void follow_python_objects();
-bool follows_python_objects();
+void prepare_for_censuses();
+bool is_ready_for_censuses();
 
 // census.cpp. The caller holds the GIL.
 void fork_for_census();

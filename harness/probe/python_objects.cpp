@@ -2,6 +2,7 @@
 // one, and its arenas are left out of `mapped`. This is also where a thread that holds the GIL learns that a
 // census is wanted.
 #include <string_view>
+#include <utility>
 
 #include "probe/python.h"
 #include "probe/sampling.h"
@@ -39,10 +40,10 @@ constinit SizeClasses size_classes;
 constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
 constinit std::size_t largest_counted = 0;  // block; zero unless the allocator is pymalloc
 constinit ArenaAllocator wrapped_arenas{};
-constinit std::array<void*, 16> first_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
 constinit std::atomic<bool> is_call_pending;
-constinit std::atomic<bool> is_wrapped;
+constinit bool is_wrapped = false;
+constinit std::atomic<bool> offers_censuses;
 
 // Python makes the call between two instructions, and only when its main thread runs.
 template <void (*function)()>
@@ -122,66 +123,69 @@ void wrap() {
   set_allocator(domain, &wrapper);
 }
 
-// An arena's unused part then counts as memory that an allocator keeps.
-void leave_out(const void* arena) {
-  change_mappings(&RangeSet::remove, whole_pages(address_of(arena), arena_bytes));
-  withdraw_from_sampling(arena);
-}
-
-// Python makes its first arenas before its objects can be followed. It takes its smaller stacks of frames
-// from the same allocator.
-void wrap_arenas() {
-  python_function<void(ArenaAllocator*)>("PyObject_GetArenaAllocator")(&wrapped_arenas);
-  ArenaAllocator wrapper{wrapped_arenas.context,
-                         [](void* context, std::size_t size) {
-                           void* const start = wrapped_arenas.alloc(context, size);
-                           if (start == nullptr || size != arena_bytes) return start;
-                           if (largest_counted > 0) leave_out(start);
-                           auto* const place = std::ranges::find(first_arenas, nullptr);
-                           if (!is_wrapped && place != first_arenas.end()) *place = start;
-                           return start;
-                         },
-                         [](void* context, void* start, std::size_t size) {
-                           if (size == arena_bytes) size_classes.forget(static_cast<char*>(start), size);
-                           if (!is_wrapped) std::ranges::replace(first_arenas, start, nullptr);
-                           wrapped_arenas.free(context, start, size);
-                         }};
-  python_function<void(ArenaAllocator*)>("PyObject_SetArenaAllocator")(&wrapper);
-}
-
 void wrap_allocators() {
-  const char* const known = allocator_name != nullptr ? allocator_name() : nullptr;
+  if (std::exchange(is_wrapped, true)) return;
+  wrap<buffers>();
+  wrap<objects>();
+}
+
+// This runs as pymalloc makes its first arena. Python has chosen its allocator by then, and tracemalloc has
+// not yet wrapped it.
+void start_counting() {
+  const char* const known = allocator_name();
   const std::string_view name = known != nullptr ? known : "";
-  if (name.starts_with("pymalloc") && process_state->identity.counts_heap) {
-    debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
-    largest_counted = SizeClasses::largest_block;
-    for (const void* arena : first_arenas) {
-      if (arena != nullptr) leave_out(arena);
-    }
-  }
-  if (largest_counted > 0 || shared_state->sampling.takes_censuses) {
-    wrap<buffers>();
-    wrap<objects>();
-  }
-  is_wrapped = true;
+  if (!name.starts_with("pymalloc") || !process_state->identity.counts_heap) return;
+  debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
+  largest_counted = SizeClasses::largest_block;
+  wrap_allocators();
+}
+
+// An arena is left out of the mappings, so that its unused part counts as memory that an allocator keeps.
+// Python takes its stacks of frames from the same allocator, but those are smaller.
+void* allocate_arena(void* context, std::size_t size) {
+  void* const start = wrapped_arenas.alloc(context, size);
+  if (start == nullptr || size != arena_bytes) return start;
+  if (!is_wrapped) start_counting();
+  if (largest_counted == 0) return start;
+  change_mappings(&RangeSet::remove, whole_pages(address_of(start), size));
+  withdraw_from_sampling(start);
+  return start;
+}
+
+void free_arena(void* context, void* start, std::size_t size) {
+  if (size == arena_bytes) size_classes.forget(static_cast<char*>(start), size);
+  wrapped_arenas.free(context, start, size);
+}
+
+// Any allocator serves for noticing a request, also one that is not pymalloc.
+void offer_censuses() {
+  wrap_allocators();
+  offers_censuses = true;
   notice_fork();
   process_state->census.has_python = true;
 }
 
 }  // namespace
 
+// A program that embeds Python may export only some of its functions.
 void find_python_allocator() {
-  call_in_main_thread = python_function<int(int (*)(void*), void*)>("Py_AddPendingCall");
   get_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_GetAllocator");
   set_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_SetAllocator");
+  if (get_allocator == nullptr || set_allocator == nullptr) return;
+  call_in_main_thread = python_function<int(int (*)(void*), void*)>("Py_AddPendingCall");
   allocator_name = python_function<const char*()>("_PyMem_GetCurrentAllocatorName");
-  wrap_arenas();
+  auto* const get_arenas = python_function<void(ArenaAllocator*)>("PyObject_GetArenaAllocator");
+  auto* const set_arenas = python_function<void(ArenaAllocator*)>("PyObject_SetArenaAllocator");
+  if (allocator_name == nullptr || get_arenas == nullptr || set_arenas == nullptr) return;
+  get_arenas(&wrapped_arenas);
+  ArenaAllocator wrapper{wrapped_arenas.context, allocate_arena, free_arena};
+  set_arenas(&wrapper);
 }
 
-void follow_python_objects() {
-  if (!is_wrapped && is_python_running()) call_soon<wrap_allocators>();
+void prepare_for_censuses() {
+  if (!offers_censuses && call_in_main_thread != nullptr && is_python_running()) call_soon<offer_censuses>();
 }
 
-bool follows_python_objects() { return is_wrapped; }
+bool is_ready_for_censuses() { return offers_censuses; }
 
 }  // namespace memslope::probe

@@ -171,7 +171,7 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   const BlockedSignals blocked;
   if (sampler.is_taken.exchange(true)) return block;
   take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
-  follow_python_objects();
+  if (shared_state->sampling.takes_censuses) prepare_for_censuses();
   sampler.paces[kind].charge(time, now() - time, shared_state->sampling.share_of_time);
   sampler.is_taken = false;
   return block;
@@ -197,7 +197,7 @@ void restart_sampling_in_child(bool has_state) {
   new (&sampler) Sampler();
   forks = (forks + 1) % 64;
   is_sampling = has_state;
-  process_state->census.has_python = follows_python_objects();
+  process_state->census.has_python = is_ready_for_censuses();
 }
 
 }  // namespace memslope::probe

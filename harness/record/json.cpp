@@ -8,19 +8,24 @@
 namespace memslope {
 namespace {
 
+// Moves `at` from a string's first quote to its last, and returns the string with our own escapes.
+std::string string_at(std::string_view json, std::size_t& at) {
+  const std::size_t first = at++;
+  while (json[at] != '"') at += json[at] == '\\' ? 2 : 1;
+  const std::string_view literal = json.substr(first, at + 1 - first);
+  return has(literal, '\\') ? compact_text(parse_json(literal, "a string")) : std::string(literal);
+}
+
 // The members of a JSON object as a record has them: no blanks, and a line for each item of a list. It works
 // on the text, since releases have differed in the last digits that they write of a number.
 Strings members_in(std::string_view json) {
   Strings members(1);
   std::string open;  // brackets
-  bool in_string = false;
   for (std::size_t at = json.find('{'); at < json.size(); ++at) {
     const char letter = json[at];
     std::string& text = members.back();
-    if (in_string || letter == '"') {
-      text += letter;
-      if (letter == '\\') text += json[++at];
-      if (letter == '"') in_string = !in_string;
+    if (letter == '"') {
+      text += string_at(json, at);
       continue;
     }
     if (std::isspace(static_cast<unsigned char>(letter)) != 0) continue;

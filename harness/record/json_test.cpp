@@ -53,6 +53,11 @@ TEST(Record, TheIdFollowsTheContent) {
   EXPECT_NE(id_when_saved(), id);
 }
 
+TEST(Record, TheIdDoesNotDependOnEscapes) {
+  const std::string text = to_json_text(Record{.advice = {"5 µs \"a\"\n"}});
+  EXPECT_EQ(parse_record(replace_all(text, "µ", "\\u00b5"), "escaped").id, parse_record(text, "plain").id);
+}
+
 TEST(Record, RoundingIsDoneOnce) {
   Record record{.cells = {{.id = "a",
                            .subject = WatchedRun(),

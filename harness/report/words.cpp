@@ -130,7 +130,7 @@ std::string meaning_of(Layer layer) {
     case heap:
       return "malloc memory and Python objects in use";
     case mapped:
-      return "private memory mapped without malloc, such as stacks and Python's small objects";
+      return "private memory mapped without malloc, such as stacks and compiled code";
     case shared_memory:
       return "shared mappings, counted once";
     case copy_on_write:

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <ranges>
+
+#include "record/allocators.h"
 #include "report/prose.h"
 
 namespace memslope {
@@ -43,10 +46,17 @@ Strings advice_on(const std::vector<Candidate>& ranked, const std::string& comma
   std::string remark =
       worst.peak < worthwhile * best.peak ? ". So small a difference may not be worth a change" : "";
   if (worst.grows && !best.grows) remark = ", which was still growing";
+  // A replay may not have the library that the run was given.
+  std::error_code ignored;
+  const bool is_at_hand =
+      has(std::views::transform(known_allocators, &KnownAllocator::name), best.allocator) ||
+      std::filesystem::is_regular_file(best.allocator, ignored);
+  const Allocator allocator =
+      is_at_hand ? find_allocator(best.allocator) : Allocator{best.allocator, best.allocator};
   return {fmt::format("{} did best, with a peak of {} against {} under {}{}. To use it outside memslope:",
                       best.allocator, format_amount(best.peak), format_amount(worst.peak), worst.allocator,
                       remark),
-          line_for(find_allocator(best.allocator), command)};
+          line_for(allocator, command)};
 }
 
 }  // namespace memslope

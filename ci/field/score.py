@@ -1,0 +1,77 @@
+"""Replays the captures of the field set, and prints how many were judged rightly, as Markdown."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from programs import MACHINES, Program, programs
+
+SEALED = "sealed"
+
+
+@dataclass(frozen=True)
+class Replay:
+    program: Program
+    file: Path
+    status: int
+    verdict: str  # the trend, or "negligible"
+
+    @property
+    def is_right(self) -> bool:
+        return self.verdict == "growing" if self.program.leaks else self.status == 0
+
+
+def replay(program: Program, file: Path, memslope: Path) -> Replay:
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(memslope), "replay", str(file), "--out", out]
+        ran = subprocess.run(command, capture_output=True, text=True)
+        if ran.stderr or ran.returncode not in (0, 1, 3):
+            raise SystemExit(f"{file} does not replay: status {ran.returncode}, {ran.stderr}")
+        (cell,) = json.loads(Path(out, "results.json").read_text())["cells"]
+    findings = cell.get("findings", [])
+    is_negligible = findings and all(finding["negligible"] for finding in findings)
+    return Replay(program, file, ran.returncode, "negligible" if is_negligible else cell["trend"])
+
+
+def row_of(group: str, replays: list[Replay]) -> str:
+    leaks = Counter(each.verdict for each in replays if each.program.leaks)
+    healthy = Counter(each.status for each in replays if not each.program.leaks)
+    missed = leaks["flat"] + leaks["levels_off"] + leaks["negligible"]
+    cells = [f"{leaks['growing']} of {leaks.total()}", missed]
+    cells += [f"{healthy[0]} of {healthy.total()}", healthy[1]]
+    return f"| {group} | {' | '.join(map(str, cells))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--sealed", action="store_true", help="score the sealed group too")
+    parser.add_argument("--misses", action="store_true", help="list the misses instead")
+    arguments = parser.parse_args()
+    memslope = arguments.build / "bin/memslope"
+    files = [(each, each.capture(machine)) for each in programs() for machine in MACHINES]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        replays = pool.map(
+            lambda pair: replay(*pair, memslope), [f for f in files if f[1].exists()]
+        )
+        shown = [each for each in replays if arguments.sealed or each.program.group != SEALED]
+    if arguments.misses:
+        for each in shown:
+            if not each.is_right:
+                print(f"{each.program.group}/{each.file.name}: {each.verdict}, exit {each.status}")
+        return
+    print(
+        "| group | leaks called growing | leaks called harmless | healthy runs that exit 0 | that exit 1 |"
+    )
+    print("|---|---|---|---|---|")
+    for group in sorted({each.program.group for each in shown}):
+        print(row_of(group, [each for each in shown if each.program.group == group]))
+
+
+main()
