@@ -13,6 +13,9 @@ from pathlib import Path
 from programs import MACHINES, Program, programs
 
 SEALED = "sealed"
+HEADER = """\
+| group | leaks called growing | called harmless | healthy runs that exit 0 | that exit 1 |
+|---|---|---|---|---|"""
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,16 @@ def main() -> None:
     arguments = parser.parse_args()
     memslope = arguments.build / "bin/memslope"
     files = [(each, each.capture(machine)) for each in programs() for machine in MACHINES]
+    captured = [(program, file) for program, file in files if file.exists()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        replays = pool.map(
-            lambda pair: replay(*pair, memslope), [f for f in files if f[1].exists()]
-        )
+        replays = pool.map(lambda pair: replay(pair[0], pair[1], memslope), captured)
         shown = [each for each in replays if arguments.sealed or each.program.group != SEALED]
     if arguments.misses:
         for each in shown:
             if not each.is_right:
                 print(f"{each.program.group}/{each.file.name}: {each.verdict}, exit {each.status}")
         return
-    print(
-        "| group | leaks called growing | leaks called harmless | healthy runs that exit 0 | that exit 1 |"
-    )
-    print("|---|---|---|---|---|")
+    print(HEADER)
     for group in sorted({each.program.group for each in shown}):
         print(row_of(group, [each for each in shown if each.program.group == group]))
 

@@ -189,13 +189,33 @@ for number in range(200):
                             shell_line({python_with_torch(), "churn.py", mode}));
     const Observation observed = read_record(sandbox.path() / "out").cells.at(0).observed;
     EXPECT_FALSE(grows(observed.find(Layer::mapped)));
-    return observed.series.at(Layer::heap).slope.value_or(Interval{-1000}).value;
+    return pace_over(observed.series.at(Layer::heap).samples, {100, 198});
   };
   for (const char* variable : {"PYTHONMALLOC=pymalloc", "PYTHONMALLOC=pymalloc_debug", "PYTHONMALLOC=malloc"})
     EXPECT_NEAR(slope_with(variable, "clean"), 0, 8) << variable;
   constexpr double pair_and_bytes = 64 + 144;
   EXPECT_NEAR(slope_with("PYTHONMALLOC=pymalloc", "leak"), pair_and_bytes, 8);
   EXPECT_GT(slope_with("PYTHONTRACEMALLOC=1", "leak"), pair_and_bytes);  // It keeps a note of each.
+}
+
+TEST_F(PythonObjects, FreeListsThatFillAreNoLeakAndHideNone) {
+  // Each tuple is made larger than it ends, so it is freed into another list than it came from.
+  sandbox.write("tuples.py", R"(
+import ctypes, sys
+program = ctypes.CDLL(None)
+step, malloc = program.memslope_step, program.malloc
+for number in range(1500):
+    tuple(each for each in range(3))
+    if sys.argv[1] == "leak":
+        malloc(24)
+    step()
+)");
+  const auto heap_with = [&](const char* mode) {
+    outcome = sandbox.memslope({"watch", "--out", "out", "--", python_with_torch(), "tuples.py", mode});
+    return read_record(sandbox.path() / "out").cells.at(0).observed.series.at(Layer::heap);
+  };
+  EXPECT_NE(heap_with("clean").trend, Trend::growing) << outcome.output;
+  EXPECT_EQ(heap_with("leak").trend, Trend::growing) << outcome.output;
 }
 
 TEST_F(PythonObjects, AClosure) { expect_cause("closure", Cause::container, "__main__.callbacks"); }

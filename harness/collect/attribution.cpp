@@ -54,6 +54,7 @@ std::map<Layer, Amount> counted_in(std::span<const ProcessReading> tree) {
   std::map<Layer, Amount> layer;
   layer[tensors] = sum_of_holdings(probes, &ProbeFigures::tensors);
   layer[heap] = sum_of_holdings(probes, &ProbeFigures::heap);
+  layer[native_heap] = sum_of_holdings(probes, &ProbeFigures::native_heap);
   layer[device_tensors] = sum_where_reported(probes, &ProbeFigures::device_allocated);
   const Amount reserved = sum_where_reported(probes, &ProbeFigures::device_reserved);
   layer[device_cache] = reserved - layer[device_tensors];
@@ -85,6 +86,7 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
 
   using enum Layer;
   std::map<Layer, Amount> layer = counted_in(tree);
+  layer.erase(native_heap);
   const double probe_bytes = sum(probes, &Probe::own_bytes).value_or(0);
   layer[shared_memory] = sum(kernel, &Kernel::pss_shmem);
   layer[footprint] = sum(kernel, &Kernel::pss_anon) + layer[shared_memory] - Amount(probe_bytes);
@@ -128,6 +130,7 @@ Amounts counted_series_of(const ProcessReading& process) {
   const ProbeFigures counted = process.probe.value_or(ProbeFigures());
   return known({{Layer::tensors, counted.tensors},
                 {Layer::heap, counted.heap},
+                {Layer::native_heap, counted.native_heap},
                 {Layer::malloc, counted.tensors + counted.heap}});
 }
 

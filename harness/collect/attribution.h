@@ -33,6 +33,7 @@ struct ProbeFigures {
   double own_bytes = 0;
   double traffic = 0;  // bytes ever allocated
   std::vector<GpuFigures> gpus;
+  Amount native_heap;
   bool lost_devices = false;
   bool uses_other_gpu = false;  // The process uses a GPU that is not NVIDIA's.
 };

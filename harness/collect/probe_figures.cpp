@@ -100,6 +100,7 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters,
   // A tensor that the probe lost track of is counted as heap.
   figures.tensors = known_if(!process_state.lost_tensors, counters.tensors);
   figures.heap = known_if(!process_state.lost_tensors && process_state.identity.counts_heap, counters.heap);
+  figures.native_heap = known_if(figures.heap.has_value(), counters.heap - counters.python_objects);
   figures.traffic = static_cast<double>(counters.traffic);
   figures.anonymous_at_fork = static_cast<double>(process_state.anonymous_at_fork);
   figures.own_bytes = static_cast<double>(process_state.probe_bytes.load());

@@ -71,7 +71,7 @@ void call_soon() {
 
 [[gnu::always_inline]] inline void* add_object(void* block, std::size_t size) {
   if (size == 0) return block;
-  count(&ThreadCounters::heap, static_cast<std::int64_t>(size));
+  count(&ThreadCounters::python_objects, static_cast<std::int64_t>(size));
   return offer_for_sampling(block, size, Memory::objects);
 }
 
@@ -85,7 +85,7 @@ void call_soon() {
 [[gnu::always_inline]] inline std::size_t subtract_object(const void* block) {
   const std::size_t size = size_classes.size_of(block);
   if (size == 0) return 0;
-  count(&ThreadCounters::heap, -static_cast<std::int64_t>(size));
+  count(&ThreadCounters::python_objects, -static_cast<std::int64_t>(size));
   withdraw_from_sampling(block);
   return size;
 }

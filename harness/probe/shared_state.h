@@ -47,6 +47,7 @@ inline constexpr std::size_t largest_page = 65536;
 // to the values that it left.
 struct alignas(64) ThreadCounters {
   std::atomic<std::int64_t> heap;
+  std::atomic<std::int64_t> python_objects;
   std::atomic<std::int64_t> tensors;
   std::atomic<std::int64_t> traffic;
 };
@@ -81,6 +82,7 @@ struct GpuCounters {
 
 struct Counters {
   std::int64_t heap;
+  std::int64_t python_objects;  // the part of the heap that is Python's small objects
   std::int64_t tensors;
   std::int64_t traffic;  // bytes ever allocated
   // What the program reports, or else what was counted.
@@ -157,7 +159,9 @@ struct ProcessState {
     Counters total{};
     for (const ThreadCounters& counts :
          std::span(thread_counters).first(std::min(last_counters_used + 1, thread_counters.size()))) {
-      total.heap += counts.heap;
+      const std::int64_t python_objects = counts.python_objects;
+      total.heap += counts.heap + python_objects;
+      total.python_objects += python_objects;
       total.tensors += counts.tensors;
       total.traffic += counts.traffic;
     }

@@ -19,7 +19,7 @@ std::vector<Layer> tree_layers() {
   for (const Layer layer : every<Layer>()) {
     using enum Layer;
     if (!has(rss_layers, layer) &&
-        !has(std::array{device_other, processes, shared_files, malloc, log}, layer))
+        !has(std::array{device_other, processes, shared_files, malloc, native_heap, log}, layer))
       layers.push_back(layer);
   }
   return layers;

@@ -36,8 +36,9 @@ enum class Layer {
   rss_private,
   rss_shared,
   rss_files,
-  malloc,  // one process's tensors and heap
-  log,     // whatever a fitted log holds
+  malloc,       // one process's tensors and heap
+  native_heap,  // the heap without Python's small objects; a capture has it, and no record
+  log,          // whatever a fitted log holds
 };
 
 enum class Scope { tree, root, child };
@@ -100,6 +101,7 @@ constexpr LayerTraits traits_of(Layer layer) {
     case device:
       return {LayerKind::total, Unit::bytes, resident_rise};
     case malloc:
+    case native_heap:
       return {LayerKind::aside, Unit::bytes, usable_size_jitter};
     case live:
     case files:

@@ -174,6 +174,7 @@ std::string meaning_of(Layer layer) {
     case rss_files:
       return "the file-backed part of RSS";
     case malloc:
+    case native_heap:
       return "one process's tensors and heap";
     case log:
       break;

@@ -33,6 +33,19 @@ Points levels_at_rest(PointSpan by_time, const Phases& phases) {
   return !levels.empty() && levels.back().x >= phases.work.span().to ? levels : Points();
 }
 
+// Python keeps freed objects for reuse, 2,000 of a kind, and a healthy loop may take thousands of steps to
+// fill those lists. So a rise of the heap that they could hold is judged without Python's small objects.
+void discount_free_lists(Series& heap, const Series& native) {
+  constexpr double free_list_bytes = 256 * kibibyte;
+  if (!heap.slope || !native.slope || heap.transient_rise || heap.trend == native.trend) return;
+  const double least_slope = free_list_bytes / heap.judged.value_or(last_half_of(heap.samples)).length();
+  if (heap.slope->value >= least_slope) return;
+  const double peak = heap.peak;
+  static_cast<TrendVerdict&>(heap) = native;
+  heap.peak = peak;
+  if (!grows(&heap)) heap.detectable_slope = std::max(heap.detectable_slope, least_slope);
+}
+
 }  // namespace
 
 Fitter::Fitter(const Capture& capture, const Phases& phases, Axis axis, bool steps_by_output)
@@ -54,6 +67,8 @@ SeriesByLayer Fitter::fit(const LayerTracks& tracks, const LayerTracks& by_time)
     series.peak = is_exact_ ? track.highest() : timed.highest();
     if (!series.samples.empty()) fitted[layer] = std::move(series);
   }
+  if (auto native = fitted.extract(Layer::native_heap); native && fitted.contains(Layer::heap))
+    discount_free_lists(fitted.at(Layer::heap), native.mapped());
   return fitted;
 }
 
