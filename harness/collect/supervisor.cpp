@@ -47,7 +47,7 @@ std::optional<Ending> Supervisor::passed_limit() const {
   using enum Ending::Kind;
   if (elapsed() > plan_.timeout) return Ending{.kind = timed_out, .limit = plan_.timeout};
   if (polled_.most_footprint <= plan_.max_memory) return std::nullopt;
-  const Ending too_large{.kind = out_of_memory, .limit = plan_.max_memory};
+  Ending too_large{.kind = out_of_memory, .limit = plan_.max_memory};
   // A census copy shares pages, which lowers the exact sum below but not the size of the largest process.
   if (plan_.takes_censuses && polled_.least_footprint > plan_.max_memory) return too_large;
   // quick_poll() counts a shared page once for each process, so the exact sum decides. If the kernel gives no

@@ -1,11 +1,11 @@
-// Wraps Python's allocator of small objects, pymalloc. Its blocks then count as heap and are sampled one by
-// one, and its arenas are left out of `mapped`. This is also where a thread that holds the GIL learns that a
+// Wraps Python's allocator of small objects, pymalloc. Its blocks then count as heap,
+// and its arenas are left out of `mapped`. This is also where a thread that holds the GIL learns that a
 // census is wanted.
 #include <string_view>
 #include <utility>
 
+#include "probe/heap.h"
 #include "probe/python.h"
-#include "probe/sampling.h"
 #include "probe/size_classes.h"
 
 namespace memslope::probe {
@@ -64,69 +64,83 @@ void call_soon() {
                                                                : call_soon<fork_for_census>();
 }
 
-[[gnu::always_inline]] inline void look_for_request() {
-  if (process_state->census.is_wanted()) [[unlikely]]
-    answer_request();
+[[gnu::always_inline]] inline void count_bytes(std::size_t size, int sign) {
+  const std::int64_t bytes = sign * static_cast<std::int64_t>(size);
+  if (ThreadCounters* const counts = short_path()) [[likely]]
+    return count_alone(counts->python_objects, bytes);
+  count(&ThreadCounters::python_objects, bytes);
 }
 
-[[gnu::always_inline]] inline void* add_object(void* block, std::size_t size) {
-  if (size == 0) return block;
-  count(&ThreadCounters::python_objects, static_cast<std::int64_t>(size));
-  return offer_for_sampling(block, size, Memory::objects);
-}
+// Sampling each object costs as much as counting it, so that is done only under --explain.
+template <Domain domain, bool explains>
+struct Wrapper {
+  static void* malloc(void* context, std::size_t size) {
+    look_for_request();
+    return add_if_small(wrapped[domain].malloc(context, size), size);
+  }
 
-// A larger block comes from malloc, which has counted it.
-[[gnu::always_inline]] inline void* add_if_small(void* block, std::size_t requested) {
-  const std::size_t size = requested + debug_bytes;
-  if (block == nullptr || size - 1 >= largest_counted) return block;
-  return add_object(block, size_classes.note(block, size));
-}
+  static void* calloc(void* context, std::size_t items, std::size_t size) {
+    look_for_request();
+    return add_if_small(wrapped[domain].calloc(context, items, size), items * size);
+  }
 
-[[gnu::always_inline]] inline std::size_t subtract_object(const void* block) {
-  const std::size_t size = size_classes.size_of(block);
-  if (size == 0) return 0;
-  count(&ThreadCounters::python_objects, -static_cast<std::int64_t>(size));
-  withdraw_from_sampling(block);
-  return size;
-}
+  static void* realloc(void* context, void* block, std::size_t size) {
+    look_for_request();
+    const std::size_t old_size = subtract(block);
+    void* const moved = wrapped[domain].realloc(context, block, size);
+    if (moved == nullptr || moved == block) {
+      add(block, old_size);
+      return moved;
+    }
+    // A block of malloc's stays one, however small it gets.
+    return block != nullptr && old_size == 0 ? add(moved, size_classes.size_of(moved))
+                                             : add_if_small(moved, size);
+  }
 
-// The context stays as it was, so a thread that reads the allocator while it is being set finds no mismatch.
-template <Domain domain>
-void wrap() {
-  get_allocator(domain, &wrapped[domain]);
-  ObjectAllocator wrapper{wrapped[domain].context,
-                          [](void* context, std::size_t size) {
-                            look_for_request();
-                            return add_if_small(wrapped[domain].malloc(context, size), size);
-                          },
-                          [](void* context, std::size_t items, std::size_t size) {
-                            look_for_request();
-                            return add_if_small(wrapped[domain].calloc(context, items, size), items * size);
-                          },
-                          [](void* context, void* block, std::size_t size) {
-                            look_for_request();
-                            const std::size_t old_size = subtract_object(block);
-                            void* const moved = wrapped[domain].realloc(context, block, size);
-                            if (moved == nullptr || moved == block) {
-                              add_object(block, old_size);
-                              return moved;
-                            }
-                            // A block of malloc's stays one, however small it gets.
-                            if (block != nullptr && old_size == 0)
-                              return add_object(moved, size_classes.size_of(moved));
-                            return add_if_small(moved, size);
-                          },
-                          [](void* context, void* block) {
-                            subtract_object(block);
-                            wrapped[domain].free(context, block);
-                          }};
-  set_allocator(domain, &wrapper);
-}
+  static void free(void* context, void* block) {
+    subtract(block);
+    wrapped[domain].free(context, block);
+  }
+
+  // The context stays as it was, so a thread that reads the allocator while it is being set finds no
+  // mismatch.
+  static void install() {
+    get_allocator(domain, &wrapped[domain]);
+    ObjectAllocator wrapper{wrapped[domain].context, malloc, calloc, realloc, free};
+    set_allocator(domain, &wrapper);
+  }
+
+  [[gnu::always_inline]] static void look_for_request() {
+    if (explains && process_state->census.is_wanted()) [[unlikely]]
+      answer_request();
+  }
+
+  [[gnu::always_inline]] static void* add(void* block, std::size_t size) {
+    count_bytes(size, 1);
+    return explains && size > 0 ? offer_for_sampling(block, size, Memory::objects) : block;
+  }
+
+  // A larger block comes from malloc, which has counted it.
+  [[gnu::always_inline]] static void* add_if_small(void* block, std::size_t requested) {
+    const std::size_t size = requested + debug_bytes;
+    if (block == nullptr || size - 1 >= largest_counted) [[unlikely]]
+      return block;
+    return add(block, size_classes.note(block, size));
+  }
+
+  [[gnu::always_inline]] static std::size_t subtract(const void* block) {
+    const std::size_t size = size_classes.size_of(block);
+    count_bytes(size, -1);
+    if (explains && size > 0) withdraw_from_sampling(block);
+    return size;
+  }
+};
 
 void wrap_allocators() {
   if (std::exchange(is_wrapped, true)) return;
-  wrap<buffers>();
-  wrap<objects>();
+  const bool explains = shared_state->sampling.takes_censuses;
+  explains ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
+  explains ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
 }
 
 // This runs as pymalloc makes its first arena. Python has chosen its allocator by then, and tracemalloc has
@@ -149,7 +163,7 @@ void* allocate_arena(void* context, std::size_t size) {
   if (largest_counted == 0) return start;
   change_mappings(&RangeSet::remove, whole_pages(address_of(start), size));
   withdraw_from_sampling(start);
-  return start;
+  return shared_state->sampling.takes_censuses ? start : offer_for_sampling(start, size, Memory::objects);
 }
 
 void free_arena(void* context, void* start, std::size_t size) {
