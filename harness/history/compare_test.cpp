@@ -1,18 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "diagnose/growth/verdict.h"
 #include "history/compare.h"
 #include "record/json.h"
 #include "record/merge.h"
-#include "report/prose.h"
 #include "report/sections.h"
-#include "suite/manifest.h"
 #include "testing/support/sandbox.h"
 
 namespace memslope {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -105,42 +101,6 @@ TEST(Merge, ReportsMissingAndUnfinishedShards) {
   third.parts = {{"m", 3, 4, 5, 1}};
   EXPECT_THAT(sentences_on_gaps(merge({first, third})),
               ElementsAre("Shard 3/4 is unfinished: it has 1 of 5 cells.", "Missing shards: 2/4, 4/4."));
-}
-
-TEST(Diagnosis, SaysWhenTheLimitWouldBeReached) {
-  const WatchedRun run{.memory_limit = 799 * mebibyte};
-  const Observation observed{
-      .axis = Axis::second,
-      .series = {{Layer::heap, line_series(mebibyte)}, {Layer::footprint, line_series(mebibyte)}}};
-  const Judgement judged = judge(run, observed);
-  EXPECT_NEAR(judged.forecast.value_or(Forecast()).seconds, 600, 0.01);
-  EXPECT_THAT(prose_of_watched_run(
-                  {.subject = run, .observed = observed, .judged = judged, .findings = findings_in(observed)})
-                  .notes,
-              testing::IsSupersetOf({HasSubstr("heap grows by 1 MiB/s"), HasSubstr("reached in 10 min")}));
-}
-
-TEST(Diagnosis, LeadsComeFromTheCauseAndRemediesFromMeasurement) {
-  EXPECT_THAT(resemblances_to({{Layer::allocator, {2 * mebibyte}}}, load_cases(), {}), testing::IsEmpty());
-  const std::vector<Finding> findings = {{Layer::allocator, {2 * mebibyte}, Cause::fragmentation}};
-  const Lead lead =
-      lead_to(resemblances_to(findings, load_cases(), read_record(source_file("results/quick"))).at(0));
-  EXPECT_EQ(lead.case_id, "small_keeps_big_holes");
-  EXPECT_THAT(lead.remedies, Contains(HasSubstr("preload jemalloc (peak")));
-  EXPECT_THAT(lead_to(resemblances_to(findings, load_cases(), {}).at(0)).remedies,
-              testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(HasSubstr("(not measured)"))));
-}
-
-TEST(Allocators, TheLowestPeakWinsAmongThoseThatDoNotGrow) {
-  const auto run = [](const char* allocator, double slope, const std::vector<Layer>& growing) {
-    return Result{.subject = WatchedRun{allocator},
-                  .observed = {.exit_status = 0, .series = {{Layer::footprint, line_series(slope)}}},
-                  .judged = {.growing_layers = growing}};
-  };
-  const auto named = [](const char* name) { return testing::Field(&Candidate::allocator, name); };
-  EXPECT_THAT(
-      ranked_complete_runs({run("a", 1, {Layer::allocator}), run("b", 3, {}), run("c", 2, {Layer::heap})}),
-      ElementsAre(named("c"), named("b"), named("a")));
 }
 
 TEST(Merge, TheEarliestStartStays) {

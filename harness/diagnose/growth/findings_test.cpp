@@ -104,6 +104,19 @@ TEST(Findings, SlowGrowthIsNegligibleButStillGrowth) {
   EXPECT_TRUE(forecast_of(fast));
 }
 
+TEST(Findings, AForecastSaysWhenTheLimitWouldBeReached) {
+  const WatchedRun run{.memory_limit = 799 * mebibyte};
+  const Observation observed{
+      .axis = Axis::second,
+      .series = {{Layer::heap, line_series(mebibyte)}, {Layer::footprint, line_series(mebibyte)}}};
+  const Judgement judged = judge(run, observed);
+  EXPECT_NEAR(judged.forecast.value_or(Forecast()).seconds, 600, 0.01);
+  EXPECT_THAT(prose_of_watched_run(
+                  {.subject = run, .observed = observed, .judged = judged, .findings = findings_in(observed)})
+                  .notes,
+              testing::IsSupersetOf({HasSubstr("heap grows by 1 MiB/s"), HasSubstr("reached in 10 min")}));
+}
+
 TEST(Findings, WhatIsBoundedGetsNoForecast) {
   const Observation copying =
       run_with({{Layer::copy_on_write, 1e6}, {Layer::footprint, 1e6}, {Layer::heap, 32}});
