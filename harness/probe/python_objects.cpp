@@ -42,6 +42,7 @@ constinit std::size_t largest_counted = 0;  // block; zero unless the allocator 
 constinit ArenaAllocator wrapped_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
 constinit std::atomic<bool> is_call_pending;
+constinit bool takes_censuses = false;  // A census's copy has no shared state to ask.
 constinit bool is_wrapped = false;
 constinit std::atomic<bool> offers_censuses;
 
@@ -138,9 +139,8 @@ struct Wrapper {
 
 void wrap_allocators() {
   if (std::exchange(is_wrapped, true)) return;
-  const bool explains = shared_state->sampling.takes_censuses;
-  explains ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
-  explains ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
+  takes_censuses ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
+  takes_censuses ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
 }
 
 // This runs as pymalloc makes its first arena. Python has chosen its allocator by then, and tracemalloc has
@@ -163,7 +163,7 @@ void* allocate_arena(void* context, std::size_t size) {
   if (largest_counted == 0) return start;
   change_mappings(&RangeSet::remove, whole_pages(address_of(start), size));
   withdraw_from_sampling(start);
-  return shared_state->sampling.takes_censuses ? start : offer_for_sampling(start, size, Memory::objects);
+  return takes_censuses ? start : offer_for_sampling(start, size, Memory::objects);
 }
 
 void free_arena(void* context, void* start, std::size_t size) {
@@ -183,6 +183,7 @@ void offer_censuses() {
 
 // A program that embeds Python may export only some of its functions.
 void find_python_allocator() {
+  takes_censuses = shared_state->sampling.takes_censuses;
   get_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_GetAllocator");
   set_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_SetAllocator");
   if (get_allocator == nullptr || set_allocator == nullptr) return;
