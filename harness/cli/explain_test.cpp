@@ -214,7 +214,10 @@ for number in range(1500):
     outcome = sandbox.memslope({"watch", "--out", "out", "--", python_with_torch(), "tuples.py", mode});
     return read_record(sandbox.path() / "out").cells.at(0).observed.series.at(Layer::heap);
   };
-  EXPECT_NE(heap_with("clean").trend, Trend::growing) << outcome.output;
+  const Series clean = heap_with("clean");
+  EXPECT_NE(clean.trend, Trend::growing) << outcome.output;
+  EXPECT_GT(slope_of(&clean), 16) << outcome.output;
+  EXPECT_GT(clean.detectable_slope, slope_of(&clean)) << outcome.output;
   EXPECT_EQ(heap_with("leak").trend, Trend::growing) << outcome.output;
 }
 

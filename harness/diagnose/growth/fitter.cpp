@@ -40,10 +40,13 @@ void discount_free_lists(Series& heap, const Series& native) {
   if (!heap.slope || !native.slope || heap.transient_rise || heap.trend == native.trend) return;
   const double least_slope = free_list_bytes / heap.judged.value_or(last_half_of(heap.samples)).length();
   if (heap.slope->value >= least_slope) return;
-  const double peak = heap.peak;
-  static_cast<TrendVerdict&>(heap) = native;
-  heap.peak = peak;
-  if (!grows(&heap)) heap.detectable_slope = std::max(heap.detectable_slope, least_slope);
+  heap.trend = native.trend;
+  heap.transient_rise = native.transient_rise;
+  heap.judged = native.judged;
+  heap.released = native.released;
+  heap.detectable_slope = std::max(native.detectable_slope, grows(&native) ? 0 : least_slope);
+  // A heap that is called flat or level still shows the slope that was measured of all of it.
+  if (native.trend != Trend::flat && native.trend != Trend::levels_off) heap.slope = native.slope;
 }
 
 }  // namespace
