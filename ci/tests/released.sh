@@ -30,7 +30,7 @@ for archive in "$root"/ci/tests/releases/*.tar.xz; do
   if grep -rqxF '[symptom]' cases; then
     "$memslope" run --dry-run | sort | diff - cells.txt || fail "the manifests give other cells than they did"
     # A leak, a false alarm and a guard.
-    expect 0 " as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
+    expect 0 "9 cells: 9 as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
     verdicts() { "$memslope" report "$1" --format csv | cut -d, -f1,10,11 | sort -u; }
     ! verdicts run | grep -vxFf <(verdicts results/quick) || fail "the manifests give other verdicts than they did"
   else

@@ -85,9 +85,11 @@ Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbol
     for (const std::size_t frame : diagnosis.frames_used)
       has_changed |= symbols.resolve(capture.frames[frame]);
     for (const Finding& finding : diagnosis.result.findings) {
-      for (const Site& site : finding.sites)
-        has_changed |=
-            capture.source_lines[site.own.file].emplace(site.own.line, source_line_of(site.own)).second;
+      for (const Site& site : finding.sites) {
+        const auto [line, is_new] = capture.source_lines[site.own.file].try_emplace(site.own.line);
+        if (is_new) line->second = source_line_of(site.own);
+        has_changed |= is_new;
+      }
     }
     if (!has_changed) return std::move(diagnosis.result);
   }
