@@ -27,6 +27,9 @@ function(memslope_add_test)
     set(program "$<TARGET_FILE:${program}>")
   endif()
 
+  if(NOT DEFINED test_MAX_SLOPE AND NOT DEFINED test_MAX_PEAK)
+    set(test_MAX_SLOPE 0) # A test fails on negligible growth too.
+  endif()
   set(options)
   foreach(option max-slope max-peak step)
     string(TOUPPER ${option} key)

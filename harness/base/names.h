@@ -2,7 +2,7 @@
 #pragma once
 
 #define MAGIC_ENUM_RANGE_MIN 0
-#define MAGIC_ENUM_RANGE_MAX 31
+#define MAGIC_ENUM_RANGE_MAX 63
 #include <magic_enum/magic_enum.hpp>
 
 #include "base/error.h"

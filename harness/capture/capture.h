@@ -62,6 +62,7 @@ struct Capture {
   std::map<pid_t, std::vector<TakenCensus>> censuses;
   std::optional<CensusTally> census_tally;
   std::map<pid_t, ProcessName> names;
+  std::map<pid_t, double> held_at_exit;  // These are the tensors and heap of each Python as it began to exit.
   std::map<int, double> gpu_capacities;
   Peak peak;
   std::vector<Caveat> caveats;

@@ -201,6 +201,7 @@ void fields(Capture& value, auto& field) {
   field("root", value.root);
   field("last_to_step", value.last_to_step);
   field("names", value.names);
+  field("held_at_exit", value.held_at_exit);
   field("identity", value.identity);
   field("cuda", value.cuda);
   field("gpu_capacities", value.gpu_capacities);

@@ -112,6 +112,7 @@ struct Arguments {
   bool json = false;
   bool symptoms = false;
   bool latest = false;
+  bool why = false;
   bool brief = false;
   std::size_t samples = 0;
 };
@@ -135,7 +136,8 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
   replay.add_option("capture", with.file, "capture.json.zst, or its folder")->required();
   replay.add_option("--out", with.other_file, "Write results.json, report.md and report.html here")
       ->type_name("DIR");
-  actions["replay"] = [&] { return replay_command(with.file, with.other_file); };
+  replay.add_flag("--why", with.why, "List the rules that decided the verdict");
+  actions["replay"] = [&] { return replay_command(with.file, with.other_file, with.why); };
 
   auto& report = *app.add_subcommand("report", "Render a record");
   report.add_option("record", with.file, "results.json, or its folder")->required();

@@ -46,7 +46,7 @@ ExitStatus run_command(RunOptions options, const Timer& timer);
 ExitStatus watch_command(const WatchOptions& options);
 ExitStatus list_command(const Strings& query, bool as_json, bool by_symptom);
 ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json);
-ExitStatus replay_command(const Path& file, const Path& out);
+ExitStatus replay_command(const Path& file, const Path& out, bool why);
 ExitStatus report_command(const Path& file, Format format, const std::string& case_id);
 ExitStatus cite_command(const Path& file, const std::string& case_id);
 ExitStatus compare_command(const Path& before, const Path& after, Format format);

@@ -14,6 +14,7 @@
 #include "report/corpus/catalogue.h"
 #include "report/prose.h"
 #include "report/render/document.h"
+#include "report/watch/why.h"
 #include "suite/comparisons.h"
 #include "suite/manifest.h"
 #include "suite/search.h"
@@ -49,7 +50,7 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
   return exit_status_of(record);
 }
 
-ExitStatus replay_command(const Path& file, const Path& out) {
+ExitStatus replay_command(const Path& file, const Path& out, bool why) {
   const Captures captures = read_captures(file);
   std::optional<ResultsFolder> folder;
   if (!out.empty()) folder.emplace(out);
@@ -59,6 +60,9 @@ ExitStatus replay_command(const Path& file, const Path& out) {
   Corpus corpus;
   add_advice(record, corpus);
   print(render(as_saved(masked(record)), Format::text));
+  for (const Capture& capture : captures.runs) {
+    if (why) print(words_for_deciding_rules(deciding_rules(capture)));
+  }
   if (folder) folder->save_with_reports(record);
   return exit_status_of(record);
 }

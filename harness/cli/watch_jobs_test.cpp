@@ -1,4 +1,4 @@
-// `memslope watch` on jobs that are no steady loop.
+// What `memslope watch` collects from running jobs. scenario_test.cpp has the verdicts.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -10,7 +10,6 @@
 namespace memslope {
 namespace {
 
-using testing::AllOf;
 using testing::Contains;
 using testing::Field;
 using testing::HasSubstr;
@@ -18,7 +17,6 @@ using testing::Key;
 using testing::Not;
 
 constexpr double block = 100'000;
-constexpr double per_second = 100 * block;
 
 class Jobs : public testing::Test {
  protected:
@@ -27,66 +25,16 @@ class Jobs : public testing::Test {
     outcome = sandbox.shell("jobs=" + shell_line({test_program("jobs")}) +
                             "; watch() { \"$memslope\" watch --out out \"$@\"; }; " + script);
     cell = read_record(sandbox.path() / "out").cells.at(0);
-    notes = join(cell.prose.notes, "\n");
     return outcome.status;
-  }
-
-  void expect_leak(const std::string& script, double slope, Axis axis = Axis::second) {
-    EXPECT_EQ(run(script), 1) << outcome.output;
-    EXPECT_EQ(cell.observed.axis, axis) << outcome.output;
-    ASSERT_FALSE(cell.findings.empty()) << outcome.output;
-    EXPECT_EQ(cell.findings.front().layer, Layer::heap) << outcome.output;
-    EXPECT_NEAR(cell.findings.front().slope.value, slope, slope * (axis == Axis::step ? 0.02 : 0.2))
-        << outcome.output;
   }
 
   Sandbox sandbox;
   Outcome outcome;
   Result cell;
-  std::string notes;
 };
 
-TEST_F(Jobs, ALateLeakGrows) { expect_leak(R"(watch -- "$jobs" train train leak)", per_second); }
-
-TEST_F(Jobs, IdleTimeAndTeardownAreNoSignThatGrowthHasStopped) {
-  expect_leak(R"(watch -- "$jobs" leak idle)", per_second);
-  EXPECT_THAT(cell.observed.timeline.value_or(Timeline()).phases,
-              Contains(Field(&Phase::kind, Phase::Kind::idle)));
-  EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""), HasSubstr(">idle</text>"));
-  EXPECT_THAT(notes, HasSubstr("loading a model or data would look the same"));
-  expect_leak(R"(watch -- "$jobs" leak release idle)", per_second);
-}
-
-TEST_F(Jobs, ShortBurstsGrowAndOneAloneIsInDoubt) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" pause burst pause burst pause burst pause)"), 1) << outcome.output;
-  EXPECT_EQ(run(R"(watch -- "$jobs" burst burst burst burst burst idle)") % 2, 1) << outcome.output;
-}
-
-TEST_F(Jobs, WorkOnALevelShowsThatItHasStopped) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" leak train)"), 0) << outcome.output;
-  EXPECT_EQ(cell.judged.trend, Trend::levels_off);
-  EXPECT_EQ(run(R"(watch -- "$jobs" train burst release train burst)"), 0) << outcome.output;
-}
-
-TEST_F(Jobs, ADeathTellsWhatWasHeldAndWhatRose) {
-  for (const char* script : {R"(watch -- "$jobs" train burst die)",
-                             R"(watch --max-memory 100MiB -- "$jobs" marked_train train burst idle)"}) {
-    EXPECT_EQ(run(script), 1) << outcome.output;
-    EXPECT_EQ(cell.findings.at(0).layer, Layer::heap) << outcome.output;
-    EXPECT_GT(cell.observed.peak.value_or(Peak()).rose.at(Layer::heap), 90 * mebibyte) << outcome.output;
-    EXPECT_THAT(outcome.output, HasSubstr("held at the peak"));
-  }
-}
-
-TEST_F(Jobs, GrowthAfterTheLastStepIsJudgedByTime) {
-  expect_leak(R"(watch -- "$jobs" marked_train leak)", per_second);
-  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::growth_after_steps));
-  expect_leak(R"(watch -- "$jobs" marked_train leak mark)", per_second);
-}
-
 TEST_F(Jobs, NamedPhasesGetWhatEachAddedInAnyProcess) {
-  expect_leak(R"(watch -- sh -c '"$0" named_phases pause; "$0" named_phases pause' "$jobs")", block,
-              Axis::step);
+  run(R"(watch -- sh -c '"$0" named_phases pause; "$0" named_phases pause' "$jobs")");
   const std::vector<NamedPhase> phases = cell.observed.timeline.value_or(Timeline()).named_phases;
   ASSERT_EQ(phases.size(), 3) << outcome.output;
   EXPECT_THAT(phases, testing::Each(Field(&NamedPhase::times, 400)));
@@ -130,119 +78,41 @@ TEST_F(Jobs, TheProgramsStatusCanBePassedOn) {
   EXPECT_EQ(run(R"(watch --pass-status --max-slope 1KiB -- true)"), 2);
 }
 
-TEST_F(Jobs, StepsPassToTheNextProcess) {
-  expect_leak(R"(watch -- sh -c '"$0" marked_train; "$0" marked_leak' "$jobs")", block, Axis::step);
-  EXPECT_THAT(notes, HasSubstr("memslope_step(); there were 400 steps"));
-}
-
-TEST_F(Jobs, ARestartDoesNotCancelALeakNorDoubleIt) {
-  for (const std::string starts : {"1 2", "1 2 3 4"}) {
-    expect_leak(
-        "watch -- sh -c 'for start in " + starts + R"(; do "$0" marked_leak die; done; true' "$jobs")", block,
-        Axis::step);
-    EXPECT_THAT(notes, HasSubstr("the last was jobs (pid"));
-  }
-}
-
-TEST_F(Jobs, WorkersThatGrowAndAreReplacedAreMentioned) {
-  EXPECT_EQ(run(R"(watch -- sh -c 'for start in 1 2 3 4; do "$0" leak; done; true' "$jobs")"), 0)
-      << outcome.output;
-  EXPECT_THAT(notes, testing::ContainsRegex("heap rose by [0-9.]+ MiB in jobs"));
-}
-
-TEST_F(Jobs, OneLeakingTestAmongManyFailsTheGate) {
-  const std::string tests =
-      R"( -- "$jobs" marked_train marked_leak release marked_train marked_train marked_train)";
-  EXPECT_EQ(run("watch --max-slope 1KiB" + tests), 1) << outcome.output;
-  EXPECT_EQ(run("watch --max-slope 200KiB" + tests), 0) << outcome.output;
-}
-
-TEST_F(Jobs, RedrawsAreNotSteps) {
-  expect_leak(R"(watch --step 'epoch \d+' -- "$jobs" epochs release idle)", block, Axis::step);
-  EXPECT_THAT(notes, HasSubstr(R"(matches 'epoch \d+'; there were 8 steps. 112 redraws)"));
-}
-
 TEST_F(Jobs, TeardownIsNoPartOfAStepWhoseEndIsReadLate) {
-  expect_leak(R"(watch --step 'epoch \d+' -- "$jobs" epochs late_last_line)", block, Axis::step);
+  run(R"(watch --step 'epoch \d+' -- "$jobs" epochs late_last_line)");
+  EXPECT_EQ(cell.observed.steps_marked, 9);
   const Points& heap = cell.observed.series.at(Layer::heap).samples;
   EXPECT_EQ(heap.back().y, highest_of(heap));
+}
+
+TEST_F(Jobs, CountsStepsAndRedraws) {
+  run(R"(watch --step 'epoch \d+' -- "$jobs" epochs)");
+  EXPECT_EQ(cell.observed.steps_marked, 8);
+  EXPECT_EQ(cell.observed.redraws, 112);
+  run(R"(watch -- sh -c '"$0" marked_train; "$0" marked_leak' "$jobs")");
+  EXPECT_EQ(cell.observed.steps_marked, 400);
+}
+
+TEST_F(Jobs, LabelsRanksAndTheirWorkers) {
+  run(R"(watch --env SLURM_PROCID=0 -- sh -c 'RANK=0 "$0" train & RANK=1 "$0" leaking_worker wait; wait' "$jobs")");
+  for (const char* label : {"main process", "rank 0", "loader worker 0 of rank 1"})
+    EXPECT_THAT(cell.observed.processes, Contains(Field(&Process::label, label)));
+}
+
+TEST_F(Jobs, AThreadIsSeenAfterTheMainOneHasExited) {
+  run(R"(watch -- "$jobs" main_thread_exits)");
+  for (const Layer layer : {Layer::heap, Layer::footprint})
+    EXPECT_GT(cell.observed.series.at(layer).peak, 200 * block);
+}
+
+TEST_F(Jobs, NotesWhatIsLeftRunning) {
+  run(R"(watch -- "$jobs" marked_train sleeping_daemon >/dev/null 2>&1)");
+  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::left_running));
 }
 
 TEST_F(Jobs, AKilledRelayHoldsUpNoProgram) {
   run(R"(watch --timeout 60 --step x -- "$jobs" kill_relay flood)");
   EXPECT_EQ(cell.observed.exit_status, 0);
-}
-
-TEST_F(Jobs, AChildsFreesDoNotCancelItsParentsLeak) {
-  expect_leak(R"(watch -- "$jobs" shrinking_child leak wait)", per_second);
-  EXPECT_EQ(cell.findings.at(0).process, "main process");
-}
-
-TEST_F(Jobs, ProcessesAreNamedByRankAndWorker) {
-  run(R"(watch -- sh -c 'RANK=0 "$0" train & RANK=1 "$0" leaking_worker wait; wait' "$jobs")");
-  EXPECT_EQ(cell.findings.at(0).process, "loader worker 0 of rank 1") << outcome.output;
-  EXPECT_THAT(cell.observed.processes, Contains(Field(&Process::label, "rank 0")));
-  EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""),
-              HasSubstr(">loader worker 0 of rank 1</text>"));
-}
-
-TEST_F(Jobs, ALauncherUnderSlurmIsNoRank) {
-  run(R"(watch --env SLURM_PROCID=0 -- sh -c 'RANK=0 "$0" leak & RANK=1 "$0" train; wait' "$jobs")");
-  EXPECT_EQ(cell.findings.at(0).process, "rank 0") << outcome.output;
-  EXPECT_EQ(cell.observed.processes.at(0).label, "main process");
-}
-
-TEST_F(Jobs, APileOfProcessesIsTheHeadline) {
-  run(R"(watch -- "$jobs" processes)");
-  EXPECT_THAT(cell.findings.at(0),
-              AllOf(Field(&Finding::layer, Layer::footprint), Field(&Finding::cause, Cause::processes)));
-  EXPECT_THAT(outcome.output, HasSubstr("processes +1/step"));
-}
-
-TEST_F(Jobs, AThreadIsSeenAfterTheMainOneHasExited) {
-  expect_leak(R"(watch -- "$jobs" main_thread_exits)", per_second);
-}
-
-TEST_F(Jobs, WhatIsLeftRunningIsNotCalledFlat) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" marked_train sleeping_daemon >/dev/null 2>&1)"), 3);
-  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::left_running));
-}
-
-TEST_F(Jobs, ACountThatMemoryCannotAccountForIsLeftOut) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" marked_unseen_frees)"), 0) << outcome.output;
-  EXPECT_THAT(cell.observed.caveats, testing::IsSupersetOf({Caveat::heap_distrusted, Caveat::no_tensors}));
-  EXPECT_FALSE(cell.observed.series.contains(Layer::heap) || cell.observed.series.contains(Layer::tensors));
-}
-
-TEST_F(Jobs, ACountThatIsLeftOutIsNotAtThePeakEither) {
-  run(R"(watch -- "$jobs" marked_unseen_frees die)");
-  EXPECT_THAT(cell.observed.peak.value_or(Peak()).held,
-              AllOf(Contains(Key(Layer::footprint)), Not(Contains(Key(Layer::heap)))));
-}
-
-TEST_F(Jobs, ALeakPastTheProbeIsNotCalledFragmentation) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" marked_unseen_leak)"), 1) << outcome.output;
-  EXPECT_THAT(cell.findings, testing::ElementsAre(AllOf(Field(&Finding::layer, Layer::footprint),
-                                                        Field(&Finding::cause, Cause::unknown))));
-  EXPECT_THAT(cell.observed.caveats, Contains(Caveat::allocated_unseen));
-  run(R"(watch -- "$jobs" marked_drain)");
-  EXPECT_GT(cell.observed.series.at(Layer::allocator).peak, 100 * block) << "those were freed in sight";
-}
-
-TEST_F(Jobs, NegligibleGrowthGetsNoAlarmAndNoAdvice) {
-  EXPECT_EQ(run(R"(watch -- "$jobs" marked_floats)"), 1);
-  EXPECT_THAT(outcome.output,
-              AllOf(HasSubstr("memslope: negligible"), Not(HasSubstr("--explain")), Not(HasSubstr("limit"))));
-}
-
-TEST_F(Jobs, SaysWhyRssRises) {
-  run(R"(watch -- "$jobs" mapped_file)");
-  if (cell.observed.series.at(Layer::shared_memory).peak > 10 * mebibyte)
-    GTEST_SKIP() << "the folder is in memory";
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(notes, HasSubstr("pages of mapped files"));
-  run(R"(watch -- "$jobs" train burst mapped_file)");
-  EXPECT_THAT(notes, HasSubstr("pages of mapped files")) << "also beside a larger rise in the footprint";
 }
 
 TEST_F(Jobs, ALongRunGetsAStatusLineAndOneWarning) {

@@ -92,6 +92,14 @@ void Recorder::add_counts(double seconds) {
 Capture& Recorder::capture(double seconds) {
   kept_.seconds = seconds;
   kept_.named_phases = phase_reader_.phases();
+  for (const pid_t process : kept_.by_time.processes | std::views::keys) {
+    const auto* process_state = has(living_, process) ? nullptr : shared_.state_of(process);
+    if (process_state == nullptr || process_state->python_files_opened == 0) continue;
+    // If Python's exit freed no sampled block, the last counts still show what it held.
+    const probe::Counters last = process_state->counters();
+    kept_.held_at_exit[process] =
+        static_cast<double>(std::max(process_state->held_at_exit.load(), last.heap + last.tensors));
+  }
   if (shared_.steps().pattern_given_up) add_once(kept_.caveats, Caveat::pattern_given_up);
   return kept_;
 }
@@ -218,6 +226,7 @@ void Recorder::forget_brief_processes() {
     kept_.by_time.processes.erase(process);
     kept_.by_step.processes.erase(process);
     kept_.names.erase(process);
+    kept_.held_at_exit.erase(process);
     kept_.sites.erase(process);
     kept_.censuses.erase(process);
   }

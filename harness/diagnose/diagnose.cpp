@@ -4,8 +4,10 @@
 
 #include <filesystem>
 
+#include "base/names.h"
 #include "diagnose/cause/explain.h"
 #include "diagnose/growth/observe.h"
+#include "diagnose/growth/significance.h"
 #include "diagnose/growth/verdict.h"
 
 namespace memslope {
@@ -29,25 +31,49 @@ std::string source_of(const Frame& frame, const Capture& capture) {
                                                                                  : "";
 }
 
+// A verdict is the status and the trend, with the first finding's layer, cause, line and holder.
+auto verdict_in(const Result& result) {
+  const Finding first = result.findings.empty() ? Finding() : result.findings.front();
+  return std::tuple(result.judged.status, result.judged.trend, first.layer, first.cause,
+                    first.sites.empty() ? Frame() : first.sites.front().own,
+                    first.holders.empty() ? "" : first.holders.front().path);
+}
+
 }  // namespace
 
-Diagnosis diagnose(const Capture& capture) {
+std::vector<std::pair<Rule, Result>> deciding_rules(const Capture& capture) {
+  const auto verdict = verdict_in(diagnose(capture).result);
+  std::vector<std::pair<Rule, Result>> deciding;
+  for (const Rule rule : every<Rule>()) {
+    Result without = diagnose(capture, {rule}).result;
+    if (verdict_in(without) != verdict) deciding.emplace_back(rule, std::move(without));
+  }
+  return deciding;
+}
+
+Diagnosis diagnose(const Capture& capture, Rules rules) {
   Diagnosis diagnosis;
-  Result& result = diagnosis.result;
-  result.repeat = capture.repeat;
-  result.observed = observe_job(capture);
-  result.findings = explained_findings(result.observed, capture, [&](const RawFrame& raw) {
+  const FrameNamer name = [&](const RawFrame& raw) {
     diagnosis.frames_used.insert(static_cast<std::size_t>(&raw - capture.frames.data()));
     return frames_of(raw);
-  });
+  };
+  Result& result = diagnosis.result;
+  WatchedRun run = capture.run;
+  result.observed = observe_job(capture, rules);
+  result.findings = findings_in(result.observed, rules);
+  mark_negligible(result.findings, result.observed, run.memory_limit, rules);
+  explain(result.findings, result.observed, capture, name, rules);
+  discount_warm_up(result.findings, result.observed, capture, rules);
+  result.judged = judge(run, result.observed, result.findings, rules);
+  if (rules.has(Rule::garbage)) add_garbage(result.findings, result.observed, capture, name);
+
   for (Finding& finding : result.findings) {
     for (Site& site : finding.sites) site.source = source_of(site.own, capture);
   }
-  WatchedRun run = capture.run;
   if (run.allocator.empty())
     run.allocator = result.observed.loaded ? result.observed.loaded->name : "unknown";
   result.id = "watch/" + run.allocator;
-  result.judged = judge(run, result.observed, result.findings);
+  result.repeat = capture.repeat;
   result.subject = run;
   return diagnosis;
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "capture/capture.h"
+#include "diagnose/rules.h"
 #include "record/result.h"
 
 namespace memslope {
@@ -14,6 +15,9 @@ struct Diagnosis {
   std::set<std::size_t> frames_used;  // by their place in the capture, so that a live run can resolve them
 };
 
-Diagnosis diagnose(const Capture& capture);
+Diagnosis diagnose(const Capture& capture, Rules rules = {});
+
+// Returns each rule without which the verdict would be another, and the result that it would then be.
+std::vector<std::pair<Rule, Result>> deciding_rules(const Capture& capture);
 
 }  // namespace memslope

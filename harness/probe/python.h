@@ -17,6 +17,7 @@ Function* python_function(const char* name) {
 // python_stack.cpp
 void find_python();
 bool is_python_running();
+bool is_python_exiting();
 bool is_in_interpreter_loop(std::uintptr_t address);
 
 // python_objects.cpp

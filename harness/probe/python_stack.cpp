@@ -90,6 +90,8 @@ bool is_python_running() {
   return python.layout != nullptr && python.is_initialized() != 0 && python.is_finalizing() == 0;
 }
 
+bool is_python_exiting() { return python.layout != nullptr && python.is_finalizing() != 0; }
+
 bool is_in_interpreter_loop(std::uintptr_t address) { return python.loop.contains(address); }
 
 std::uint64_t hash_of_python_position() {

@@ -179,8 +179,13 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
 
 void drop_sample(const void* block) {
   notice_fork();
-  if (const std::size_t sample = samples.take(address_of(block)))
-    count_sample(block, std::bit_cast<Sample>(sample), -1);
+  const std::size_t taken = samples.take(address_of(block));
+  if (taken == 0) return;
+  const auto sample = std::bit_cast<Sample>(taken);
+  count_sample(block, sample, -1);
+  if (process_state->held_at_exit != 0 || !is_python_exiting()) return;
+  const Counters counters = process_state->counters();
+  process_state->held_at_exit = counters.heap + counters.tensors + static_cast<std::int64_t>(sample.bytes);
 }
 
 void start_sampling() {

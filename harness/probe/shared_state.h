@@ -126,6 +126,8 @@ struct ProcessState {
   std::atomic<bool> tensor_from_elsewhere;
   std::atomic<std::int64_t> probe_bytes;
   std::atomic<std::int64_t> python_files_opened;
+  // These are the tensors and heap as Python began to exit. It is zero until that frees a sampled block.
+  std::atomic<std::int64_t> held_at_exit;
 
   std::atomic<bool> knows_ranges;  // without it, the two sets below may not even be mapped
   std::atomic<bool> lost_tensors;

@@ -33,6 +33,7 @@ void fields(Series& value, auto& field) {
   field("judged", value.judged);
   field("released", value.released);
   field("passing", value.transient_rise);
+  field("more_needed", value.more_needed);
   field.always("detectable_slope", value.detectable_slope);
   field("early_slope", value.early_slope);
   field.always("warmup", value.warmup);

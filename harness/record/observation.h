@@ -6,13 +6,33 @@
 
 #include "base/text.h"
 #include "record/layer.h"
-#include "trend/course.h"
+#include "trend/trend.h"
 
 namespace memslope {
 
 inline constexpr std::size_t recorded_samples = 128;
 
 enum class Axis { step, second };
+
+struct Rise {
+  Stretch stretch;
+  double height = 0;
+  Interval slope;
+};
+
+struct TrendVerdict : Fit {
+  std::optional<Stretch> judged;       // The slope is of this stretch, or else of the last half.
+  bool released = false;               // The growth was given back after that.
+  std::optional<Rise> transient_rise;  // This one is not counted: it was given back, brief, or is in doubt.
+  double more_needed = 0;              // The run must go on for this long to settle a doubt.
+
+  // Takes growth back. The slope that was measured stays, and lies below the detectable one.
+  void call_flat(double least_slope) {
+    trend = Trend::flat;
+    released = false;
+    detectable_slope = std::max({detectable_slope, least_slope, slope.value_or(Interval()).high});
+  }
+};
 
 struct Series : TrendVerdict {
   Unit unit = Unit::bytes;
@@ -164,6 +184,8 @@ enum class Caveat {
   rose_before_idling,
   device_memory_lost,
   untried_gpu,
+  warming_up,
+  flight_recorder,
 };
 
 struct Observation {

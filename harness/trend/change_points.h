@@ -2,9 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-
-#include "trend/points.h"
+#include <vector>
 
 namespace memslope {
 
@@ -14,9 +12,5 @@ using SegmentCost = std::function<double(std::size_t first, std::size_t end)>;
 // Optimal partitioning (Jackson and others, 2005): the segments of `count` items whose costs, with a penalty
 // for each, add up to the least. Returns the end of each.
 std::vector<std::size_t> optimal_partition(std::size_t count, const SegmentCost& cost, double penalty);
-
-// Two-phase regression: the point at which a line that may bend once fits best, with `margin` more on each
-// side.
-std::optional<std::size_t> bend_in(PointSpan points, std::size_t margin);
 
 }  // namespace memslope

@@ -94,46 +94,6 @@ Points seasonally_adjusted(PointSpan points, std::size_t count) {
   return late;
 }
 
-Points without_temporaries(PointSpan points, double least_height) {
-  constexpr double usual_heights = 4;
-  constexpr std::size_t longest_spike = wide_window / 2;  // which is the Hampel filter's to replace
-  std::vector<double> given_back(points.size());
-  double lowest_later = points.back().y;
-  for (std::size_t index = points.size(); index-- > 0;) {
-    lowest_later = std::min(lowest_later, points[index].y);
-    given_back[index] = points[index].y - lowest_later;
-  }
-  const double limit = std::max(least_height, usual_heights * median(given_back));
-  Points kept;
-  std::size_t high = 0;
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    // What is not followed by more of the run is a level, and the start of a teardown.
-    const bool was_temporary =
-        high > longest_spike && points.size() - index > longest_spike && 3 * high < points.size();
-    if (given_back[index] <= limit && was_temporary) kept.resize(kept.size() - high);
-    high = given_back[index] > limit ? high + 1 : 0;
-    kept.push_back(points[index]);
-  }
-  return kept;
-}
-
-Points without_lags(PointSpan points, std::size_t fewest) {
-  constexpr std::size_t most_lagging = 2;
-  Points all(points.begin(), points.end());
-  if (points.size() <= fewest) return all;
-  std::vector<double> slopes;
-  for (std::size_t index = 1; index < points.size(); ++index)
-    slopes.push_back((points[index].y - points[index - 1].y) / (points[index].x - points[index - 1].x));
-  const double slope = median(slopes);
-  std::vector<double> starts;
-  for (const Point point : points) starts.push_back(point.y - slope * point.x);
-  const double start = median(starts);
-  Points kept = all;
-  const std::size_t lagging = std::erase_if(
-      kept, [=](Point point) { return std::abs(start + slope * (point.x - 1) - point.y) < slope / 4; });
-  return lagging <= most_lagging && kept.size() >= fewest ? kept : all;
-}
-
 Points hampel_filtered(PointSpan points) {
   Points cleaned(points.begin(), points.end());
   const std::size_t width = points.size() < short_series ? narrow_window : wide_window;

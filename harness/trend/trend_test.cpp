@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "testing/support/shapes.h"
+#include "trend/change_points.h"
 #include "trend/line.h"
 
 namespace memslope {
@@ -138,6 +139,16 @@ TEST(Calibration, FalseAlarmsAreRareAtTheSampleCountsOfCells) {
       EXPECT_LE(rates_for(shape, samples, 1000).growing, 0.01) << shape.name << " in " << samples;
     }
   }
+}
+
+TEST(ChangePoints, AreFoundWhereTheLevelChanges) {
+  const std::vector<double> values = {1, 1, 1, 9, 9, 4, 4, 4, 4};
+  const auto range = [&](std::size_t first, std::size_t end) {
+    const auto [low, high] = std::ranges::minmax(std::span(values).subspan(first, end - first));
+    return high - low;
+  };
+  EXPECT_EQ(optimal_partition(values.size(), range, 1), (std::vector<std::size_t>{3, 5, 9}));
+  EXPECT_EQ(optimal_partition(values.size(), range, 10), std::vector<std::size_t>{9});
 }
 
 }  // namespace

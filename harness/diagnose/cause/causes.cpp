@@ -7,9 +7,7 @@
 namespace memslope {
 namespace {
 
-constexpr double least_explained = 0.4;
-constexpr double most_visible_if_native = 0.2;
-constexpr double least_garbage = 16 * mebibyte;
+constexpr double most_visible_if_native = limits::explained_share / 2;
 constexpr std::array layers_with_garbage{Layer::tensors, Layer::heap, Layer::device_tensors};
 
 // The accounts of several processes, each weighed by its part of the growth.
@@ -36,7 +34,7 @@ class Ledger {
       holder.process = in_words(processes_.at(holder.path));
     }
     std::ranges::stable_sort(evidence.holders, std::greater(), &Holder::share);
-    if (explained >= least_explained * whole) {
+    if (explained >= limits::explained_share * whole) {
       evidence.cause =
           std::ranges::max_element(causes_, {}, [](const auto& entry) { return entry.second; })->first;
     } else if (!suspects_.empty()) {
@@ -85,10 +83,11 @@ Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sample
         points_for(censuses_for(choice, taken, own, *series, observed), own, *series);
     // Between two that were picked from more, a temporary could pass for the holder.
     if (points.size() < (choice == CensusChoice::without_loans ? 3 : 2)) continue;
-    ledger.add(account_for(growth.layer, points, deep), own.slope, label_of(pid, observed, capture));
+    ledger.add(account_for(growth.layer, points, deep, growth.rules), own.slope,
+               label_of(pid, observed, capture));
     covered = by_process ? covered + own.slope : growth.slope;
   }
-  if (covered < least_covered * growth.slope) return {};
+  if (covered < limits::minor_share * growth.slope) return {};
   const bool is_counted = by_process
                               ? covered >= growth.slope / 2
                               : observed.processes.size() == 1 && traits_of(growth.layer).unit == Unit::bytes;
@@ -97,7 +96,7 @@ Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sample
 }
 
 bool has_room_for_garbage(PointSpan points) {
-  return !points.empty() && highest_of(points) - lowest_of(points) >= least_garbage;
+  return !points.empty() && highest_of(points) - lowest_of(points) >= limits::least_garbage;
 }
 
 }  // namespace
@@ -108,6 +107,7 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
   Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, capture);
   if (recent.cause != Cause::unknown) return recent;
   for (const CensusChoice choice : {CensusChoice::without_loans, CensusChoice::with_wait}) {
+    if (!growth.rules.has(choice == CensusChoice::with_wait ? Rule::idle_census : Rule::lent_state)) continue;
     Evidence other = evidence_from(choice, growth, is_sampled, observed, capture);
     if (other.cause != Cause::unknown) return other;
   }
@@ -132,10 +132,10 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
       for (const TakenCensus* census : censuses_for(CensusChoice::deep, taken, growth, *series, observed)) {
         const RetentionNode& garbage = census->top->child("(garbage)");
         const double bytes = garbage.weight(measures_of(layer));
-        if (bytes < (most ? most->holder.amount : least_garbage)) continue;
+        if (bytes < (most ? most->holder.amount : limits::least_garbage)) continue;
         // Back to where the layer was that much lower. Garbage that start-up left has no such place.
         const double x = growth.place_of(census->moment);
-        const double level = value_at(series->samples, x) - 0.8 * bytes;
+        const double level = value_at(series->samples, x) - limits::dominant_share * bytes;
         const auto lower = std::find_if(series->samples.rbegin(), series->samples.rend(),
                                         [&](Point point) { return point.x < x && point.y <= level; });
         if (lower == series->samples.rend() || lower->x <= series->samples.front().x) continue;

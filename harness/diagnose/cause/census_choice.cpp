@@ -50,7 +50,7 @@ double place_in_work(const TakenCensus* census, const Growth& growth) {
 // They come close together when something new begins to grow, and would then see little of an older growth.
 std::vector<const TakenCensus*> last_three_apart(const std::vector<const TakenCensus*>& censuses,
                                                  const Growth& growth) {
-  const double least_gap = 0.6 * least_covered * growth.stretch.length();
+  const double least_gap = limits::minor_share * growth.stretch.length() / 2;
   std::vector<const TakenCensus*> chosen;
   const auto gap = [&](const TakenCensus* earlier, const TakenCensus* later) {
     return place_in_work(later, growth) - place_in_work(earlier, growth);
@@ -86,14 +86,15 @@ std::vector<CensusPoint> points_for(const std::vector<const TakenCensus*>& censu
     const double x = place_in_work(census, growth);
     const Stretch since{points.empty() ? x : points.back().x, x};
     const double by_slope = growth.slope * since.length();
-    const double risen =
-        grows(&series) ? std::clamp(gain_over(series.samples, since), 0.0, by_slope) : by_slope;
+    // Where a tooth fell between two censuses, the series says nothing of what the growth added.
+    const double gain = gain_over(series.samples, since);
+    const double risen = grows(&series) && gain > -by_slope ? std::clamp(gain, 0.0, by_slope) : by_slope;
     points.push_back({x, *census->top, risen});
     covered += risen;
   }
   const bool are_whole =
       std::ranges::none_of(points, [](const CensusPoint& point) { return point.top.children.empty(); });
-  return are_whole && covered > least_covered * growth.slope * growth.stretch.length()
+  return are_whole && covered > limits::minor_share * growth.slope * growth.stretch.length()
              ? points
              : std::vector<CensusPoint>();
 }

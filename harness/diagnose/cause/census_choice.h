@@ -7,8 +7,6 @@
 
 namespace memslope {
 
-inline constexpr double least_covered = 0.1;  // of the growth, between the first census and the last
-
 enum class CensusChoice { any, without_loans, with_wait, deep };
 
 std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vector<TakenCensus>& taken,

@@ -2,14 +2,13 @@
 
 #include "diagnose/cause/causes.h"
 #include "diagnose/cause/holders.h"
-#include "diagnose/growth/findings.h"
 
 namespace memslope {
 namespace {
 
-Growth growth_in(Layer layer, double slope, const Observation& observed) {
+Growth growth_in(Layer layer, double slope, const Observation& observed, Rules rules = {}) {
   const Series* series = observed.find(layer);
-  Growth growth{layer, slope, {}, observed.axis};
+  Growth growth{layer, slope, {}, observed.axis, rules};
   if (series != nullptr) growth.stretch = series->judged.value_or(last_half_of(series->samples));
   // After the last step comes the teardown.
   if (observed.axis == Axis::step) growth.stretch.to = std::min(growth.stretch.to, observed.length);
@@ -21,7 +20,8 @@ std::vector<Site> sites_of(const Growth& growth, const Observation& observed, co
                            const FrameNamer& name) {
   std::vector<Site> sites = growing_sites(growth, capture, name);
   const Series* series = observed.find(growth.layer);
-  if (!sites.empty() || series == nullptr || !observed.timeline) return sites;
+  if (!sites.empty() || series == nullptr || !observed.timeline || !growth.rules.has(Rule::whole_run_lines))
+    return sites;
   Growth whole = growth;
   if (growth.axis == Axis::step)
     whole.stretch.from = std::min(whole.stretch.from, warmup_window.to * observed.length);
@@ -51,42 +51,23 @@ void explain_processes(Finding& finding, const Observation& observed, const Capt
       for (Site& site : growing_sites({layer, slope_of(observed.find(layer)), count.stretch, count.axis},
                                       capture, name, with_newcomers)) {
         site.layer = layer;
-        if (site.share > 0.2 && std::ranges::count(finding.sites, site.own, &Site::own) == 0)
+        if (site.share > limits::explained_share / 2 &&
+            std::ranges::count(finding.sites, site.own, &Site::own) == 0)
           finding.sites.push_back(std::move(site));
       }
     }
   }
 }
 
-void explain(Finding& finding, const Observation& observed, const Capture& capture, const FrameNamer& name) {
+void explain_one(Finding& finding, const Observation& observed, const Capture& capture,
+                 const FrameNamer& name, Rules rules) {
   if (finding.cause == Cause::processes) return explain_processes(finding, observed, capture, name);
-  const Growth growth = growth_in(finding.layer, finding.slope.value, observed);
+  const Growth growth = growth_in(finding.layer, finding.slope.value, observed, rules);
   finding.sites = sites_of(growth, observed, capture, name);
-  Evidence evidence = evidence_on(growth, sampled_share(finding.sites) > 0.3, observed, capture);
+  Evidence evidence =
+      evidence_on(growth, sampled_share(finding.sites) > limits::explained_share, observed, capture);
   finding.holders = std::move(evidence.holders);
   if (finding.cause == Cause::unknown) finding.cause = evidence.cause;
-  finding.negligible = is_flight_recorder(finding) && is_negligible(finding, observed);
-}
-
-// As the cause of growth that has none, or as a finding of its own.
-void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
-                 const FrameNamer& name) {
-  const auto garbage = waiting_garbage(observed, capture);
-  if (!garbage) return;
-  const auto [layer, slope, stretch, axis] = garbage->growth;
-  auto finding = std::ranges::find(findings, layer, &Finding::layer);
-  if (finding == findings.end() || finding->negligible) {
-    std::erase_if(findings, [&](const Finding& each) { return each.layer == garbage->growth.layer; });
-    const auto place = std::ranges::find_if(findings, [&](const Finding& each) {
-      return each.negligible || each.layer == Layer::allocator || each.slope.value < garbage->growth.slope;
-    });
-    finding = findings.insert(place, {layer, {slope, slope, slope}});
-  } else if (finding->cause != Cause::unknown || slope < finding->slope.value / 2) {
-    return;
-  }
-  finding->cause = Cause::garbage;
-  finding->holders = {garbage->holder};
-  if (finding->sites.empty()) finding->sites = growing_sites(garbage->growth, capture, name);
 }
 
 // Kept shared tensors run out of descriptors long before their headers matter.
@@ -94,7 +75,7 @@ void put_shared_files_first(std::vector<Finding>& findings) {
   const auto files = std::ranges::find(findings, Cause::shared_files, &Finding::cause);
   if (files == findings.end() || files->holders.empty()) return;
   const Finding& first = findings.front();
-  if (first.layer == Layer::heap && first.slope.value < 4 * kibibyte * files->slope.value &&
+  if (first.layer == Layer::heap && first.slope.value < limits::shared_tensor_header * files->slope.value &&
       !first.holders.empty() && first.holders.front().path == files->holders.front().path)
     std::rotate(findings.begin(), files, std::next(files));
 }
@@ -102,7 +83,6 @@ void put_shared_files_first(std::vector<Finding>& findings) {
 // A leak's blocks pin the holes between them, and no allocator cures the leak. Heap without a holder may be a
 // cache that is filling.
 void put_leak_before_its_holes(std::vector<Finding>& findings) {
-  constexpr double least_share = 0.05;
   if (findings.empty() || findings.front().cause != Cause::fragmentation) return;
   const Finding& holes = findings.front();
   const auto leak = std::ranges::find_if(findings, [&](const Finding& each) {
@@ -110,7 +90,7 @@ void put_leak_before_its_holes(std::vector<Finding>& findings) {
     const bool is_kept = holes.layer == Layer::device_cache
                              ? each.layer == Layer::device_tensors
                              : each.layer == Layer::tensors || (each.layer == Layer::heap && is_held);
-    return is_kept && !each.negligible && each.slope.value > least_share * holes.slope.value;
+    return is_kept && each.slope.value > limits::least_named_share * holes.slope.value;
   });
   if (leak != findings.end()) std::rotate(findings.begin(), leak, std::next(leak));
 }
@@ -125,9 +105,8 @@ bool has_holders(const std::vector<Finding>& findings, const Observation& observ
 }
 
 bool is_level(const Observation& observed) {
-  constexpr double least_work_seconds = 1;
   const auto is_work = [](const Phase& phase) {
-    return phase.kind == Phase::Kind::work && phase.seconds.length() > least_work_seconds;
+    return phase.kind == Phase::Kind::work && phase.seconds.length() > limits::shortest_phase;
   };
   const auto is_in_doubt = [&](Layer layer) {
     const Series* series = observed.find(layer);
@@ -138,28 +117,44 @@ bool is_level(const Observation& observed) {
          is_work(observed.timeline->phases.back()) &&
          std::ranges::none_of(
              std::array{Layer::footprint, Layer::tensors, Layer::heap, Layer::device_tensors}, is_in_doubt) &&
-         !may_still_make_garbage(observed);
+         !may_still_make_garbage(observed) && !has(observed.caveats, Caveat::warming_up);
 }
 
 }  // namespace
 
-std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
-                                        const FrameNamer& name) {
-  std::vector<Finding> findings = findings_in(observed);
+void explain(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
+             const FrameNamer& name, Rules rules) {
   for (Finding& finding : findings) {
-    if (!finding.negligible) explain(finding, observed, capture, name);
+    if (!finding.negligible) explain_one(finding, observed, capture, name, rules);
   }
-  std::ranges::stable_partition(findings, std::not_fn(&Finding::negligible));
-  add_garbage(findings, observed, capture, name);
-  put_shared_files_first(findings);
-  put_leak_before_its_holes(findings);
-  return findings;
+  if (rules.has(Rule::shared_files_first)) put_shared_files_first(findings);
+  if (rules.has(Rule::leak_first)) put_leak_before_its_holes(findings);
+}
+
+void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
+                 const FrameNamer& name) {
+  const auto garbage = waiting_garbage(observed, capture);
+  if (!garbage) return;
+  const Growth& growth = garbage->growth;
+  auto finding = std::ranges::find(findings, growth.layer, &Finding::layer);
+  if (finding == findings.end() || finding->negligible) {
+    const auto place = std::ranges::find_if(findings, [&](const Finding& each) {
+      const bool follows_it = each.layer == Layer::allocator || each.layer == Layer::footprint;
+      return !each.negligible && (follows_it || each.slope.value < growth.slope);
+    });
+    finding = findings.insert(place, {growth.layer, {growth.slope, growth.slope, growth.slope}});
+  } else if (finding->cause != Cause::unknown || growth.slope < finding->slope.value / 2) {
+    return;
+  }
+  finding->cause = Cause::garbage;
+  finding->holders = {garbage->holder};
+  if (finding->sites.empty()) finding->sites = growing_sites(growth, capture, name);
 }
 
 DiagnosisState diagnosis_state_of(const std::vector<Finding>& findings, const Observation& observed,
                                   const Capture& capture) {
   if (findings.empty()) return is_level(observed) ? DiagnosisState::level : DiagnosisState::open;
-  if (sampled_share(findings.front().sites) <= 0.5) return DiagnosisState::open;
+  if (sampled_share(findings.front().sites) <= limits::explained_share) return DiagnosisState::open;
   return has_holders(findings, observed, capture) ? DiagnosisState::explained : DiagnosisState::placed;
 }
 

@@ -5,9 +5,14 @@
 
 namespace memslope {
 
-// The findings of a watched run, with their sites, holders and causes.
-std::vector<Finding> explained_findings(const Observation& observed, const Capture& capture,
-                                        const FrameNamer& name);
+// Adds sites, holders and causes, and puts the finding first that the user should act on.
+void explain(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
+             const FrameNamer& name, Rules rules);
+
+// Garbage comes and goes with the collector. It becomes the cause of growth that has none, or else a finding
+// of its own, which is no part of the verdict.
+void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
+                 const FrameNamer& name);
 
 DiagnosisState diagnosis_state_of(const std::vector<Finding>& findings, const Observation& observed,
                                   const Capture& capture);

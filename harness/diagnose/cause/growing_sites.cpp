@@ -12,9 +12,7 @@ namespace {
 constexpr std::size_t site_buckets = 16;
 constexpr std::size_t fewest_site_points = 5;
 constexpr int fewest_rises = 3;
-constexpr double least_site_share = 0.03;
 constexpr std::size_t most_sites = 8;
-constexpr double false_site_rate = 0.05;
 
 Layer layer_of(probe::Memory memory) {
   switch (memory) {
@@ -74,8 +72,8 @@ bool rises_beyond_chance(PointSpan points, std::size_t lines) {
   const bool never_falls = lowest_of(changes) >= 0;
   return rises >= fewest_rises &&
          (never_falls ||
-          line.slope >
-              line.slope_error * critical_t(line.freedom, false_site_rate / static_cast<double>(lines)));
+          line.slope > line.slope_error *
+                           critical_t(line.freedom, limits::false_line_rate / static_cast<double>(lines)));
 }
 
 struct RisingStack {
@@ -133,7 +131,7 @@ class SiteFinder {
     const std::vector<SiteFloor> floors = floors_within(growth_, history);
     const auto [from, to] = growth_.stretch;
     if (floors.empty() || growth_.place_of(history.floors.front().from) < from ||
-        growth_.place_of(history.floors.back().to) < std::lerp(from, to, 0.9))
+        growth_.place_of(history.floors.back().to) < std::lerp(from, to, 1 - limits::minor_share))
       return;
     // Its last floor may have seen its exit.
     for (const auto [number, bytes] : floors[floors.size() / 2].held) {
@@ -153,7 +151,8 @@ class SiteFinder {
     std::vector<Site> sites;
     for (const auto& [own, slope] : slopes) {
       const double share = slope / std::max(total, growth_.slope);
-      if (share >= least_site_share) sites.push_back({.own = own, .share = share, .slope = slope});
+      if (share >= limits::least_named_share)
+        sites.push_back({.own = own, .share = share, .slope = share * growth_.slope});
     }
     std::ranges::sort(sites, std::greater(), &Site::share);
     sites.resize(std::min(sites.size(), most_sites));
@@ -162,14 +161,11 @@ class SiteFinder {
   }
 
  private:
-  // A mapping is sampled by its size, but its layer counts resident pages. A line that gains far more than
-  // the whole layer has mostly reserved addresses, so it is named only for growth that the other lines do not
-  // explain.
+  // A line that gains far more than the whole layer only reserves addresses, or gives back what it takes. It
+  // is named only for growth that the other lines do not explain.
   [[nodiscard]] std::map<Frame, double> resident_slopes() const {
-    constexpr double most_sampling_error = 3;
-    const bool counts_pages = growth_.layer == Layer::mapped || growth_.layer == Layer::shared_memory;
     const auto reserves = [&](double slope) {
-      return counts_pages && slope > most_sampling_error * growth_.slope;
+      return growth_.rules.has(Rule::oversized) && slope > limits::oversized_ratio * growth_.slope;
     };
     double reserved = 0;
     double unexplained = growth_.slope;

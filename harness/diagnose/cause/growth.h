@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/site_history.h"
+#include "diagnose/rules.h"
 #include "record/finding.h"
 
 namespace memslope {
@@ -11,6 +12,7 @@ struct Growth {
   double slope = 0;
   Stretch stretch;
   Axis axis = Axis::step;
+  Rules rules;
 
   [[nodiscard]] double place_of(Moment moment) const {
     return axis == Axis::step ? moment.steps : moment.seconds;

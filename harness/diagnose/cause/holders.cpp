@@ -5,10 +5,6 @@
 namespace memslope {
 namespace {
 
-constexpr double least_holder_share = 0.05;
-constexpr double most_in_one_child = 0.7;
-constexpr double most_in_an_expression = 8;
-
 // One path in each of the censuses.
 struct Trail {
   std::string path;
@@ -49,8 +45,8 @@ double direct_weight(const RetentionNode& place, const Measures& measures) {
 
 class Accountant {
  public:
-  Accountant(Layer layer, const std::vector<CensusPoint>& censuses, bool deep)
-      : layer_(layer), measures_(measures_of(layer)), censuses_(censuses), deep_(deep) {}
+  Accountant(Layer layer, const std::vector<CensusPoint>& censuses, bool deep, Rules rules)
+      : layer_(layer), measures_(measures_of(layer)), censuses_(censuses), deep_(deep), rules_(rules) {}
 
   Account account() {
     Trail top;
@@ -73,7 +69,7 @@ class Accountant {
     for (const CensusPoint& census : censuses_) total += census.risen;
     double least = unlimited;
     for (std::size_t index = 1; index < censuses_.size(); ++index) {
-      if (const double risen = censuses_[index].risen; risen > total / 10)
+      if (const double risen = censuses_[index].risen; risen > limits::minor_share * total)
         least = std::min(least, (figure(*trail.places[index]) - figure(*trail.places[index - 1])) / risen);
     }
     return least;
@@ -97,9 +93,9 @@ class Accountant {
     const bool lengthens = steady(trail, [](const RetentionNode& each) { return each.length; }) > 0;
     const bool one_child_has_it = std::ranges::any_of(place.children, [&](const RetentionNode& child) {
       return has_a_name(child) && !has(child.name, '*') &&
-             share_of(trail.to(child)) > most_in_one_child * share;
+             share_of(trail.to(child)) > limits::dominant_share * share;
     });
-    if (lengthens && share >= least_holder_share && (trail.is_unnamed || !one_child_has_it))
+    if (lengthens && share >= limits::least_named_share && (trail.is_unnamed || !one_child_has_it))
       return add(trail, share);
     if (trail.is_unnamed && multiplies(trail)) return add(trail, share);
 
@@ -112,8 +108,8 @@ class Accountant {
     };
     // A running expression holds a few such objects.
     const double least =
-        place.role == RetentionNode::Role::unnamed || trail.is_unnamed ? most_in_an_expression : 0;
-    if (traits_of(layer_).unit == Unit::bytes && direct < least_holder_share &&
+        place.role == RetentionNode::Role::unnamed || trail.is_unnamed ? limits::unnamed_objects : 0;
+    if (traits_of(layer_).unit == Unit::bytes && direct < limits::least_named_share &&
         steady(trail, unweighable) > 0 && unweighable(place) - unweighable(*trail.places.front()) > least)
       account_.suspects.push_back(holder_at(trail, 0));
     for (const RetentionNode& child : place.children) {
@@ -128,7 +124,8 @@ class Accountant {
 
   void add(const Trail& trail, double share) {
     // Far more than the layer gained is a temporary that the later censuses happened to meet.
-    if (share < least_holder_share || (censuses_.size() < 3 && share > 4)) return;
+    if (share < limits::least_named_share || (rules_.has(Rule::oversized) && share > limits::oversized_ratio))
+      return;
     const double rise = slope(trail, [&](const RetentionNode& place) { return place.weight(measures_); });
     const auto part_as = [&](RetentionNode::Role role) {
       const double part =
@@ -168,6 +165,7 @@ class Accountant {
   Measures measures_;
   const std::vector<CensusPoint>& censuses_;
   bool deep_;
+  Rules rules_;
   Account account_;
 };
 
@@ -184,8 +182,8 @@ Measures measures_of(Layer layer) {
   return measures.contains(layer) ? measures.at(layer) : Measures();
 }
 
-Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep) {
-  return Accountant(layer, censuses, deep).account();
+Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep, Rules rules) {
+  return Accountant(layer, censuses, deep, rules).account();
 }
 
 bool shows_a_loan(const RetentionNode& before, const RetentionNode& now, Layer layer) {

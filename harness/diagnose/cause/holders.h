@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/census.h"
+#include "diagnose/rules.h"
 
 namespace memslope {
 
@@ -28,7 +29,7 @@ Measures measures_of(Layer layer);
 
 // It takes two or three censuses. A path counts only if it rose between each and the next, so that no
 // temporary does.
-Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep);
+Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep, Rules rules = {});
 
 // Whether a running function has taken over what was held elsewhere at the census before. A metric of
 // torchmetrics lends its whole state to its forward() at every step.

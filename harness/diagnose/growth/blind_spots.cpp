@@ -23,7 +23,7 @@ bool is_remainder_uncounted(const SeriesByLayer& series, double allocated) {
   return std::ranges::all_of(std::array{Layer::allocator, Layer::footprint}, [&](Layer layer) {
     const Series* some = find_series(series, layer);
     return some != nullptr && some->trend != Trend::flat &&
-           some->samples.back().y - some->samples.front().y > std::max(4 * resident_rise, 2 * allocated);
+           some->samples.back().y - some->samples.front().y > std::max(limits::large_rise, 2 * allocated);
   });
 }
 
@@ -37,14 +37,16 @@ void leave_out(Observation& observed, std::initializer_list<Layer> layers, Cavea
   }
 }
 
-void drop_what_was_not_counted(Observation& observed, const Capture& capture, const Fitter& fitter) {
+void drop_what_was_not_counted(Observation& observed, const Capture& capture, const Fitter& fitter,
+                               Rules rules) {
   using enum Layer;
-  if (is_heap_miscounted(observed.series, fitter.tracks().address_space))
+  if (rules.has(Rule::frees_unseen) && is_heap_miscounted(observed.series, fitter.tracks().address_space))
     leave_out(observed, {heap, live, allocator}, Caveat::heap_distrusted);
   const ActivityCounters& activity = capture.activity;
   const double began =
       fitter.axis() == Axis::step ? activity.steps.first_at(1).value_or(0) : fitter.span().from;
-  if (is_remainder_uncounted(observed.series, activity.bytes_allocated.gain_over({began, capture.seconds})))
+  if (rules.has(Rule::blocks_unseen) &&
+      is_remainder_uncounted(observed.series, activity.bytes_allocated.gain_over({began, capture.seconds})))
     leave_out(observed, {allocator}, Caveat::allocated_unseen);
   const auto& identity = capture.identity;
   const LayerTracks& timed = capture.by_time.tree;
@@ -60,7 +62,8 @@ void drop_what_ended_early(Observation& observed, const Capture& capture, const 
   const Series* seen = observed.main_series();
   if (seen == nullptr || !seen->slope) return;
   const PointSpan late =
-      inside(main, {std::lerp(seen->samples.front().x, seen->samples.back().x, 0.9), seen->samples.back().x});
+      inside(main, {std::lerp(seen->samples.front().x, seen->samples.back().x, 1 - limits::minor_share),
+                    seen->samples.back().x});
   for (const Layer layer : every<Layer>()) {
     const PointSpan points = points_of(tracks.tree, layer);
     const bool is_due = tracks.tree.contains(layer) || layer == Layer::descriptors ||
@@ -73,8 +76,9 @@ void drop_what_ended_early(Observation& observed, const Capture& capture, const 
 
 }  // namespace
 
-void drop_what_was_not_seen(Observation& observed, const Capture& capture, const Fitter& fitter) {
-  drop_what_was_not_counted(observed, capture, fitter);
+void drop_what_was_not_seen(Observation& observed, const Capture& capture, const Fitter& fitter,
+                            Rules rules) {
+  drop_what_was_not_counted(observed, capture, fitter, rules);
   drop_what_ended_early(observed, capture, fitter.tracks());
 }
 

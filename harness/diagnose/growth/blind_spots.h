@@ -5,6 +5,6 @@
 
 namespace memslope {
 
-void drop_what_was_not_seen(Observation& observed, const Capture& capture, const Fitter& fitter);
+void drop_what_was_not_seen(Observation& observed, const Capture& capture, const Fitter& fitter, Rules rules);
 
 }  // namespace memslope

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "diagnose/cause/explain.h"
+#include "diagnose/growth/significance.h"
 #include "diagnose/growth/verdict.h"
 #include "report/prose.h"
 #include "testing/support/job_shapes.h"
@@ -21,8 +22,14 @@ Observation run_with(const std::map<Layer, double>& slopes) {
   return observed;
 }
 
+Judgement judgement_of(const WatchedRun& run, const Observation& observed) {
+  std::vector<Finding> findings = findings_in(observed);
+  mark_negligible(findings, observed, run.memory_limit, {});
+  return judge(run, observed, findings);
+}
+
 std::optional<Forecast> forecast_of(const Observation& observed) {
-  return judge({.memory_limit = gibibyte}, observed).forecast;
+  return judgement_of({.memory_limit = gibibyte}, observed).forecast;
 }
 
 TEST(Findings, TheLargestComesFirstAndTheTotalWhereLayersDoNotExplainIt) {
@@ -36,8 +43,10 @@ TEST(Findings, ALeakComesBeforeTheLargerFragmentationThatItBrings) {
   const auto first_with = [](Layer live, double slope, Layer freed = Layer::allocator) {
     const Layer total = freed == Layer::allocator ? Layer::footprint : Layer::device;
     const Observation observed = run_with({{live, slope}, {freed, 1e7}, {total, slope + 1e7}});
-    EXPECT_EQ(findings_in(observed).at(0).cause, Cause::fragmentation);
-    return explained_findings(observed, {}, {}).at(0).layer;
+    std::vector<Finding> findings = findings_in(observed);
+    EXPECT_EQ(findings.at(0).cause, Cause::fragmentation);
+    explain(findings, observed, {}, {}, {});
+    return findings.at(0).layer;
   };
   EXPECT_EQ(first_with(Layer::tensors, 1e6), Layer::tensors);
   EXPECT_EQ(first_with(Layer::device_tensors, 1e6, Layer::device_cache), Layer::device_tensors);
@@ -45,22 +54,13 @@ TEST(Findings, ALeakComesBeforeTheLargerFragmentationThatItBrings) {
   EXPECT_EQ(first_with(Layer::heap, 1e6), Layer::allocator);     // perhaps a cache
 }
 
-TEST(Findings, FreeingALeakIsNotFragmentation) {
-  Observation observed = run_with({{Layer::heap, 1e6}, {Layer::footprint, 1e6}, {Layer::allocator, 1e7}});
-  observed.series[Layer::allocator].judged = Stretch{90, 99};
-  observed.series[Layer::footprint].samples = {{0, 0}, {90, 9e7}, {99, 9e7}};
-  EXPECT_EQ(findings_in(observed).at(0).cause, Cause::fragmentation);
-  observed.series[Layer::heap].samples = {{0, 0}, {90, 9e7}, {99, 0}};
-  EXPECT_THAT(findings_in(observed),
-              ElementsAre(Field(&Finding::layer, Layer::heap), Field(&Finding::cause, Cause::unknown)));
-}
-
-TEST(Findings, ALateRiseOfTheAllocatorDoesNotPutTheTotalBeforeALeak) {
-  Observation observed = run_with({{Layer::tensors, 1e5}, {Layer::footprint, 3e5}, {Layer::allocator, 0}});
-  observed.series[Layer::footprint].judged = Stretch{92, 99};
-  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::footprint);
-  observed.series[Layer::allocator].samples = {{0, 0}, {92, 0}, {99, 7 * 2e5}};
-  EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::layer, Layer::tensors)));
+TEST(Findings, TheAllocatorIsBlamedOnlyWhereLiveBlocksPinItsHoles) {
+  EXPECT_EQ(findings_in(run_with({{Layer::allocator, 1e6}, {Layer::footprint, 1e6}})).at(0).cause,
+            Cause::unknown);
+  EXPECT_EQ(findings_in(run_with({{Layer::allocator, 1e6}, {Layer::footprint, 1e6}, {Layer::heap, 100}}))
+                .at(0)
+                .cause,
+            Cause::fragmentation);
 }
 
 TEST(Findings, ARunIsLevelOnlyAtWorkAndWithNothingInDoubt) {
@@ -94,14 +94,37 @@ TEST(Findings, GrowthThatANewLineHasJustTakenOverIsNotExplained) {
   EXPECT_EQ(state_with(1), DiagnosisState::explained);
 }
 
-TEST(Findings, SlowGrowthIsNegligibleButStillGrowth) {
-  const Observation slow = run_with({{Layer::heap, 32}});
-  EXPECT_THAT(findings_in(slow), ElementsAre(Field(&Finding::negligible, true)));
-  EXPECT_EQ(judge({}, slow).status, Status::fail);
-  EXPECT_FALSE(forecast_of(slow));
-  const Observation fast = run_with({{Layer::heap, 15 * kibibyte}});
-  EXPECT_THAT(findings_in(fast), ElementsAre(Field(&Finding::negligible, false)));
-  EXPECT_TRUE(forecast_of(fast));
+// At ten steps a second, 1 GiB a day is 1,243 bytes a step.
+TEST(Findings, AllGrowthTogetherIsNegligibleUnderAGibibyteADay) {
+  const auto status_of = [](const Observation& observed) { return judgement_of({}, observed).status; };
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 1240}})), Status::pass);
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 1245}})), Status::fail);
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 700}, {Layer::tensors, 700}})), Status::fail);
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 700}, {Layer::footprint, 700}})), Status::pass);
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 700}, {Layer::device_tensors, 700}})), Status::fail);
+  EXPECT_EQ(status_of(run_with({{Layer::heap, 32}, {Layer::descriptors, 1}})), Status::fail);
+  Observation unsure = run_with({{Layer::heap, 700}});
+  unsure.series[Layer::heap].slope = Interval{700, 100, 1300};
+  EXPECT_EQ(status_of(unsure), Status::fail);
+}
+
+TEST(Findings, NegligibleGrowthLeavesRoomForThirtyDaysOnTheHostAndOnEachGpu) {
+  // 1,000 bytes a step are 24.1 GiB in 30 days.
+  const Observation slow = run_with({{Layer::heap, 1000}});
+  EXPECT_EQ(judgement_of({.memory_limit = 25 * gibibyte}, slow).status, Status::pass);
+  EXPECT_FALSE(judgement_of({.memory_limit = 25 * gibibyte}, slow).forecast);
+  EXPECT_EQ(judgement_of({.memory_limit = 24 * gibibyte}, slow).status, Status::fail);
+  EXPECT_EQ(judgement_of({.max_slope = 0}, slow).status, Status::fail);
+  Observation on_gpu = run_with({{Layer::device_tensors, 1000}});
+  on_gpu.gpus = {{0, 24 * gibibyte}};
+  EXPECT_EQ(judgement_of({}, on_gpu).status, Status::fail);
+}
+
+TEST(Findings, NegligibleGrowthSettlesNoDoubtBesideIt) {
+  Observation observed = run_with({{Layer::heap, 32}, {Layer::tensors, 0}});
+  observed.series[Layer::tensors].trend = Trend::inconclusive;
+  observed.series[Layer::tensors].more_needed = 50;
+  EXPECT_EQ(judgement_of({}, observed).trend, Trend::inconclusive);
 }
 
 TEST(Findings, AForecastSaysWhenTheLimitWouldBeReached) {
@@ -109,7 +132,7 @@ TEST(Findings, AForecastSaysWhenTheLimitWouldBeReached) {
   const Observation observed{
       .axis = Axis::second,
       .series = {{Layer::heap, line_series(mebibyte)}, {Layer::footprint, line_series(mebibyte)}}};
-  const Judgement judged = judge(run, observed);
+  const Judgement judged = judgement_of(run, observed);
   EXPECT_NEAR(judged.forecast.value_or(Forecast()).seconds, 600, 0.01);
   EXPECT_THAT(prose_of_watched_run(
                   {.subject = run, .observed = observed, .judged = judged, .findings = findings_in(observed)})
@@ -118,45 +141,9 @@ TEST(Findings, AForecastSaysWhenTheLimitWouldBeReached) {
 }
 
 TEST(Findings, WhatIsBoundedGetsNoForecast) {
-  const Observation copying =
-      run_with({{Layer::copy_on_write, 1e6}, {Layer::footprint, 1e6}, {Layer::heap, 32}});
+  const Observation copying = run_with({{Layer::copy_on_write, 1e6}, {Layer::footprint, 1e6}});
   EXPECT_EQ(findings_in(copying).at(0).cause, Cause::copy_on_write);
   EXPECT_FALSE(forecast_of(copying));
-}
-
-// Of a heap that grows by `slope`, a share of it in one native function.
-Result result_of_growth_in(const std::string& function, double slope, double share) {
-  const Observation observed = run_with({{Layer::heap, slope}});
-  Capture capture{.frames = {{"libtorch_cpu.so"}, {"train.py", 1, "main"}}};
-  capture.sites[1].stacks = {{probe::Memory::heap, {0, 1}}};
-  for (int step = 0; step < 100; ++step) {
-    const Moment moment{0, static_cast<double>(step)};
-    capture.sites[1].add({moment, moment, {{0, static_cast<float>(share * slope * step)}}});
-  }
-  const auto findings = explained_findings(observed, capture, [&](const RawFrame& raw) {
-    return std::vector{raw.is_native() ? Frame{raw.file, 0, function, raw.file} : Frame{raw.file, 1}};
-  });
-  const WatchedRun run{.memory_limit = gibibyte};
-  return {"watch/glibc", run, {}, 0, observed, judge(run, observed, findings), findings};
-}
-
-constexpr auto flight_recorder = "c10d::FlightRecorder::record";
-
-TEST(Findings, AFlightRecorderThatFillsIsNegligibleAndGetsNoForecast) {
-  const Result result = result_of_growth_in(flight_recorder, 1e4, 1);
-  EXPECT_TRUE(result.findings.at(0).negligible);
-  EXPECT_FALSE(result.judged.forecast);
-  EXPECT_THAT(prose_of_watched_run(result).notes,
-              testing::IsSupersetOf({HasSubstr("ends by itself"), HasSubstr("flight recorder")}));
-}
-
-TEST(Findings, AFlightRecorderExcusesNoOtherGrowth) {
-  for (const Result& result :
-       {result_of_growth_in("c10d::Reducer::autograd_hook", 1e4, 1),
-        result_of_growth_in(flight_recorder, 1e4, 0.5), result_of_growth_in(flight_recorder, 1e6, 1)}) {
-    EXPECT_FALSE(result.findings.at(0).negligible);
-    EXPECT_TRUE(result.judged.forecast);
-  }
 }
 
 TEST(Findings, UntouchedMemoryBringsNoLimitNearer) {
@@ -182,30 +169,12 @@ TEST(Findings, CopiedPagesExplainTheFootprintThoughTheyMissTheTest) {
   EXPECT_FALSE(forecast_of(observed));
 }
 
-TEST(Findings, ProcessesThatPileUpLeadThoughTheirFootprintMissesTheTest) {
-  Observation observed = run_with({{Layer::heap, 5e5}, {Layer::processes, 1}, {Layer::footprint, 1e7}});
-  observed.series[Layer::footprint].trend = Trend::inconclusive;
-  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::footprint);
-  EXPECT_EQ(findings_in(observed).at(0).cause, Cause::processes);
-  observed.series[Layer::footprint].slope = Interval{1e7, -1e6, 2.1e7};
-  EXPECT_EQ(findings_in(observed).at(0).layer, Layer::heap);
-}
-
-TEST(Findings, AClearSlopeThatMissesTheTestIsNotFlat) {
-  Observation observed = run_with({{Layer::heap, 8e4}});
-  observed.series[Layer::heap].trend = Trend::inconclusive;
-  observed.series[Layer::heap].slope = Interval{8e4, 6e4, 1e5};
-  EXPECT_EQ(judge({}, observed).trend, Trend::inconclusive);
-  observed.series[Layer::heap].slope = Interval{8e4, 3e4, 1.3e5};
-  EXPECT_EQ(judge({}, observed).trend, Trend::flat);
-}
-
 TEST(Findings, ALeakIsNotCancelledByTheFreesOfAnotherProcess) {
   Observation observed = run_with({{Layer::heap, 0}});
   observed.processes = {{.series = {{Layer::heap, line_series(-1e5)}}, .label = "rank 0"},
                         {.series = {{Layer::heap, line_series(1e5)}}, .label = "rank 1"}};
   EXPECT_THAT(findings_in(observed), ElementsAre(Field(&Finding::process, "rank 1")));
-  EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
+  EXPECT_EQ(judgement_of({.max_slope = 1e4}, observed).status, Status::fail);
 }
 
 TEST(Findings, ALeakInAWorkerThatIsReplacedFailsOnlyTheGate) {
@@ -213,8 +182,8 @@ TEST(Findings, ALeakInAWorkerThatIsReplacedFailsOnlyTheGate) {
   Series rise = line_series(0);
   rise.transient_rise = Rise{{80, 99}, 19e6, {1e6, 1e6, 1e6}};
   observed.processes = {{.root = true}, {.series = {{Layer::heap, rise}}}};
-  EXPECT_EQ(judge({}, observed).status, Status::pass);
-  EXPECT_EQ(judge({.max_slope = 1e4}, observed).status, Status::fail);
+  EXPECT_EQ(judgement_of({}, observed).status, Status::pass);
+  EXPECT_EQ(judgement_of({.max_slope = 1e4}, observed).status, Status::fail);
 }
 
 TEST(Findings, ALeakOnAGpuIsToldFromFragmentationAndForecastAgainstItsOwnMemory) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
+#include "diagnose/growth/kept.h"
+#include "diagnose/growth/series_verdict.h"
 
 namespace memslope {
 namespace {
@@ -22,11 +24,51 @@ void allow_for_rounding(Series& series, LogSeries& log) {
   series.slope->high = std::max(series.slope->high, series.slope->value + hidden);
 }
 
-Result fit_log_series(LogSeries& log) {
+// A regression sees a slope far below the noise, and gives a narrower interval. It holds only where the falls
+// are noise: it would take one long tooth for a trend.
+void refine(TrendVerdict& verdict, const Fit& plain, PointSpan points, double noise, Rules rules) {
+  if (!verdict.slope || verdict.released) return;
+  const double slope = plain.slope->value;
+  const bool is_growing = verdict.trend == Trend::growing;
+  const bool agrees = is_growing == (plain.trend == Trend::growing) && plain.trend != Trend::inconclusive &&
+                      slope <= verdict.slope->high && (slope >= verdict.slope->low || !is_growing);
+  const Kept kept(points);
+  double fall = 0;
+  for (const Point point : points) fall = std::max(fall, point.y - kept.at(point.x));
+  const bool is_noise = fall < 2 * noise;
+  const bool is_in_doubt = verdict.more_needed > 0;
+  const bool settles =
+      is_in_doubt ? plain.trend == Trend::growing && verdict.slope->value > slope / 2 : is_noise;
+  if (is_in_doubt || !agrees) {
+    if (is_growing || !settles || !rules.has(Rule::regression)) return;
+    verdict.trend = plain.trend;
+    verdict.transient_rise.reset();
+    verdict.more_needed = 0;
+    verdict.detectable_slope = plain.trend == Trend::growing
+                                   ? std::min(plain.detectable_slope, slope)
+                                   : std::max(plain.detectable_slope, verdict.detectable_slope);
+  }
+  if (verdict.trend == Trend::inconclusive) verdict.more_needed = length_of(points);
+  verdict.slope = plain.slope;
+  verdict.judged.reset();
+}
+
+Result fit_log_series(LogSeries& log, Rules rules) {
   const double least_rise = log.is_resident ? resident_rise : 0;
-  const double length = log.points.back().x - log.points.front().x;
-  Series series{fit_verdict(log.points, {least_rise, 2 * least_rise, shortest_rise_share * length}), log.unit,
-                thin(log.points, recorded_samples)};
+  const double length = length_of(log.points);
+  // A log has no temporaries within a step, so whatever moves it from one value to the next is noise.
+  const double noise =
+      log.points.size() < fewest_samples ? 0 : limits::noise_factor * robust_scatter(changes_in(log.points));
+  Series series{verdict_for(log.points, {.least_rise = least_rise,
+                                         .large_rise = log.is_resident ? limits::large_rise : 0,
+                                         .noise = noise,
+                                         .rules = rules}),
+                log.unit, thin(log.points, recorded_samples)};
+  const Fit plain = fit_trend(log.points, least_rise);
+  refine(series, plain, log.points, noise, rules);
+  series.early_slope = plain.early_slope;
+  series.warmup = plain.warmup;
+  series.peak = plain.peak;
   allow_for_rounding(series, log);
   Result result{.id = "log",
                 .subject = FittedLog{log.name, log.points.size(), log.notes},
@@ -39,7 +81,7 @@ Result fit_log_series(LogSeries& log) {
 
 }  // namespace
 
-std::vector<Result> fit_log(std::vector<LogSeries> log) {
+std::vector<Result> fit_log(std::vector<LogSeries> log, Rules rules) {
   const auto length = [](const LogSeries& series) { return series.points.size(); };
   const std::string longest = std::ranges::max_element(log, {}, length)->name;
   const std::size_t too_short = std::erase_if(log, [&](const LogSeries& series) {
@@ -50,7 +92,7 @@ std::vector<Result> fit_log(std::vector<LogSeries> log) {
     if (too_short > 0)
       series.notes.push_back(
           fmt::format("Series left out for having under {} values: {}.", fewest_samples, too_short));
-    results.push_back(fit_log_series(series));
+    results.push_back(fit_log_series(series, rules));
     if (log.size() > 1) results.back().id += "/" + series.name;
   }
   std::ranges::stable_partition(results,

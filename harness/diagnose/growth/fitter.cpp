@@ -1,20 +1,7 @@
 #include "diagnose/growth/fitter.h"
 
-#include <numeric>
-
-#include "trend/clean.h"
-
 namespace memslope {
 namespace {
-
-// Of a rise that begins late or is given back. Between steps a count is exact; inside them it is not.
-constexpr double least_exact_height = kibibyte;
-constexpr double least_sampled_height = 256 * kibibyte;
-
-// A last rise that is shorter is taken for a checkpoint, which is likelier still where the steps are over.
-constexpr double shortest_rise_seconds = 0.8;
-constexpr double shortest_rise_after_steps = 2;
-constexpr double long_rise_seconds = 60;
 
 // A slope by the work's clock becomes one by the wall's.
 void to_seconds(Stretch& stretch, Interval& slope, const WorkClock& clock) {
@@ -23,36 +10,39 @@ void to_seconds(Stretch& stretch, Interval& slope, const WorkClock& clock) {
   slope = {slope.value * share, slope.low * share, slope.high * share};
 }
 
-// As each idle phase begins; none unless the work ends in one.
-Points levels_at_rest(PointSpan by_time, const Phases& phases) {
-  Points levels;
-  for (const Phase& phase : phases.all) {
-    const auto [from, to] = phase.seconds;
-    if (phase.kind == Phase::Kind::idle) levels.push_back({from, value_at(by_time, std::midpoint(from, to))});
+// Returns how much the program's own code freed between its last peak and the interpreter's exit.
+double freed_before_exit(const Capture& capture) {
+  double freed = 0;
+  for (const auto& [pid, held] : capture.held_at_exit) {
+    const PointSpan last = inside(points_of(tracks_or_none(capture.by_time.processes, pid), Layer::malloc),
+                                  {capture.seconds - longest_teardown(capture), capture.seconds});
+    if (!last.empty()) freed += std::max(highest_of(last) - held, 0.0);
   }
-  return !levels.empty() && levels.back().x >= phases.work.span().to ? levels : Points();
+  return freed;
 }
 
-// Python keeps freed objects for reuse, 2,000 of a kind, and a healthy loop may take thousands of steps to
-// fill those lists. So a rise of the heap that they could hold is judged without Python's small objects.
-void discount_free_lists(Series& heap, const Series& native) {
-  constexpr double free_list_bytes = 256 * kibibyte;
-  if (!heap.slope || !native.slope || heap.transient_rise || heap.trend == native.trend) return;
-  const double least_slope = free_list_bytes / heap.judged.value_or(last_half_of(heap.samples)).length();
-  if (heap.slope->value >= least_slope) return;
-  heap.trend = native.trend;
-  heap.transient_rise = native.transient_rise;
-  heap.judged = native.judged;
-  heap.released = native.released;
-  heap.detectable_slope = std::max(native.detectable_slope, grows(&native) ? 0 : least_slope);
-  // A heap that is called flat or level still shows the slope that was measured of all of it.
-  if (native.trend != Trend::flat && native.trend != Trend::levels_off) heap.slope = native.slope;
+// A slight rise of the heap is growth only if it also shows without Python's small objects.
+void discount_free_lists(Series& heap, const Series& native, bool is_exact) {
+  if (!grows(&heap) || grows(&native) || slope_of(&heap) >= warm_up_slope(heap, is_exact)) return;
+  heap.call_flat(warm_up_slope(heap, is_exact));
 }
 
 }  // namespace
 
-Fitter::Fitter(const Capture& capture, const Phases& phases, Axis axis, bool steps_by_output)
-    : capture_(capture), phases_(phases), axis_(axis), is_exact_(axis == Axis::step && !steps_by_output) {}
+double warm_up_slope(const Series& heap, bool is_exact) {
+  const double bytes = std::clamp(limits::warm_up_heap_share * median_point(heap.samples).y,
+                                  limits::free_list_bytes, limits::most_warm_up);
+  const double half = length_of(heap.samples) / 2;
+  const double slope = bytes / (heap.judged ? std::min(heap.judged->length(), half) : half);
+  return is_exact ? std::min(slope, limits::free_list_bytes_a_step) : slope;
+}
+
+Fitter::Fitter(const Capture& capture, const Phases& phases, Axis axis, Rules rules)
+    : capture_(capture),
+      phases_(phases),
+      axis_(axis),
+      rules_(rules),
+      is_exact_(axis == Axis::step && !capture.run.steps_by_output) {}
 
 const Tracks& Fitter::tracks() const { return axis_ == Axis::step ? capture_.by_step : capture_.by_time; }
 
@@ -65,36 +55,51 @@ SeriesByLayer Fitter::fit(const LayerTracks& tracks, const LayerTracks& by_time)
   SeriesByLayer fitted;
   for (const auto& [layer, track] : tracks) {
     const Track& timed = by_time.contains(layer) ? by_time.at(layer) : track;
-    Series series = axis_ == Axis::step ? fit_by_step(track, timed, layer) : fit_by_time(track, layer);
+    const TrendThresholds thresholds = thresholds_for(layer, by_time);
+    Series series =
+        axis_ == Axis::step ? fit_by_step(track, timed, thresholds) : fit_by_time(track, thresholds);
     series.unit = traits_of(layer).unit;
     series.peak = is_exact_ ? track.highest() : timed.highest();
     if (!series.samples.empty()) fitted[layer] = std::move(series);
   }
-  if (auto native = fitted.extract(Layer::native_heap); native && fitted.contains(Layer::heap))
-    discount_free_lists(fitted.at(Layer::heap), native.mapped());
+  const auto native = fitted.extract(Layer::native_heap);
+  if (native && fitted.contains(Layer::heap) && rules_.has(Rule::free_lists))
+    discount_free_lists(fitted.at(Layer::heap), native.mapped(), is_exact_);
   return fitted;
 }
 
-TrendThresholds Fitter::thresholds_for(Layer layer) const {
+TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) const {
   const LayerTraits traits = traits_of(layer);
-  TrendThresholds thresholds{traits.least_rise, 2 * traits.least_rise};
-  thresholds.ends_at_work = is_exact_;
-  if (traits.unit == Unit::bytes)
-    thresholds.least_height =
-        std::max(thresholds.least_height, is_exact_ ? least_exact_height : least_sampled_height);
-  if (capture_.ending.is_death()) {
-    thresholds.finish = Finish::death;
-  } else if (axis_ == Axis::second) {
-    const double work = phases_.work.work_until(span().to);
-    const double least =
-        capture_.steps_marked >= fewest_samples ? shortest_rise_after_steps : shortest_rise_seconds;
-    thresholds.shortest_rise = std::clamp(shortest_rise_share * work, least, long_rise_seconds);
-    if (capture_.ending.is_clean() && !phases_.always_idle) thresholds.finish = Finish::clean;
+  TrendThresholds thresholds{.least_rise = traits.least_rise, .rules = rules_};
+  if (traits.unit == Unit::bytes) thresholds.large_rise = limits::large_rise;
+  // Where the probe counts what is live, the rest of resident memory is the allocator's, and that wanders.
+  const PointSpan footprint = footprint_in(by_time);
+  if (traits.least_rise == resident_rise && traits.kind != LayerKind::live && by_time.contains(Layer::heap) &&
+      !footprint.empty()) {
+    const double level = median_point(footprint).y;
+    thresholds.least_rise =
+        std::clamp(limits::least_footprint_share * level, resident_rise, limits::large_rise / 2);
+    thresholds.large_rise = std::max(limits::large_rise, limits::large_footprint_share * level);
+    thresholds.has_free_memory = true;
   }
+  // No library keeps a cache of tensors.
+  const bool is_tensors = layer == Layer::tensors || layer == Layer::device_tensors;
+  thresholds.uneven_rise = is_tensors ? resident_rise : thresholds.large_rise;
+  if (is_exact_) thresholds.plateau_share = limits::plateau_share_of_steps;
+  if (capture_.ending.is_death()) thresholds.finish = Finish::death;
+  if (axis_ == Axis::step) return thresholds;
+
+  if (capture_.ending.is_clean() && !phases_.always_idle) thresholds.finish = Finish::clean;
+  if (rules_.has(Rule::teardown))
+    thresholds.teardown = std::min(longest_teardown(capture_), phases_.work.work_until(span().to) / 3);
+  thresholds.longest_passing = limits::longest_passing;
+  if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes)
+    thresholds.freed_before_exit = freed_before_exit(capture_);
   return thresholds;
 }
 
-Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer) const {
+Series Fitter::fit_by_step(const Track& track, const Track& by_time,
+                           const TrendThresholds& thresholds) const {
   // After the last line of output comes the teardown, which is no step.
   const PointSpan within = inside(track.points(), span());
   Points points(within.begin(), within.end());
@@ -103,31 +108,25 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time, Layer layer
     const auto after = std::ranges::lower_bound(by_time.points(), first_line, {}, &Point::x);
     if (after != by_time.points().begin()) points.insert(points.begin(), {0, std::prev(after)->y});
   }
-  // Just after a line, the program may not yet have begun its step.
-  Series series{fit_floor(is_exact_ ? points : without_lags(points, fewest_samples), thresholds_for(layer))};
-  const Fit plain = fit_trend(points, traits_of(layer).least_rise);
+  Series series{verdict_for(points, thresholds)};
+  const Fit plain = fit_trend(points, thresholds.least_rise);
   series.early_slope = plain.early_slope;
   series.warmup = plain.warmup;
   series.samples = thin(points, recorded_samples);
   return series;
 }
 
-Series Fitter::fit_by_time(const Track& track, Layer layer) const {
+Series Fitter::fit_by_time(const Track& track, const TrendThresholds& thresholds) const {
   const Points points = phases_.work.spliced(track.points());
   const bool is_long_enough =
-      span().length() >= shortest_work_seconds || capture_.ending.kind == Ending::Kind::out_of_memory;
-  Series series{is_long_enough ? fit_floor(points, thresholds_for(layer)) : TrendVerdict()};
+      span().length() >= limits::shortest_phase || capture_.ending.kind == Ending::Kind::out_of_memory;
+  Series series{is_long_enough ? verdict_for(points, thresholds) : TrendVerdict()};
   series.samples = thin(floors(inside(track.points(), span()), recorded_samples), recorded_samples);
   if (!series.slope) return series;
   if (!series.judged) series.judged = last_half_of(points);
   to_seconds(*series.judged, *series.slope, phases_.work);
   if (series.transient_rise)
     to_seconds(series.transient_rise->stretch, series.transient_rise->slope, phases_.work);
-  // Short bursts leave too little work to fit, but the pauses between them are exact.
-  if (const auto rise =
-          rise_by_stairs(levels_at_rest(track.points(), phases_), thresholds_for(layer).least_height);
-      rise && !grows(&series))
-    count_as_growth(series, *rise);
   return series;
 }
 

@@ -1,32 +1,38 @@
 #pragma once
 
 #include "diagnose/growth/phases.h"
+#include "diagnose/growth/series_verdict.h"
 
 namespace memslope {
 
-// Fits the tracks of a user's program by one axis.
+// Judges the tracks of a user's program by one axis.
 class Fitter {
  public:
-  Fitter(const Capture& capture, const Phases& phases, Axis axis, bool steps_by_output);
+  Fitter(const Capture& capture, const Phases& phases, Axis axis, Rules rules);
 
   [[nodiscard]] Axis axis() const { return axis_; }
   [[nodiscard]] const Tracks& tracks() const;
 
-  // What is judged: the steps, or the seconds from the first work to the last.
+  // Returns what is judged: the steps, or the seconds from the first work to the last.
   [[nodiscard]] Stretch span() const;
 
   // `by_time` has the same layers as `tracks`. Those with no point in the span are left out.
   [[nodiscard]] SeriesByLayer fit(const LayerTracks& tracks, const LayerTracks& by_time) const;
 
  private:
-  [[nodiscard]] TrendThresholds thresholds_for(Layer layer) const;
-  [[nodiscard]] Series fit_by_step(const Track& track, const Track& by_time, Layer layer) const;
-  [[nodiscard]] Series fit_by_time(const Track& track, Layer layer) const;
+  [[nodiscard]] TrendThresholds thresholds_for(Layer layer, const LayerTracks& by_time) const;
+  [[nodiscard]] Series fit_by_step(const Track& track, const Track& by_time,
+                                   const TrendThresholds& thresholds) const;
+  [[nodiscard]] Series fit_by_time(const Track& track, const TrendThresholds& thresholds) const;
 
   const Capture& capture_;
   const Phases& phases_;
   Axis axis_;
-  bool is_exact_;  // the points were taken between steps
+  Rules rules_;
+  bool is_exact_;  // The points were taken between steps.
 };
+
+// Returns the slope below which a rise of a Python program's heap may be its caches filling.
+double warm_up_slope(const Series& heap, bool is_exact);
 
 }  // namespace memslope

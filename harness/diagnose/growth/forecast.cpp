@@ -1,6 +1,7 @@
 #include "diagnose/growth/forecast.h"
 
 #include "diagnose/growth/findings.h"
+#include "diagnose/growth/significance.h"
 
 namespace memslope {
 namespace {
@@ -23,9 +24,9 @@ std::optional<Forecast> for_host(const Observation& observed, const std::vector<
     if (finding.negligible || has(device_layers, finding.layer) ||
         traits_of(finding.layer).unit != Unit::bytes || (series != nullptr && series->released))
       continue;
-    (is_bounded(finding)                 ? bounded
-     : finding.layer == Layer::footprint ? total
-                                         : layers) += finding.slope.value;
+    (finding.cause == Cause::copy_on_write ? bounded
+     : finding.layer == Layer::footprint   ? total
+                                           : layers) += finding.slope.value;
   }
   const Series* untouched = observed.find(Layer::untouched);
   if (layers == 0 && total > 0 && untouched != nullptr && -slope_of(untouched) > total / 2)

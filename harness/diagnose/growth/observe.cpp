@@ -1,6 +1,7 @@
 #include "diagnose/growth/observe.h"
 
 #include <filesystem>
+#include <functional>
 #include <ranges>
 
 #include "diagnose/growth/observe_job.h"
@@ -65,7 +66,7 @@ void add_caveats(const Capture& capture, Observation& observed) {
 }
 
 // `add_series` is left out where there are no figures.
-Observation observe(const Capture& capture, void (*add_series)(const Capture&, Observation&)) {
+Observation observe(const Capture& capture, const std::function<void(Observation&)>& add_series) {
   Observation observed{.ending = capture.ending,
                        .exit_status = capture.exit_status,
                        .seconds = capture.seconds,
@@ -81,7 +82,7 @@ Observation observe(const Capture& capture, void (*add_series)(const Capture&, O
   if (observed.obstacle || !capture.ending.is_clean()) observed.output = capture.last_output;
   if (observed.obstacle) return observed;
 
-  add_series(capture, observed);
+  add_series(observed);
   observed.peak_footprint = capture.peak_footprint;
   if (observed.series.contains(Layer::footprint))
     observed.series[Layer::footprint].peak = capture.peak_footprint;
@@ -92,7 +93,12 @@ Observation observe(const Capture& capture, void (*add_series)(const Capture&, O
 
 }  // namespace
 
-Observation observe_cell(const Capture& capture) { return observe(capture, add_series_of_cell); }
-Observation observe_job(const Capture& capture) { return observe(capture, add_series_of_job); }
+Observation observe_cell(const Capture& capture) {
+  return observe(capture, [&](Observation& observed) { add_series_of_cell(capture, observed); });
+}
+
+Observation observe_job(const Capture& capture, Rules rules) {
+  return observe(capture, [&](Observation& observed) { add_series_of_job(capture, observed, rules); });
+}
 
 }  // namespace memslope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "diagnose/rules.h"
 
 namespace memslope {
 
@@ -9,6 +10,6 @@ namespace memslope {
 Observation observe_cell(const Capture& capture);
 
 // A user's program may do anything at any time.
-Observation observe_job(const Capture& capture);
+Observation observe_job(const Capture& capture, Rules rules);
 
 }  // namespace memslope

@@ -1,5 +1,6 @@
 #include "diagnose/growth/observe_job.h"
 
+#include <cmath>
 #include <ranges>
 
 #include "diagnose/growth/blind_spots.h"
@@ -11,41 +12,42 @@ namespace {
 
 constexpr std::size_t timeline_samples = 256;
 
-bool is_judged_in_bytes(Layer layer) {
-  const LayerTraits traits = traits_of(layer);
-  return layer == Layer::rss ||
-         (traits.unit == Unit::bytes && (traits.kind == LayerKind::live || traits.kind == LayerKind::total));
+// Returns whether more memory came in the last two steps and after them than in all the others.
+bool grows_after_steps(const Capture& capture, const SeriesByLayer& by_time) {
+  const Track& steps = capture.activity.steps;
+  const Stretch stepping{steps.first_at(1).value_or(0), steps.first_at(steps.last() - 2).value_or(0)};
+  return std::ranges::any_of(by_time, [&](const auto& entry) {
+    const auto& [layer, series] = entry;
+    const bool is_judged =
+        traits_of(layer).kind == LayerKind::live || traits_of(layer).kind == LayerKind::total;
+    if (!is_judged || series.unit != Unit::bytes || (!grows(&series) && series.more_needed == 0))
+      return false;
+    const Stretch rise = grows(&series) ? *series.judged : series.transient_rise->stretch;
+    const PointSpan points = points_of(capture.by_time.tree, layer);
+    const double during = gain_over(floors(inside(points, stepping), fewest_samples), stepping);
+    const double after = gain_over(points, {std::max(stepping.to, rise.from), rise.to});
+    return rise.to > stepping.to && after > std::max(during, 2 * resident_rise);
+  });
 }
 
-// Whether memory rose after the last step or within the last few, by more than a slope by step accounts for.
-bool grows_after_steps(const Capture& capture, const SeriesByLayer& by_step, const Fitter& by_time) {
-  const Track& steps = capture.activity.steps;
-  const auto last_steps = steps.first_at(steps.last() - 2);
-  if (!last_steps) return false;
-  const Stretch tail{*last_steps, by_time.span().to};
-  constexpr double least_rise = 2 * resident_rise;
-  double least = least_rise;
-  for (const auto& [layer, series] : by_step) {
-    if (grows(&series) && is_judged_in_bytes(layer))
-      least = std::max(least, series.samples.back().y -
-                                  value_at(series.samples, series.samples.back().x * warmup_window.to));
+// Work has the trend of the whole footprint, so that the table of phases agrees with the verdict.
+std::vector<Phase> described(std::vector<Phase> phases, const Capture& capture, const Series* whole) {
+  const PointSpan footprint = footprint_in(capture.by_time.tree);
+  const auto at = [](PointSpan points, double seconds) {
+    return seconds > 0 ? value_at(points, seconds) : 0;
+  };
+  const Points& steps = capture.activity.steps.points();
+  for (Phase& phase : phases) {
+    const auto [from, to] = phase.seconds;
+    phase.steps = std::round(at(steps, to)) - std::round(at(steps, from));
+    // The reading after the end of a phase may be of the teardown already.
+    const auto level = [&](double seconds) { return at(inside(footprint, {0, seconds}), seconds); };
+    phase.change = level(to) - level(from);
+    phase.trend = phase.kind == Phase::Kind::work && whole != nullptr
+                      ? whole->trend
+                      : verdict_for(inside(footprint, phase.seconds), {resident_rise}).trend;
   }
-  LayerTracks risen;
-  for (const auto& [layer, track] : capture.by_time.tree) {
-    const auto is_higher = [&](Point point) { return point.y > value_at(track.points(), tail.from) + least; };
-    if (is_judged_in_bytes(layer) && std::ranges::any_of(inside(track.points(), tail), is_higher))
-      risen[layer] = track;
-  }
-  // Neither a doubt about the end nor a brief rise there outweighs a leak that the steps show.
-  constexpr double brief_seconds = 2;
-  const bool steps_show_leak = least > least_rise && !capture.ending.is_death();
-  return std::ranges::any_of(by_time.fit(risen, risen), [&](const auto& entry) {
-    const Series& series = entry.second;
-    if (!grows(&series))
-      return series.trend == Trend::inconclusive && series.transient_rise && !steps_show_leak;
-    const double seconds = series.judged->to - std::max(series.judged->from, tail.from);
-    return series.slope->value * seconds > least && (!steps_show_leak || seconds > brief_seconds);
-  });
+  return phases;
 }
 
 std::vector<Gpu> gpus_of(const Capture& capture, const Fitter& fitter) {
@@ -83,7 +85,7 @@ std::vector<NamedPhase> named_phases_of(const Capture& capture, const Observatio
 bool steps_serve(const Capture& capture, const Phases& phases, const SeriesByLayer& by_step) {
   if (has(capture.caveats, Caveat::pattern_given_up) || capture.steps_marked < fewest_samples) return false;
   return footprint_in(capture.by_step.tree).size() >= fewest_samples ||
-         phases.work.span().length() < shortest_work_seconds ||
+         phases.work.span().length() < limits::shortest_phase ||
          (!footprint_in(capture.by_step.tree).empty() &&
           std::ranges::any_of(
               counted_layers, [&](Layer layer) { return grows(find_series(by_step, layer)); }));
@@ -91,34 +93,37 @@ bool steps_serve(const Capture& capture, const Phases& phases, const SeriesByLay
 
 }  // namespace
 
-void add_series_of_job(const Capture& capture, Observation& observed) {
-  const Phases phases = phases_of(capture);
+void add_series_of_job(const Capture& capture, Observation& observed, Rules rules) {
+  const Phases phases = phases_of(capture, rules);
   const LayerTracks& timed = capture.by_time.tree;
-  const Fitter by_time(capture, phases, Axis::second, false);
-  const Fitter by_step(capture, phases, Axis::step, capture.run.steps_by_output);
-  observed.series = by_step.fit(capture.by_step.tree, timed);
-  const bool has_steps = steps_serve(capture, phases, observed.series);
-  const bool outgrows_steps = has_steps && grows_after_steps(capture, observed.series, by_time);
+  const Fitter by_time(capture, phases, Axis::second, rules);
+  const Fitter by_step(capture, phases, Axis::step, rules);
+  const SeriesByLayer in_time = by_time.fit(timed, timed);
+  const SeriesByLayer in_steps = by_step.fit(capture.by_step.tree, timed);
+  const bool has_steps = steps_serve(capture, phases, in_steps);
+  const bool outgrows_steps =
+      has_steps && rules.has(Rule::after_steps) && grows_after_steps(capture, in_time);
   if (outgrows_steps) observed.caveats.push_back(Caveat::growth_after_steps);
   const Fitter& fitter = has_steps && !outgrows_steps ? by_step : by_time;
-  if (fitter.axis() == Axis::second) observed.series = by_time.fit(timed, timed);
+  observed.series = fitter.axis() == Axis::step ? in_steps : in_time;
   observed.axis = fitter.axis();
   observed.length = fitter.span().length();
   if (phases.always_idle && observed.axis == Axis::second)
     observed.caveats.push_back(phases.rose_before_idling ? Caveat::rose_before_idling : Caveat::always_idle);
   if (capture.ending.is_death() && !capture.peak.held.empty()) observed.peak = peak_of(capture, phases);
-  drop_what_was_not_seen(observed, capture, fitter);
+  drop_what_was_not_seen(observed, capture, fitter, rules);
   // A program can outrun the readings, though not its counters.
   for (auto& [layer, series] : observed.series) {
-    if (fitter.axis() == Axis::step && !grows(&series) && series.samples.back().x < 0.75 * observed.length)
+    if (fitter.axis() == Axis::step && !grows(&series) &&
+        series.samples.back().x < (1 - limits::plateau_share) * observed.length)
       series.trend = Trend::inconclusive;
   }
 
   observed.processes = processes_of(capture, fitter, observed.find(Layer::heap) != nullptr);
   observed.gpus = gpus_of(capture, fitter);
-  observed.timeline = {phases.all, thin(footprint_in(timed), timeline_samples),
-                       thin(capture.activity.steps.points(), recorded_samples),
-                       named_phases_of(capture, observed)};
+  observed.timeline = {
+      described(phases.all, capture, observed.main_series()), thin(footprint_in(timed), timeline_samples),
+      thin(capture.activity.steps.points(), recorded_samples), named_phases_of(capture, observed)};
 }
 
 }  // namespace memslope

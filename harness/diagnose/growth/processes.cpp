@@ -9,12 +9,10 @@ namespace {
 enum class Standing { brief, last_of_a_line, lasting };
 
 Standing standing_of(PointSpan life, Stretch run, bool marks_steps) {
-  constexpr double lasting_share = 0.4;
-  constexpr double least_share = 0.1;
   const double share = length_of(life) / run.length();
-  if (share >= lasting_share || (marks_steps && share >= least_share)) return Standing::lasting;
-  const bool saw_the_end = run.to - life.back().x < least_share * run.length();
-  return saw_the_end && share >= least_share ? Standing::last_of_a_line : Standing::brief;
+  if (share >= limits::main_share || (marks_steps && share >= limits::minor_share)) return Standing::lasting;
+  const bool saw_the_end = run.to - life.back().x < limits::minor_share * run.length();
+  return saw_the_end && share >= limits::minor_share ? Standing::last_of_a_line : Standing::brief;
 }
 
 double late_gain_of(const LayerTracks& tracks, Stretch run) {

@@ -43,24 +43,22 @@ Check check_peak(double peak, double max_peak) {
 }
 
 // "Flat" is a claim about the whole run and the whole tree.
-bool is_in_doubt(const Observation& observed) {
-  const auto ends_rising = [](const auto& entry) {
-    const Series& series = entry.second;
-    // With few samples, even a clear slope can miss the test.
-    const bool has_clear_slope = slope_of(&series) > 0 && series.slope->low > series.slope->value / 2;
-    return traits_of(entry.first).kind == LayerKind::live && series.trend == Trend::inconclusive &&
-           (series.transient_rise || has_clear_slope);
+bool is_in_doubt(const Observation& observed, Rules rules) {
+  const auto is_unsettled = [](const auto& entry) {
+    const LayerKind kind = traits_of(entry.first).kind;
+    return (kind == LayerKind::live || kind == LayerKind::total) && entry.second.more_needed > 0;
   };
-  return observed.ending.kind == Ending::Kind::out_of_memory || has(observed.caveats, Caveat::left_running) ||
-         has(observed.caveats, Caveat::rose_before_idling) ||
-         has(observed.caveats, Caveat::device_memory_lost) ||
-         std::ranges::any_of(observed.series, ends_rising);
+  const auto was_noted = [&](Caveat caveat) { return has(observed.caveats, caveat); };
+  const bool missed_some = std::ranges::any_of(
+      std::array{Caveat::left_running, Caveat::rose_before_idling, Caveat::device_memory_lost}, was_noted);
+  return observed.ending.kind == Ending::Kind::out_of_memory ||
+         (missed_some && rules.has(Rule::not_all_seen)) || std::ranges::any_of(observed.series, is_unsettled);
 }
 
-Status status_for(const Judgement& judged, const Ending& ending) {
+Status status_for(const Judgement& judged, bool matters, const Ending& ending) {
   std::vector<Status> statuses;
   for (const Check& check : judged.checks) statuses.push_back(check.status);
-  if (judged.checks.empty() && judged.trend == Trend::growing) statuses.push_back(Status::fail);
+  if (judged.checks.empty() && matters) statuses.push_back(Status::fail);
   if (judged.checks.empty() && judged.trend == Trend::inconclusive) statuses.push_back(Status::error);
   if (has(statuses, Status::fail)) return Status::fail;
   return has(statuses, Status::error) || has_failed(ending) ? Status::error : Status::pass;
@@ -68,24 +66,26 @@ Status status_for(const Judgement& judged, const Ending& ending) {
 
 }  // namespace
 
-Judgement judge(const WatchedRun& run, const Observation& observed, const std::vector<Finding>& explained) {
+Judgement judge(const WatchedRun& run, const Observation& observed, const std::vector<Finding>& findings,
+                Rules rules) {
   if (observed.obstacle || observed.ending.kind == Ending::Kind::not_started) return {};
   Judgement judged = judge_growth(observed);
-  std::vector<Finding> findings = findings_in(observed);
-  for (Finding& finding : findings) {
-    const auto known = std::ranges::find(explained, finding.layer, &Finding::layer);
-    finding.negligible |= known != explained.end() && known->negligible;
+  const bool is_too_short = judged.trend == Trend::inconclusive ||
+                            (observed.main_series() != nullptr && !observed.main_series()->slope);
+  for (const Finding& finding : findings) {
     judged.trend = Trend::growing;
     if (traits_of(finding.layer).kind == LayerKind::live) add_once(judged.growing_layers, finding.layer);
   }
-  if (judged.trend != Trend::growing && is_in_doubt(observed)) judged.trend = Trend::inconclusive;
+  // Growth is negligible only if no other can hide beside it.
+  const bool matters = judged.trend == Trend::growing && (findings.empty() || !findings.front().negligible);
+  if (!matters && (is_too_short || is_in_doubt(observed, rules))) judged.trend = Trend::inconclusive;
   if (run.max_slope) judged.checks.push_back(check_slope(observed, findings, judged.trend, *run.max_slope));
   if (run.max_peak) judged.checks.push_back(check_peak(observed.peak_footprint, *run.max_peak));
   if (const auto forecasts = forecasts_for(observed, findings, run.memory_limit); !forecasts.empty()) {
     judged.forecast = forecasts.front();
     judged.later_forecasts.assign(forecasts.begin() + 1, forecasts.end());
   }
-  judged.status = status_for(judged, observed.ending);
+  judged.status = status_for(judged, matters, observed.ending);
   return judged;
 }
 

@@ -6,9 +6,8 @@
 
 namespace memslope {
 
-// A growth that its sites show to be negligible, in `explained`, gets no forecast.
-Judgement judge(const WatchedRun& run, const Observation& observed,
-                const std::vector<Finding>& explained = {});
+Judgement judge(const WatchedRun& run, const Observation& observed, const std::vector<Finding>& findings,
+                Rules rules = {});
 
 // Ctrl-C and a time limit are how a service's watch ends, so neither is a failure.
 bool has_failed(const Ending& ending);

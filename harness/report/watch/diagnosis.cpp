@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "base/names.h"
 #include "diagnose/growth/findings.h"
+#include "diagnose/growth/significance.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -25,19 +28,26 @@ bool ends_idle(const Observation& observed) {
 }
 
 std::string what_would_show(const Observation& observed) {
-  return fmt::format("Growth of {} in the footprint would have shown.",
-                     format_slope(observed.main_series()->detectable_slope, Unit::bytes, observed.axis));
+  const auto words = [&](double slope) { return format_slope(slope, Unit::bytes, observed.axis); };
+  const double in_footprint = observed.main_series()->detectable_slope;
+  double counted = 0;
+  for (const Layer layer : {Layer::tensors, Layer::heap}) {
+    if (const Series* series = observed.find(layer)) counted = std::max(counted, series->detectable_slope);
+  }
+  const std::string finer =
+      counted > 0 ? fmt::format(", and so would {} in tensors or heap", words(counted)) : "";
+  return fmt::format("Growth of {} in the footprint would have shown{}.", words(in_footprint), finer);
 }
 
 std::string summary_of_growth(const Result& result, const std::string& peak) {
   const Observation& observed = result.observed;
   if (!result.findings.empty() && result.findings.front().negligible) {
+    std::vector<Finding> counted = result.findings;
+    std::erase_if(counted, std::not_fn(&Finding::negligible));
     const Series* footprint = observed.main_series();
     return fmt::format(
-        "Memory grows{}; the peak footprint was {}.{}",
-        is_bounded(result.findings.front()) ? " a little, mostly in a way that ends by itself"
-                                            : ", but too slowly to matter",
-        peak,
+        "Memory grows, but too slowly to matter: by at most {} a day. The peak footprint was {}.{}",
+        format_amount(most_growth_a_day(counted, observed)), peak,
         footprint != nullptr && footprint->slope && !grows(footprint) ? " " + what_would_show(observed) : "");
   }
   if (!result.findings.empty() && traits_of(result.findings.front().layer).unit == Unit::count)
@@ -70,11 +80,9 @@ std::string summary_of(const Result& result) {
   const std::string peak = footprint != nullptr ? format_amount(footprint->peak) : "unknown";
   if (trend == Trend::growing) return summary_of_growth(result, peak);
   if (footprint == nullptr || !footprint->slope) return "";
-  if (trend == Trend::inconclusive && (footprint->trend != trend || footprint->transient_rise))
-    return fmt::format("The run does not show whether memory is bounded; the peak footprint was {}.", peak);
   if (trend == Trend::inconclusive) {
-    return fmt::format("The footprint may be rising, by {}, but is too noisy to say. Watch it for longer.",
-                       describe_slope(*footprint, observed.axis));
+    return fmt::format("The run does not show whether memory is bounded; the peak footprint was {}.{}", peak,
+                       how_much_longer(observed));
   }
   return fmt::format("Memory {}, with a peak footprint of {}. {}",
                      trend == Trend::flat ? "is flat" : "rose and then levelled off", peak,
@@ -82,18 +90,14 @@ std::string summary_of(const Result& result) {
 }
 
 std::string remark_on(const Finding& finding, const Observation& observed) {
-  constexpr double many_steps = 1e6;
-  const double slope = finding.slope.value;
-  if (is_flight_recorder(finding)) {
-    return " Most of that is the flight recorder of torch.distributed, which is full after 2,000 "
-           "collectives, or TORCH_FR_BUFFER_SIZE. A longer run would show whether anything else grows.";
+  if (finding.cause == Cause::copy_on_write)
+    return " That ends when each worker has its own copy of what it reads.";
+  if (finding.layer == Layer::allocator && finding.cause == Cause::unknown &&
+      !grows(observed.find(Layer::heap)) && !grows(observed.find(Layer::tensors))) {
+    return " No live blocks pile up beside it, so it may instead be a leak that passes the probe by, as "
+           "through "
+           "ctypes.CDLL(\"libc.so.6\") or RTLD_DEEPBIND. If it stays under `--allocator jemalloc`, it is.";
   }
-  if (is_bounded(finding)) return " That ends when each worker has its own copy of what it reads.";
-  if (finding.negligible && observed.axis == Axis::step && slope < negligible_per_step)
-    return fmt::format(" That is negligible: {} in a million steps.", format_amount(slope * many_steps));
-  if (finding.negligible)
-    return fmt::format(" That is negligible: {} a day.",
-                       format_amount(slope / seconds_per_unit(observed) * seconds_per_day));
   if (is_untouched(finding, observed))
     return " Hardly any of it has been written to, so it takes addresses and little memory.";
   if (finding.cause == Cause::processes && finding.layer == Layer::processes)
@@ -170,11 +174,25 @@ std::string highest_transient_rise(const Observation& observed) {
     const bool is_told =
         series.transient_rise && !grows(&series) && series.unit == Unit::bytes &&
         (traits_of(layer).kind == LayerKind::live || traits_of(layer).kind == LayerKind::total);
-    return is_told ? series.transient_rise->height * (traits_of(layer).kind == LayerKind::live ? 2 : 1) : 0;
+    const double height = is_told ? series.transient_rise->height : 0;
+    return std::pair(is_told && series.more_needed > 0,
+                     height * (traits_of(layer).kind == LayerKind::live ? 2 : 1));
   };
   const auto highest = std::ranges::max_element(observed.series, {}, importance);
-  if (highest == observed.series.end() || importance(*highest) == 0) return rise_in_a_brief_process(observed);
+  if (highest == observed.series.end() || importance(*highest).second == 0)
+    return rise_in_a_brief_process(observed);
   return sentence_on_transient_rise(name_of(highest->first), highest->second, observed.axis);
+}
+
+std::string uneven_rise_of_heap(const Observation& observed) {
+  const Series* heap = observed.find(Layer::heap);
+  if (heap == nullptr || heap->trend != Trend::levels_off || slope_of(heap) * observed.length < resident_rise)
+    return "";
+  return fmt::format(
+      "Late in the run the heap still rose now and then, by {} on average. Libraries' caches do that. A "
+      "small leak may "
+      "too, and a longer run tells them apart.",
+      format_slope(slope_of(heap), Unit::bytes, observed.axis));
 }
 
 std::string why_rss_rises(const Observation& observed) {
@@ -227,6 +245,19 @@ std::string sentence_on_steps(const WatchedRun& run, const Observation& observed
 
 }  // namespace
 
+std::string how_much_longer(const Observation& observed) {
+  double more = 0;
+  for (const auto& [layer, series] : observed.series) {
+    if (traits_of(layer).kind != LayerKind::held &&
+        (traits_of(layer).kind != LayerKind::aside || layer == Layer::log))
+      more = std::max(more, series.more_needed);
+  }
+  if (more == 0) return "";
+  return observed.axis == Axis::step
+             ? fmt::format(" Run it for at least {:.0f} more steps.", std::ceil(more))
+             : fmt::format(" Run it for at least {} more.", format_duration(std::ceil(more)));
+}
+
 std::string sentence_on(const Forecast& forecast, Axis axis) {
   if (forecast.untouched) {
     return fmt::format(
@@ -244,7 +275,7 @@ std::string sentence_on_transient_rise(const std::string& name, const Series& se
   return fmt::format("{} rose by {} {}. {}", name, format_amount(series.transient_rise->height, series.unit),
                      words_for(series.transient_rise->stretch, axis),
                      series.trend == Trend::inconclusive
-                         ? "That is at the end, and the run is too short to show whether it would go on."
+                         ? "The run is too short to show whether that would go on."
                          : "That was brief or was given back, so it is no trend. An evaluation or a "
                            "checkpoint does that, and so does a test or a process that leaks and ends.");
 }
@@ -261,8 +292,9 @@ Strings diagnosis_of(const Result& result) {
   if (result.judged.forecast) notes.push_back(sentence_on(*result.judged.forecast, observed.axis));
   for (const Forecast& forecast : result.judged.later_forecasts)
     notes.push_back(sentence_on(forecast, observed.axis));
-  notes.insert(notes.end(), {highest_transient_rise(observed), why_rss_rises(observed),
-                             sentence_on_steps(std::get<WatchedRun>(result.subject), observed)});
+  notes.insert(notes.end(),
+               {uneven_rise_of_heap(observed), highest_transient_rise(observed), why_rss_rises(observed),
+                sentence_on_steps(std::get<WatchedRun>(result.subject), observed)});
   for (const Caveat caveat : observed.caveats) notes.push_back(words_for(caveat, result));
   if (!observed.lost_layers.empty())
     notes.push_back("Not measured to the end, and so left out: " + in_words(names_of(observed.lost_layers)) +

@@ -11,6 +11,9 @@ Strings diagnosis_of(const Result& result);
 std::string sentence_on(const Forecast& forecast, Axis axis);
 
 // Of a rise that was not counted as growth; empty if the series has none.
+// Returns a sentence, after a blank, or nothing if a longer run would settle no doubt.
+std::string how_much_longer(const Observation& observed);
+
 std::string sentence_on_transient_rise(const std::string& name, const Series& series, Axis axis);
 
 }  // namespace memslope

@@ -70,9 +70,9 @@ Prose prose_of_log(const Result& result) {
                                       format_number(series.judged->from), format_number(series.judged->to),
                                       series.released ? ", which fell without having levelled off" : ""));
   }
-  if (result.judged.trend != Trend::inconclusive || series.transient_rise) return prose;
+  if (result.judged.trend != Trend::inconclusive) return prose;
   prose.reason = series.slope
-                     ? "The log may be rising, but is too noisy to say. A longer one would tell."
+                     ? "The log does not show whether memory is bounded." + how_much_longer(result.observed)
                      : fmt::format("The log is too short: it has {} of the {} values that a trend needs.",
                                    log.values, fewest_samples);
   return prose;

@@ -65,6 +65,20 @@ void leak() {
   repeat(250, [] { keep(); });
 }
 
+void keep_floats() {
+  repeat(200, [] {
+    keep(24);
+    memslope_step();
+  });
+}
+
+void serve_requests() {
+  for (int request = 0; request < 4; ++request) {
+    std::this_thread::sleep_for(1500ms);
+    repeat(3, work);
+  }
+}
+
 void in_child(const std::function<void()>& part) {
   if (fork() != 0) return;
   part();
@@ -192,6 +206,9 @@ const std::map<std::string, void (*)()>& parts() {
       {"train", [] { repeat(300, work); }},
       {"leak", leak},
       {"burst", [] { repeat(30, [] { keep(50 * block); }); }},
+      {"slow_leak", [] { repeat(250, [] { keep(block / 100); }); }},
+      {"tick", [] { repeat(400, [] {}); }},
+      {"requests", serve_requests},
       {"idle", [] { std::this_thread::sleep_for(3s); }},
       {"pause", [] { std::this_thread::sleep_for(1500ms); }},
       {"release", release},
@@ -199,7 +216,7 @@ const std::map<std::string, void (*)()>& parts() {
       {"mark", [] { memslope_step(); }},
       {"marked_train", [] { marked(work); }},
       {"marked_leak", [] { marked([] { keep(); }); }},
-      {"marked_floats", [] { marked([] { keep(24); }); }},
+      {"marked_floats", keep_floats},
       {"marked_unseen_frees", [] { marked([] { __libc_free(filled(block)); }); }},
       {"marked_unseen_leak", [] { marked([] { used = std::memset(__libc_malloc(block), 1, block); }); }},
       {"named_phases", leak_in_validation},

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "diagnose/growth/observe.h"
-#include "diagnose/growth/verdict.h"
+#include "diagnose/diagnose.h"
 
 namespace memslope {
 namespace {
@@ -169,7 +168,7 @@ JobRates rates_for(const JobShape& shape, std::size_t runs) {
   Random random(seed);
   JobRates rates;
   for (std::size_t run = 0; run < runs; ++run) {
-    const Trend trend = judge(WatchedRun(), observe_job(shape.draw(random))).trend;
+    const Trend trend = diagnose(shape.draw(random)).result.judged.trend;
     if (trend == Trend::growing) ++rates.growing;
     if (trend == Trend::inconclusive) ++rates.inconclusive;
   }
