@@ -226,6 +226,11 @@ TEST_F(Scenario, ALateRiseIsALeakUnlessTheProgramFreesIt) {
   EXPECT_EQ(run("watch -- $scenario late_rise"), 1) << outcome.output;
   EXPECT_EQ(run("watch -- $scenario late_rise_freed"), 0) << outcome.output;
   EXPECT_THAT(notes, HasSubstr("heap rose by"));
+  EXPECT_EQ(run("watch -- $scenario late_rise_beside_model"), 1) << outcome.output;
+}
+
+TEST_F(Scenario, AModelThatIsLoadedAgainHidesNoLeak) {
+  expect_leak("watch -- $scenario reloaded_model", 300'000, Axis::step);
 }
 
 TEST_F(Scenario, CodeThatIsImportedLateIsNoGrowth) {
@@ -245,7 +250,7 @@ TEST_F(Scenario, AFloatAStepIsNoAlarmHoweverFastTheSteps) {
 
 TEST_F(Scenario, TheFlightRecorderThatFillsIsNoLeak) {
   EXPECT_EQ(run("watch -- $scenario collectives"), 0) << outcome.output;
-  EXPECT_THAT(notes, HasSubstr("flight recorder"));
+  EXPECT_THAT(notes, HasSubstr("crept up"));
 }
 
 TEST_F(Scenario, ALeakComesBeforeTheHolesThatItPins) {
@@ -270,11 +275,6 @@ TEST_F(Scenario, ABufferThatIsClearedIsNotBlamedForTheLeakBesideIt) {
 TEST_F(Scenario, ALineThatOnlyReservesAddressesIsNotNamed) {
   run("watch -- $scenario reserved_addresses");
   EXPECT_THAT(cell.findings.at(0).sites, testing::ElementsAre(Field(&Site::source, HasSubstr("written"))));
-}
-
-TEST_F(Scenario, AVariableThatLendsItsItemsStillHoldsThem) {
-  run("watch --explain -- $scenario lent_state");
-  EXPECT_THAT(cell.findings.at(0).holders.at(0).path, testing::EndsWith("kept")) << outcome.output;
 }
 
 TEST_F(Scenario, ABurstBeforeALongWaitIsExplained) {

@@ -62,8 +62,8 @@ Diagnosis diagnose(const Capture& capture, Rules rules) {
   result.observed = observe_job(capture, rules);
   result.findings = findings_in(result.observed, rules);
   mark_negligible(result.findings, result.observed, run.memory_limit, rules);
-  explain(result.findings, result.observed, capture, name, rules);
   discount_warm_up(result.findings, result.observed, capture, rules);
+  explain(result.findings, result.observed, capture, name, rules);
   result.judged = judge(run, result.observed, result.findings, rules);
   if (rules.has(Rule::garbage)) add_garbage(result.findings, result.observed, capture, name);
 

@@ -25,6 +25,7 @@ enum class Rule {
   lifted_peak,
   late_rise,
   before_a_jump,
+  dips,
   brief_rise,
   freed_before_exit,
   death,
@@ -34,7 +35,6 @@ enum class Rule {
   // These judge the job.
   free_lists,
   warm_up,
-  flight_recorder,
   each_process,
   unexplained_total,
   frees_unseen,
@@ -48,7 +48,6 @@ enum class Rule {
   garbage,
   whole_run_lines,
   oversized,
-  lent_state,
   idle_census,
 };
 
@@ -121,7 +120,7 @@ inline constexpr double main_share = 0.4;
 
 // Python's free lists and type cache hold this much, and they fill by a few objects a step.
 inline constexpr double free_list_bytes = 128 * kibibyte;
-inline constexpr double free_list_bytes_a_step = 256;
+inline constexpr double free_list_bytes_a_step = kibibyte;
 // The caches of Python libraries grow with the code that was imported, and not with the data.
 inline constexpr double warm_up_heap_share = 0.004;
 inline constexpr double most_warm_up = mebibyte;

@@ -185,7 +185,6 @@ enum class Caveat {
   device_memory_lost,
   untried_gpu,
   warming_up,
-  flight_recorder,
 };
 
 struct Observation {

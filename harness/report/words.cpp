@@ -296,10 +296,6 @@ std::string words_for(Caveat caveat, const Result& result) {
       return "The heap crept up, by no more than the caches of Python and its libraries take as they fill. A "
              "leak "
              "that is as slow would look the same, and a longer run tells them apart.";
-    case flight_recorder:
-      return "The heap rose in the flight recorder of torch.distributed, which is full after 2,000 "
-             "collectives, or "
-             "TORCH_FR_BUFFER_SIZE. A longer run would show whether it hides a slower leak.";
     case device_not_reported:
       break;
   }

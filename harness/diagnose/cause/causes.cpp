@@ -81,8 +81,7 @@ Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sample
     if (by_process) own.slope = slope_of(series);
     const std::vector<CensusPoint> points =
         points_for(censuses_for(choice, taken, own, *series, observed), own, *series);
-    // Between two that were picked from more, a temporary could pass for the holder.
-    if (points.size() < (choice == CensusChoice::without_loans ? 3 : 2)) continue;
+    if (points.size() < 2) continue;
     ledger.add(account_for(growth.layer, points, deep, growth.rules), own.slope,
                label_of(pid, observed, capture));
     covered = by_process ? covered + own.slope : growth.slope;
@@ -106,10 +105,9 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
   if (measures_of(growth.layer).empty()) return {};
   Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, capture);
   if (recent.cause != Cause::unknown) return recent;
-  for (const CensusChoice choice : {CensusChoice::without_loans, CensusChoice::with_wait}) {
-    if (!growth.rules.has(choice == CensusChoice::with_wait ? Rule::idle_census : Rule::lent_state)) continue;
-    Evidence other = evidence_from(choice, growth, is_sampled, observed, capture);
-    if (other.cause != Cause::unknown) return other;
+  if (growth.rules.has(Rule::idle_census)) {
+    Evidence waiting = evidence_from(CensusChoice::with_wait, growth, is_sampled, observed, capture);
+    if (waiting.cause != Cause::unknown) return waiting;
   }
   const Evidence deep = evidence_from(CensusChoice::deep, growth, is_sampled, observed, capture);
   const bool contradicts = deep.cause == Cause::native && !recent.holders.empty() &&

@@ -38,15 +38,6 @@ Evidence evidence_of(const std::vector<Sighting>& sightings, std::optional<Phase
   return evidence_on({Layer::tensors, bytes_a_step, {50, 99}, observed.axis}, true, observed, capture);
 }
 
-TEST(Evidence, AVariableThatLendsItsItemsToAFunctionStillHoldsThem) {
-  for (const Evidence& evidence : {evidence_of({{10, 10}, {20, 20}, {40, 40}, {80, 0, 80}}),
-                                   evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 80}}),
-                                   evidence_of({{5, 5}, {10, 10}, {20, 0, 20}, {40, 40}, {80, 0, 80}})}) {
-    EXPECT_EQ(evidence.cause, Cause::container);
-    EXPECT_THAT(evidence.holders, testing::ElementsAre(testing::Field(&Holder::path, "__main__.kept")));
-  }
-}
-
 TEST(Evidence, AFunctionThatTakesThemOverAndGoesOnHoldsThem) {
   EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 0, 80}}).holders.at(0).path,
             "forward().state");
@@ -60,10 +51,6 @@ TEST(Evidence, AVariableThatWasEmptiedHoldsNothing) {
 TEST(Evidence, AVariableThatNeverGetsItsItemsBackHoldsNothing) {
   EXPECT_THAT(evidence_of({{10, 10}, {20, 20}, {40, 40}, {60, 0, 45}, {80, 0, 45}}).holders,
               testing::Not(testing::Contains(testing::Field(&Holder::path, "__main__.kept"))));
-}
-
-TEST(Evidence, TwoCensusesBesideALoanSettleNothing) {
-  EXPECT_EQ(evidence_of({{20, 0}, {40, 20}, {80, 0, 30}}).cause, Cause::unknown);
 }
 
 TEST(Evidence, ACensusInTheWaitAfterTheWorkStandsForItsEnd) {

@@ -16,18 +16,6 @@ std::vector<const TakenCensus*> censuses_of_work(const std::vector<TakenCensus>&
   return chosen;
 }
 
-// None if there was no loan, or if the last two show one: what does not come back was handed over.
-std::vector<const TakenCensus*> without_loans(const std::vector<const TakenCensus*>& censuses, Layer layer) {
-  std::vector<const TakenCensus*> chosen;
-  const RetentionNode none;
-  for (const TakenCensus* census : censuses) {
-    if (!shows_a_loan(chosen.empty() ? none : *chosen.back()->top, *census->top, layer))
-      chosen.push_back(census);
-  }
-  if (chosen.size() == censuses.size() || chosen.back() < censuses[censuses.size() - 2]) return {};
-  return chosen;
-}
-
 // A service that waits after its work holds what it held as that ended.
 const TakenCensus* first_in_the_wait(const std::vector<TakenCensus>& taken, const Observation& observed) {
   if (observed.axis != Axis::second || !observed.timeline) return nullptr;
@@ -70,7 +58,6 @@ std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vec
                                              const Growth& growth, const Series& series,
                                              const Observation& observed) {
   auto censuses = censuses_of_work(taken, growth, series, choice == CensusChoice::deep);
-  if (choice == CensusChoice::without_loans) return without_loans(censuses, growth.layer);
   if (choice != CensusChoice::with_wait) return censuses;
   const TakenCensus* waiting = first_in_the_wait(taken, observed);
   if (waiting == nullptr || series.released || has(censuses, waiting)) return {};

@@ -7,7 +7,7 @@
 
 namespace memslope {
 
-enum class CensusChoice { any, without_loans, with_wait, deep };
+enum class CensusChoice { any, with_wait, deep };
 
 std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vector<TakenCensus>& taken,
                                              const Growth& growth, const Series& series,

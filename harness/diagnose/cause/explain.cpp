@@ -47,9 +47,11 @@ void explain_processes(Finding& finding, const Observation& observed, const Capt
   finding.holders = evidence_on(count, false, observed, capture).holders;
   for (const bool with_newcomers : {false, true}) {
     for (const Layer layer : {Layer::tensors, Layer::heap}) {
-      if (!grows(observed.find(layer))) continue;
-      for (Site& site : growing_sites({layer, slope_of(observed.find(layer)), count.stretch, count.axis},
-                                      capture, name, with_newcomers)) {
+      const Series* series = observed.find(layer);
+      const double pace = series != nullptr ? pace_over(series->samples, count.stretch) : 0;
+      if (pace <= 0) continue;
+      for (Site& site :
+           growing_sites({layer, pace, count.stretch, count.axis}, capture, name, with_newcomers)) {
         site.layer = layer;
         if (site.share > limits::explained_share / 2 &&
             std::ranges::count(finding.sites, site.own, &Site::own) == 0)

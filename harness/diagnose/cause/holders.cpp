@@ -186,18 +186,6 @@ Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool 
   return Accountant(layer, censuses, deep, rules).account();
 }
 
-bool shows_a_loan(const RetentionNode& before, const RetentionNode& now, Layer layer) {
-  const Measures measures = measures_of(layer);
-  double lent = 0;
-  double borrowed = 0;
-  for (const RetentionNode& root : now.children) {
-    const double gain = root.weight(measures) - before.child(root.name).weight(measures);
-    lent = std::max(lent, -gain);
-    if (is_function(root)) borrowed = std::max(borrowed, gain);
-  }
-  return lent > 0 && borrowed > lent;
-}
-
 std::vector<HeldTensors> tensors_in(const RetentionNode& place) {
   constexpr std::size_t most_kinds = 3;
   std::vector<HeldTensors> tensors = place.tensors;

@@ -31,10 +31,6 @@ Measures measures_of(Layer layer);
 // temporary does.
 Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep, Rules rules = {});
 
-// Whether a running function has taken over what was held elsewhere at the census before. A metric of
-// torchmetrics lends its whole state to its forward() at every step.
-bool shows_a_loan(const RetentionNode& before, const RetentionNode& now, Layer layer);
-
 // The tensors and arrays at and beneath a place, those with the most elements first.
 std::vector<HeldTensors> tensors_in(const RetentionNode& place);
 

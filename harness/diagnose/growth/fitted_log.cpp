@@ -37,8 +37,8 @@ void refine(TrendVerdict& verdict, const Fit& plain, PointSpan points, double no
   for (const Point point : points) fall = std::max(fall, point.y - kept.at(point.x));
   const bool is_noise = fall < 2 * noise;
   const bool is_in_doubt = verdict.more_needed > 0;
-  const bool settles =
-      is_in_doubt ? plain.trend == Trend::growing && verdict.slope->value > slope / 2 : is_noise;
+  const bool settles = is_in_doubt ? plain.trend == Trend::growing && verdict.slope->value > slope / 2
+                                   : is_noise && slope <= verdict.slope->high;
   if (is_in_doubt || !agrees) {
     if (is_growing || !settles || !rules.has(Rule::regression)) return;
     verdict.trend = plain.trend;
@@ -58,10 +58,14 @@ Result fit_log_series(LogSeries& log, Rules rules) {
   const double length = length_of(log.points);
   // A log has no temporaries within a step, so whatever moves it from one value to the next is noise.
   const double noise =
-      log.points.size() < fewest_samples ? 0 : limits::noise_factor * robust_scatter(changes_in(log.points));
+      log.points.size() < fewest_samples
+          ? 0
+          : limits::noise_factor *
+                robust_scatter(changes_in(part_of(log.points, late_window.from, 1, fewest_samples)));
   Series series{verdict_for(log.points, {.least_rise = least_rise,
                                          .large_rise = log.is_resident ? limits::large_rise : 0,
                                          .noise = noise,
+                                         .plateau_share = limits::finale_share,
                                          .rules = rules}),
                 log.unit, thin(log.points, recorded_samples)};
   const Fit plain = fit_trend(log.points, least_rise);

@@ -82,14 +82,23 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
     thresholds.large_rise = std::max(limits::large_rise, limits::large_footprint_share * level);
     thresholds.has_free_memory = true;
   }
-  // No library keeps a cache of tensors.
-  const bool is_tensors = layer == Layer::tensors || layer == Layer::device_tensors;
-  thresholds.uneven_rise = is_tensors ? resident_rise : thresholds.large_rise;
+  thresholds.uneven_rise = thresholds.large_rise;
+  // Libraries keep no cache of tensors, and a small program has few libraries.
+  if (layer == Layer::tensors || layer == Layer::device_tensors) thresholds.uneven_rise = resident_rise;
+  if (const PointSpan heap = points_of(by_time, layer);
+      !heap.empty() && (layer == Layer::heap || layer == Layer::native_heap))
+    thresholds.uneven_rise = std::min(limits::large_rise, limits::minor_share * median_point(heap).y);
   if (is_exact_) thresholds.plateau_share = limits::plateau_share_of_steps;
   if (capture_.ending.is_death()) thresholds.finish = Finish::death;
   if (axis_ == Axis::step) return thresholds;
 
-  if (capture_.ending.is_clean() && !phases_.always_idle) thresholds.finish = Finish::clean;
+  // The last work of a program that waits for requests is no final evaluation.
+  const auto is_wait = [&](const Phase& phase) {
+    return phase.kind == Phase::Kind::idle && phase.seconds.from >= span().from &&
+           phase.seconds.from < span().to;
+  };
+  if (capture_.ending.is_clean() && std::ranges::none_of(phases_.all, is_wait))
+    thresholds.finish = Finish::clean;
   if (rules_.has(Rule::teardown))
     thresholds.teardown = std::min(longest_teardown(capture_), phases_.work.work_until(span().to) / 3);
   thresholds.longest_passing = limits::longest_passing;

@@ -37,11 +37,15 @@ std::vector<Phase> described(std::vector<Phase> phases, const Capture& capture, 
     return seconds > 0 ? value_at(points, seconds) : 0;
   };
   const Points& steps = capture.activity.steps.points();
+  // The last readings before the teardown may be of it already.
+  const double end_of_work = phases.back().kind == Phase::Kind::teardown ? phases.back().seconds.from : -1;
+  const auto level = [&](double seconds) {
+    const PointSpan last = inside(footprint, {seconds - limits::shortest_phase, seconds});
+    return seconds == end_of_work && !last.empty() ? highest_of(last) : at(footprint, seconds);
+  };
   for (Phase& phase : phases) {
     const auto [from, to] = phase.seconds;
     phase.steps = std::round(at(steps, to)) - std::round(at(steps, from));
-    // The reading after the end of a phase may be of the teardown already.
-    const auto level = [&](double seconds) { return at(inside(footprint, {0, seconds}), seconds); };
     phase.change = level(to) - level(from);
     phase.trend = phase.kind == Phase::Kind::work && whole != nullptr
                       ? whole->trend

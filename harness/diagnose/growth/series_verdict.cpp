@@ -1,6 +1,7 @@
 #include "diagnose/growth/series_verdict.h"
 
 #include <cmath>
+#include <utility>
 
 #include "diagnose/growth/kept.h"
 
@@ -11,7 +12,9 @@ Rise rise_through(PointSpan stairs) {
   const Stretch stretch{stairs.front().x, stairs.back().x};
   const double height = stairs.back().y - stairs.front().y;
   const double pace = height / stretch.length();
-  return {stretch, height, stairs.size() > 2 ? t_interval(fit_line(stairs)) : Interval{pace, pace, pace}};
+  Interval slope = stairs.size() > 2 ? t_interval(fit_line(stairs)) : Interval{pace, pace, pace};
+  slope.low = std::max(slope.low, 0.0);  // Kept memory cannot fall.
+  return {stretch, height, slope};
 }
 
 double longest_wait(PointSpan stairs) {
@@ -70,7 +73,9 @@ class SeriesJudge {
     const std::optional<Rise> last = last_rise();
     if (last && thresholds_.finish == Finish::death && has(Rule::death) && is_gradual(*last))
       return growing(verdict, *last, false);
-    if (const auto rise = steady_rise()) return growing(verdict, *rise, false);
+    std::optional<Rise> rise = steady_rise();
+    if (!rise && has(Rule::dips)) rise = rise_between_dips();
+    if (rise) return is_last_peak(*rise) ? verdict_before(*rise) : growing(verdict, *rise, false);
     if (last && thresholds_.finish == Finish::clean) verdict.transient_rise = last;
     const std::optional<Rise> released = released_rise();
     const bool lasted =
@@ -141,12 +146,8 @@ class SeriesJudge {
         (rise.height < 2 * noise_ || !is_straight(stairs, stretch.to)))
       return std::nullopt;
     if (thresholds_.has_free_memory && has(Rule::lifted_peak) && !lifts_peak(rise)) return std::nullopt;
-    const bool is_last_peak =
-        has(Rule::freed_before_exit) && thresholds_.freed_before_exit > rise.height / 2 &&
-        rise.stretch.length() < std::min(limits::main_share * length_, thresholds_.longest_passing);
-    return rise.stretch.length() >= shortest_rise() && !is_last_peak && plateau_lacking(stairs) > 0
-               ? std::optional(rise)
-               : std::nullopt;
+    return rise.stretch.length() >= shortest_rise() && plateau_lacking(stairs) > 0 ? std::optional(rise)
+                                                                                   : std::nullopt;
   }
 
   // The last half comes first. Few stairs need a longer stretch, and a change of pace a shorter one.
@@ -169,6 +170,39 @@ class SeriesJudge {
     return std::nullopt;
   }
 
+  // A brief dip, as when a model is loaded again or a reading fails, would hide all that was kept before it.
+  [[nodiscard]] std::optional<Rise> rise_between_dips() const {
+    const Points usual =
+        condense(points_, std::clamp(points_.size() / 3, std::size_t{1}, recorded_samples / 4));
+    if (thresholds_.has_free_memory || usual.size() < fewest_samples || end_ < last_half_of(points_).from)
+      return std::nullopt;
+    std::vector<double> distances;
+    for (const Point point : points_) distances.push_back(std::abs(point.y - value_at(usual, point.x)));
+    TrendThresholds thresholds = thresholds_;
+    thresholds.least_rise = std::max(thresholds.least_rise, thresholds.large_rise / 2);
+    thresholds.noise = std::max(thresholds.noise, limits::noise_factor * median(distances));
+    thresholds.teardown = 0;
+    const SeriesJudge judge(usual, thresholds);
+    return judge.steady_rise_in(judge.part(limits::moment_share, 1), true);
+  }
+
+  // A program that frees about as much as it last gained, and then exits, has only passed its peak. If it
+  // frees much more, its main function has returned.
+  [[nodiscard]] bool is_last_peak(const Rise& rise) const {
+    return has(Rule::freed_before_exit) &&
+           std::abs(thresholds_.freed_before_exit - rise.height) < rise.height / 2 &&
+           rise.stretch.length() < std::min(limits::main_share * length_, thresholds_.longest_passing);
+  }
+
+  [[nodiscard]] TrendVerdict verdict_before(const Rise& rise) const {
+    TrendThresholds thresholds = thresholds_;
+    thresholds.freed_before_exit = thresholds.teardown = 0;
+    const double foot = rise.stretch.from - limits::moment_share * length_;
+    TrendVerdict verdict = verdict_for(inside(points_, {points_.front().x, foot}), thresholds);
+    if (verdict.trend != Trend::growing && !verdict.transient_rise) verdict.transient_rise = rise;
+    return verdict;
+  }
+
   // Returns a large rise in the last quarter that dwarfs what came before it, and goes on to near the end.
   [[nodiscard]] std::optional<Rise> last_rise() const {
     const Stretch quarter = part(1 - limits::plateau_share, 1);
@@ -184,7 +218,7 @@ class SeriesJudge {
     const double plateau = thresholds_.finish == Finish::open
                                ? limits::plateau_in_waits * longest_wait(stairs)
                                : limits::finale_share * length_;
-    return end_ - rise.stretch.to <= plateau ? std::optional(rise) : std::nullopt;
+    return rise.height > 0 && end_ - rise.stretch.to <= plateau ? std::optional(rise) : std::nullopt;
   }
 
   [[nodiscard]] bool is_gradual(const Rise& rise) const { return stairs_in(rise.stretch).size() > 2; }
@@ -205,7 +239,8 @@ class SeriesJudge {
     };
     const double lowest = std::ranges::find_if(before.rbegin(), before.rend(), is_low)->x;
     // The fall may have given back only the end of a rise that began with the run.
-    for (const double foot : {std::min(part(warmup_window.to, 1).from, lowest), lowest}) {
+    for (const double foot :
+         {std::min(part(warmup_window.to, 1).from, lowest), part(warmup_window.to, 1).from, lowest}) {
       const PointSpan climb = inside(points_, {std::min(foot, before.back().x), before.back().x});
       if (climb.size() < fewest_samples || length_of(climb) < limits::moment_share * length_) continue;
       const SeriesJudge judge(climb, {.least_rise = thresholds_.least_rise,
@@ -233,6 +268,26 @@ class SeriesJudge {
                                : kept_.gain_over({points_[troughs.front()].x, end_}) > least;
   }
 
+  // Teeth that get ever higher keep nothing, and yet they may fill the memory.
+  [[nodiscard]] std::optional<Rise> rise_of_peaks() const {
+    Points peaks;
+    double from = points_.front().x;
+    const auto peak_until = [&](double to) {
+      return std::ranges::max(inside(points_, {std::exchange(from, to), to}), {}, &Point::y);
+    };
+    for (const std::size_t trough : troughs_of(floor_, std::max(least_, thresholds_.large_rise)))
+      peaks.push_back(peak_until(floor_[trough].x));
+    if (const Point last = peak_until(points_.back().x); !peaks.empty() && last.y > peaks.back().y)
+      peaks.push_back(last);
+    if (thresholds_.has_free_memory || !keeps_pace(peaks, 4, limits::steady_pace) ||
+        !std::ranges::is_sorted(peaks, {}, &Point::y))
+      return std::nullopt;
+    const Rise rise = rise_through(peaks);
+    return rise.height > std::max(2 * least_, thresholds_.large_rise) && rise.stretch.to > part(0.5, 1).from
+               ? std::optional(rise)
+               : std::nullopt;
+  }
+
   // Makes the verdict inconclusive if a large rise has not been seen to stop.
   void doubt(TrendVerdict& verdict, const std::optional<Rise>& last, bool rises_again) const {
     const auto set = [&](const Rise& rise, double more) {
@@ -251,6 +306,8 @@ class SeriesJudge {
       set(last_tooth(), length_);
     } else if (last && thresholds_.finish != Finish::clean) {
       set(*last, thresholds_.plateau_share * length_);
+    } else if (const auto peaks = rise_of_peaks()) {
+      set(*peaks, length_);
     } else if (stairs.size() > 1 && std::ranges::none_of(stairs, is_lone_jump) &&
                kept_.gain_over({part(0.5, 1).from, span.to}) >
                    std::max(gain / 4, thresholds_.large_rise / 2) &&
@@ -279,7 +336,7 @@ class SeriesJudge {
       if (hidden >= verdict.detectable_slope) continue;
       verdict.detectable_slope = hidden;
       // A series that falls keeps nothing, so the low end of its interval comes from the series itself.
-      const double fall = std::min(pace_over(floor_, late), 0.0);
+      const double fall = pace_over(floor_, late);
       verdict.slope = {pace, std::min(pace - noise_ / late.length(), fall), pace + noise_ / late.length()};
     }
     return verdict;

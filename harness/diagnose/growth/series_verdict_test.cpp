@@ -120,9 +120,10 @@ TEST(TrendVerdict, StairsHaveStoppedOnlyAfterSeveralWaits) {
   EXPECT_EQ(log_of(sampled(199, [](double x) { return 100 * std::floor(x / 50); })).trend, Trend::growing);
 }
 
-// A run of 400 steps shows two falls up to a period of 200, and four up to 100.
+// A run of 400 steps shows two falls up to a period of 200, and four up to 100. A tooth of most of the run
+// is a leak and an exit, for all that the run shows.
 TEST(TrendVerdict, ASawtoothIsJudgedRightlyAtEveryPeriodAndPhase) {
-  for (int count = 0; count < 177; ++count) {
+  for (int count = 0; count < 170; ++count) {
     const double period = 2 * std::pow(1.03, count);
     for (int eighths = 0; eighths < 8; ++eighths) {
       SCOPED_TRACE(testing::PrintToString(std::pair(period, eighths)));
@@ -142,6 +143,26 @@ TEST(TrendVerdict, ASawtoothIsJudgedRightlyAtEveryPeriodAndPhase) {
                   testing::AnyOf(Trend::growing, period < 100 ? Trend::growing : Trend::inconclusive));
     }
   }
+}
+
+TEST(TrendVerdict, LowReadingsHideNoLeak) {
+  for (const int count : {20, 60, 1000}) {
+    const auto at_both_ends = [=](double x) { return x == 0 || x == count - 1 ? 100 : 2000 + x; };
+    EXPECT_THAT(log_of(sampled(count, at_both_ends)), grows_by(1)) << count;
+  }
+  const Series dips = log_of(sampled(200, [](double x) { return x == 70 || x == 180 ? 0 : 2000 + x; }));
+  EXPECT_THAT(dips, grows_by(1));
+  EXPECT_FALSE(dips.released);
+}
+
+TEST(TrendVerdict, TeethThatGetEverHigherAreInDoubt) {
+  EXPECT_EQ(log_of(sampled(300, [](double x) { return std::fmod(x, 50) * std::ceil((x + 1) / 50); })).trend,
+            Trend::inconclusive);
+}
+
+TEST(TrendVerdict, ALogOfACacheThatIsNearlyFullLevelsOff) {
+  EXPECT_EQ(log_of(sampled(200, [](double x) { return 1 - std::exp(-x / 40); })).trend, Trend::levels_off);
+  EXPECT_EQ(log_of(sampled(200, [](double x) { return std::min(x, 160.0); })).trend, Trend::levels_off);
 }
 
 TEST(TrendVerdict, GrowthAboveTheStatedRateWouldHaveBeenSeen) {

@@ -34,14 +34,6 @@ bool is_negligible(const std::vector<Finding>& findings, const Observation& obse
          std::ranges::all_of(observed.gpus, lasts_on_gpu);
 }
 
-// torch.distributed keeps a ring of its recent collectives, which fills as any such job begins.
-bool is_flight_recorder(const Finding& finding) {
-  const auto records = [](const Frame& frame) { return frame.function.starts_with("c10d::FlightRecorder"); };
-  double share = 0;
-  for (const Site& site : finding.sites) share += std::ranges::any_of(site.stack, records) ? site.share : 0;
-  return share >= limits::dominant_share;
-}
-
 }  // namespace
 
 double seconds_per_unit(const Observation& observed) {
@@ -75,13 +67,8 @@ void discount_warm_up(std::vector<Finding>& findings, Observation& observed, con
   const double slope = findings.front().slope.value;
   Series& heap = observed.series.at(Layer::heap);
   const double least = warm_up_slope(heap, observed.axis == Axis::step && !capture.run.steps_by_output);
-  if (rules.has(Rule::warm_up) && slope < least && std::ranges::any_of(capture.frames, is_python)) {
-    observed.caveats.push_back(Caveat::warming_up);
-  } else if (rules.has(Rule::flight_recorder) && is_flight_recorder(findings.front())) {
-    observed.caveats.push_back(Caveat::flight_recorder);
-  } else {
-    return;
-  }
+  if (!rules.has(Rule::warm_up) || slope >= least || std::ranges::none_of(capture.frames, is_python)) return;
+  observed.caveats.push_back(Caveat::warming_up);
   findings.clear();
   const auto call_flat = [=](SeriesByLayer& layers) {
     for (auto& [layer, series] : layers) {

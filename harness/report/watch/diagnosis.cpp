@@ -56,15 +56,20 @@ std::string summary_of_growth(const Result& result, const std::string& peak) {
   const Series* largest = result.findings.empty() ? nullptr : observed.find(result.findings.front().layer);
   std::string what = "Memory is still growing at the end of the run";
   if (observed.ending.kind == Ending::Kind::running) what = "Memory is growing";
+  if (largest != nullptr && largest->judged && !largest->samples.empty() &&
+      largest->samples.back().x - largest->judged->to > limits::finale_share * observed.length)
+    what =
+        "Memory grew until late in the run, and has not been level for long enough to show that it has "
+        "stopped";
   if (ends_idle(observed))
     what = "Memory grew for as long as the program worked, and idle time is no sign that it has stopped";
   if (largest != nullptr && largest->released)
-    what = fmt::format("Memory grew {}, and was then freed without having levelled off",
+    what = fmt::format("Memory grew {}, and then fell without having levelled off",
                        words_for(*largest->judged, observed.axis));
-  constexpr double late_share = 0.35;
   const bool is_last_act = largest != nullptr && largest->judged && !largest->released &&
                            observed.axis == Axis::second && observed.ending.is_clean() &&
-                           !ends_idle(observed) && largest->judged->length() < late_share * observed.length;
+                           !ends_idle(observed) &&
+                           largest->judged->length() < limits::main_share * observed.length;
   std::string doubt;
   if (is_last_act) doubt = " The rise came last, as a final evaluation's or checkpoint's would too.";
   if (ends_idle(observed) && observed.axis == Axis::second &&
@@ -186,8 +191,8 @@ std::string highest_transient_rise(const Observation& observed) {
 
 std::string uneven_rise_of_heap(const Observation& observed) {
   const Series* heap = observed.find(Layer::heap);
-  if (heap == nullptr || heap->trend != Trend::levels_off || slope_of(heap) * observed.length < resident_rise)
-    return "";
+  const double gain = slope_of(heap) * observed.length;
+  if (gain < resident_rise || gain > limits::large_rise || heap->trend != Trend::levels_off) return "";
   return fmt::format(
       "Late in the run the heap still rose now and then, by {} on average. Libraries' caches do that. A "
       "small leak may "
@@ -292,9 +297,9 @@ Strings diagnosis_of(const Result& result) {
   if (result.judged.forecast) notes.push_back(sentence_on(*result.judged.forecast, observed.axis));
   for (const Forecast& forecast : result.judged.later_forecasts)
     notes.push_back(sentence_on(forecast, observed.axis));
-  notes.insert(notes.end(),
-               {uneven_rise_of_heap(observed), highest_transient_rise(observed), why_rss_rises(observed),
-                sentence_on_steps(std::get<WatchedRun>(result.subject), observed)});
+  notes.insert(notes.end(), {result.findings.empty() ? uneven_rise_of_heap(observed) : "",
+                             highest_transient_rise(observed), why_rss_rises(observed),
+                             sentence_on_steps(std::get<WatchedRun>(result.subject), observed)});
   for (const Caveat caveat : observed.caveats) notes.push_back(words_for(caveat, result));
   if (!observed.lost_layers.empty())
     notes.push_back("Not measured to the end, and so left out: " + in_words(names_of(observed.lost_layers)) +

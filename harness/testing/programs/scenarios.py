@@ -30,6 +30,24 @@ def late_rise_freed() -> None:
     kept.clear()
 
 
+def late_rise_beside_model() -> None:
+    model = bytearray(b"x" * 200_000_000)
+    late_rise()
+    del model
+
+
+def reloaded_model() -> None:
+    model = bytearray(200_000_000)
+    for step in range(200):
+        if step in (70, 180):
+            model.clear()
+        elif not model:
+            model = bytearray(200_000_000)
+        kept.append(bytearray(300_000))
+        work(0.005)
+        mark()
+
+
 def late_imports() -> None:
     for number in range(40):
         Path(f"table_{number}.py").write_text("TABLE = list(range(40_000))")
@@ -72,30 +90,23 @@ def reserved_addresses() -> None:
         mark()
 
 
-def lent_state() -> None:
-    """As a metric of torchmetrics lends its state to forward()."""
-
-    def forward() -> None:
-        state = kept.copy()
-        kept.clear()
-        work(0.008)
-        kept.extend(state)
-
-    for _ in range(400):
-        kept.append(bytearray(100_000))
-        work(0.012)
-        forward()
-        mark()
-
-
 def bursts_then_wait() -> None:
+    def wait(ticks: int) -> None:
+        """Wakes as an event loop does."""
+        for _ in range(ticks):
+            time.ctime()
+            time.sleep(0.1)
+
+    model = bytearray(b"x" * 200_000_000)
+    work(1)
+    wait(70)
     for _ in range(4):
-        time.sleep(1.5)
-        for _ in range(30):
-            kept.append(bytearray(200_000))
+        wait(15)
+        for _ in range(6):
+            kept.append(bytearray(500_000))
             work(0.01)
-    for _ in range(100):
-        time.sleep(0.1)
+    wait(250)
+    del model
 
 
 def collectives() -> None:
