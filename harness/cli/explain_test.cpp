@@ -211,7 +211,8 @@ for number in range(1500):
     step()
 )");
   const auto heap_with = [&](const char* mode) {
-    outcome = sandbox.memslope({"watch", "--out", "out", "--", python_with_torch(), "tuples.py", mode});
+    outcome = sandbox.memslope(
+        {"watch", "--max-slope", "0", "--out", "out", "--", python_with_torch(), "tuples.py", mode});
     return read_record(sandbox.path() / "out").cells.at(0).observed.series.at(Layer::heap);
   };
   const Series clean = heap_with("clean");

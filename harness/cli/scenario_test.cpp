@@ -76,6 +76,8 @@ TEST_F(Scenario, IdleTimeAndTeardownAreNoSignThatGrowthHasStopped) {
 TEST_F(Scenario, ShortBurstsGrowAndOneAloneIsInDoubt) {
   EXPECT_EQ(run(R"(watch -- "$jobs" pause burst pause burst pause burst pause)"), 1) << outcome.output;
   EXPECT_EQ(run(R"(watch -- "$jobs" burst burst burst burst burst idle)"), 3) << outcome.output;
+  EXPECT_EQ(run(R"(watch -- "$jobs" pause blip pause blip pause blip pause blip pause blip pause)"), 1)
+      << outcome.output;
 }
 
 TEST_F(Scenario, WorkOnALevelShowsThatItHasStopped) {

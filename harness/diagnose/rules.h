@@ -13,6 +13,7 @@ enum class Rule {
   late_imports,
   idle_time,
   quiet_work,
+  bursts,
   preparation,
   teardown,
   after_steps,

@@ -51,6 +51,13 @@ Stretch Fitter::span() const {
   return {0, std::max(static_cast<double>(capture_.steps_marked) - 1, 0.0)};
 }
 
+bool Fitter::has_pauses() const {
+  return std::ranges::any_of(phases_.all, [&](const Phase& phase) {
+    return phase.kind == Phase::Kind::idle && phase.seconds.from > span().from &&
+           phase.seconds.to < span().to;
+  });
+}
+
 SeriesByLayer Fitter::fit(const LayerTracks& tracks, const LayerTracks& by_time) const {
   SeriesByLayer fitted;
   for (const auto& [layer, track] : tracks) {
@@ -93,12 +100,7 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
   if (axis_ == Axis::step) return thresholds;
 
   // The last work of a program that waits for requests is no final evaluation.
-  const auto is_wait = [&](const Phase& phase) {
-    return phase.kind == Phase::Kind::idle && phase.seconds.from >= span().from &&
-           phase.seconds.from < span().to;
-  };
-  if (capture_.ending.is_clean() && std::ranges::none_of(phases_.all, is_wait))
-    thresholds.finish = Finish::clean;
+  if (capture_.ending.is_clean() && !phases_.always_idle && !has_pauses()) thresholds.finish = Finish::clean;
   if (rules_.has(Rule::teardown))
     thresholds.teardown = std::min(longest_teardown(capture_), phases_.work.work_until(span().to) / 3);
   thresholds.longest_passing = limits::longest_passing;
@@ -131,6 +133,12 @@ Series Fitter::fit_by_time(const Track& track, const TrendThresholds& thresholds
       span().length() >= limits::shortest_phase || capture_.ending.kind == Ending::Kind::out_of_memory;
   Series series{is_long_enough ? verdict_for(points, thresholds) : TrendVerdict()};
   series.samples = thin(floors(inside(track.points(), span()), recorded_samples), recorded_samples);
+  // Short bursts leave too little work to judge, but each is a stair between the pauses.
+  if (has_pauses() && !grows(&series) && rules_.has(Rule::bursts)) {
+    const PointSpan with_pauses = inside(track.points(), {span().from, span().to + limits::shortest_phase});
+    Series by_wall{verdict_for(with_pauses, thresholds), series.unit, series.samples};
+    if (grows(&by_wall) || !series.slope) return by_wall;
+  }
   if (!series.slope) return series;
   if (!series.judged) series.judged = last_half_of(points);
   to_seconds(*series.judged, *series.slope, phases_.work);

@@ -20,6 +20,7 @@ class Fitter {
   [[nodiscard]] SeriesByLayer fit(const LayerTracks& tracks, const LayerTracks& by_time) const;
 
  private:
+  [[nodiscard]] bool has_pauses() const;
   [[nodiscard]] TrendThresholds thresholds_for(Layer layer, const LayerTracks& by_time) const;
   [[nodiscard]] Series fit_by_step(const Track& track, const Track& by_time,
                                    const TrendThresholds& thresholds) const;

@@ -180,18 +180,14 @@ Phases phases_of(const Capture& capture, Rules rules) {
 
   Phases phases{joined(slices)};
   phases.work = clock_of(phases.all, false, rules);
-  if (phases.work.work_until(capture.seconds) >= limits::shortest_phase) return phases;
+  if (phases.work.span().length() >= limits::shortest_phase) return phases;
   if (capture.ending.kind == Ending::Kind::out_of_memory) {
     phases.work = {};
     phases.work.add_work({0, capture.seconds});  // Whatever it was doing, that took the memory.
   } else {
-    phases.always_idle = phases.work.span().length() < limits::shortest_phase &&
-                         has(std::views::transform(slices, &Slice::kind), Kind::idle);
+    phases.always_idle = has(std::views::transform(slices, &Slice::kind), Kind::idle);
     phases.rose_before_idling = may_have_leaked;
-    // Short bursts of work are stairs among the pauses between them.
-    const Stretch bursts = phases.work.span();
     phases.work = clock_of(phases.all, true, rules);
-    if (!phases.always_idle) phases.work.stop_at(bursts.to);
   }
   return phases;
 }

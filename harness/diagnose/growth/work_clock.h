@@ -11,7 +11,6 @@ class WorkClock {
   void add_work(Stretch seconds);
   // What memory gains here is code, and is left out too.
   void add_loading(Stretch seconds) { loading_.push_back(seconds); }
-  void stop_at(double seconds);
 
   // From the start of the first work to the end of the last.
   [[nodiscard]] Stretch span() const;

@@ -99,7 +99,7 @@ def bursts_then_wait() -> None:
 
     model = bytearray(b"x" * 200_000_000)
     work(1)
-    wait(70)
+    wait(110)
     for _ in range(4):
         wait(15)
         for _ in range(6):
