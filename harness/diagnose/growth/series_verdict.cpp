@@ -174,8 +174,7 @@ class SeriesJudge {
   [[nodiscard]] std::optional<Rise> rise_between_dips() const {
     const Points usual =
         condense(points_, std::clamp(points_.size() / 3, std::size_t{1}, recorded_samples / 4));
-    if (thresholds_.has_free_memory || usual.size() < fewest_samples || end_ < last_half_of(points_).from)
-      return std::nullopt;
+    if (thresholds_.has_free_memory || usual.size() < fewest_samples) return std::nullopt;
     std::vector<double> distances;
     for (const Point point : points_) distances.push_back(std::abs(point.y - value_at(usual, point.x)));
     TrendThresholds thresholds = thresholds_;

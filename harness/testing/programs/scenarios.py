@@ -100,10 +100,10 @@ def bursts_then_wait() -> None:
     model = bytearray(b"x" * 200_000_000)
     work(1)
     wait(110)
-    for _ in range(4):
-        wait(15)
+    for _ in range(6):
+        wait(12)
         for _ in range(6):
-            kept.append(bytearray(500_000))
+            kept.append(bytearray(600_000))
             work(0.01)
     wait(250)
     del model
