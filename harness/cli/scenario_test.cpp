@@ -209,6 +209,7 @@ TEST_F(Scenario, ALoopThatMostlySleepsIsNotIdle) {
 
 TEST_F(Scenario, AServerThatLoadsItsModelAndThenServesIsFlat) {
   EXPECT_EQ(run(R"(watch -- "$jobs" leak requests)"), 0) << outcome.output;
+  EXPECT_EQ(run(R"(watch -- "$jobs" idle note idle note idle)"), 0) << outcome.output;
 }
 
 TEST_F(Scenario, TwoStairsAreInDoubtAndTheReportSaysHowLongToRun) {

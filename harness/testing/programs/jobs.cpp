@@ -209,6 +209,7 @@ const std::map<std::string, void (*)()>& parts() {
       {"slow_leak", [] { repeat(250, [] { keep(block / 100); }); }},
       {"tick", [] { repeat(400, [] {}); }},
       {"blip", [] { keep(50 * block); }},
+      {"note", [] { keep(block / 50); }},
       {"requests", serve_requests},
       {"idle", [] { std::this_thread::sleep_for(3s); }},
       {"pause", [] { std::this_thread::sleep_for(1500ms); }},

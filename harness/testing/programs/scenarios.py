@@ -99,7 +99,7 @@ def bursts_then_wait() -> None:
 
     model = bytearray(b"x" * 200_000_000)
     work(1)
-    wait(110)
+    wait(64)
     for _ in range(6):
         wait(12)
         for _ in range(6):
