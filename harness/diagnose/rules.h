@@ -84,6 +84,8 @@ inline constexpr double longest_passing = 60;
 // follow.
 inline constexpr double preparation = 2;
 inline constexpr double preparation_before_requests = 10;
+// A program that has marked its last step may take this long to save its results.
+inline constexpr double finale_after_steps = 2;
 // PyTorch takes a second or two to shut down, and a large job longer.
 inline constexpr double teardown = 3;
 inline constexpr double longest_teardown = 30;

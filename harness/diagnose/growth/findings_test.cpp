@@ -120,6 +120,12 @@ TEST(Findings, NegligibleGrowthLeavesRoomForThirtyDaysOnTheHostAndOnEachGpu) {
   EXPECT_EQ(judgement_of({}, on_gpu).status, Status::fail);
 }
 
+TEST(Findings, ABoundOfZeroForbidsWhatIsReportedAndNothingElse) {
+  EXPECT_EQ(judgement_of({.max_slope = 0}, run_with({{Layer::descriptors, 1}})).status, Status::fail);
+  EXPECT_EQ(judgement_of({.max_slope = 0}, run_with({{Layer::rss, 1e6}})).status, Status::pass);
+  EXPECT_EQ(judgement_of({.max_slope = 1}, run_with({{Layer::rss, 1e6}})).status, Status::fail);
+}
+
 TEST(Findings, NegligibleGrowthSettlesNoDoubtBesideIt) {
   Observation observed = run_with({{Layer::heap, 32}, {Layer::tensors, 0}});
   observed.series[Layer::tensors].trend = Trend::inconclusive;

@@ -23,15 +23,16 @@ double freed_before_exit(const Capture& capture) {
 
 // A slight rise of the heap is growth only if it also shows without Python's small objects.
 void discount_free_lists(Series& heap, const Series& native, bool is_exact) {
-  if (!grows(&heap) || grows(&native) || slope_of(&heap) >= warm_up_slope(heap, is_exact)) return;
-  heap.call_flat(warm_up_slope(heap, is_exact));
+  if (!grows(&heap) || grows(&native)) return;
+  const double least = warm_up_slope(heap, is_exact, 2 * limits::free_list_bytes);
+  if (slope_of(&heap) < least) heap.call_flat(least);
 }
 
 }  // namespace
 
-double warm_up_slope(const Series& heap, bool is_exact) {
+double warm_up_slope(const Series& heap, bool is_exact, double most_bytes) {
   const double bytes = std::clamp(limits::warm_up_heap_share * median_point(heap.samples).y,
-                                  limits::free_list_bytes, limits::most_warm_up);
+                                  limits::free_list_bytes, most_bytes);
   const double half = length_of(heap.samples) / 2;
   const double slope = bytes / (heap.judged ? std::min(heap.judged->length(), half) : half);
   return is_exact ? std::min(slope, limits::free_list_bytes_a_step) : slope;

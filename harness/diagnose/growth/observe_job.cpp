@@ -26,7 +26,8 @@ bool grows_after_steps(const Capture& capture, const SeriesByLayer& by_time) {
     const PointSpan points = points_of(capture.by_time.tree, layer);
     const double during = gain_over(floors(inside(points, stepping), fewest_samples), stepping);
     const double after = gain_over(points, {std::max(stepping.to, rise.from), rise.to});
-    return rise.to > stepping.to && after > std::max(during, 2 * resident_rise);
+    return rise.to > stepping.to + (capture.ending.is_clean() ? limits::finale_after_steps : 0) &&
+           after > std::max(during, 2 * resident_rise);
   });
 }
 

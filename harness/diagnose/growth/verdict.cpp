@@ -6,28 +6,30 @@ namespace memslope {
 namespace {
 
 // The steepest growth in bytes, in any layer or total. By step, a rise that was given back counts too: one
-// test of many may leak.
+// test of many may leak. A bound of zero forbids just what is reported as growth, also of a count.
 Check check_slope(const Observation& observed, const std::vector<Finding>& findings, Trend trend,
                   double max_slope) {
   Check check{.figure = Figure::slope, .bound = {.max = max_slope}};
   const auto consider = [&](Layer layer, double slope) {
-    if (traits_of(layer).unit != Unit::bytes || check.value >= slope) return;
+    if ((traits_of(layer).unit != Unit::bytes && max_slope > 0) || check.value >= slope) return;
     check.series = SeriesKey{layer};
     check.value = slope;
   };
   for (const Finding& finding : findings) consider(finding.layer, finding.slope.value);
-  for (const Layer layer : {Layer::footprint, Layer::rss, Layer::device}) {
-    if (grows(observed.find(layer))) consider(layer, slope_of(observed.find(layer)));
-  }
   const auto consider_transient = [&](const SeriesByLayer& layers) {
     for (const auto& [layer, series] : layers) {
       if (observed.axis == Axis::step && traits_of(layer).kind == LayerKind::live && series.transient_rise)
         consider(layer, series.transient_rise->slope.value);
     }
   };
-  consider_transient(observed.series);
-  for (const Process& process : observed.processes) {
-    if (!process.is_judged_alone()) consider_transient(process.series);
+  if (max_slope > 0) {
+    for (const Layer layer : {Layer::footprint, Layer::rss, Layer::device}) {
+      if (grows(observed.find(layer))) consider(layer, slope_of(observed.find(layer)));
+    }
+    consider_transient(observed.series);
+    for (const Process& process : observed.processes) {
+      if (!process.is_judged_alone()) consider_transient(process.series);
+    }
   }
   if (trend == Trend::inconclusive) check.status = Status::error;
   if (check.value > max_slope) check.status = Status::fail;
