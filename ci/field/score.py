@@ -12,7 +12,6 @@ from pathlib import Path
 
 from programs import MACHINES, Program, programs
 
-SEALED = "sealed"
 HEADER = """\
 | group | leaks called growing | called harmless | healthy runs that exit 0 | that exit 1 |
 |---|---|---|---|---|"""
@@ -54,15 +53,13 @@ def row_of(group: str, replays: list[Replay]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--sealed", action="store_true", help="score the sealed group too")
     parser.add_argument("--misses", action="store_true", help="list the misses instead")
     arguments = parser.parse_args()
     memslope = arguments.build / "bin/memslope"
     files = [(each, each.capture(machine)) for each in programs() for machine in MACHINES]
     captured = [(program, file) for program, file in files if file.exists()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        replays = pool.map(lambda pair: replay(pair[0], pair[1], memslope), captured)
-        shown = [each for each in replays if arguments.sealed or each.program.group != SEALED]
+        shown = list(pool.map(lambda pair: replay(pair[0], pair[1], memslope), captured))
     if arguments.misses:
         for each in shown:
             if not each.is_right:

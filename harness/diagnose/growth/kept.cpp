@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/rules.h"
+#include "trend/trend.h"
 
 namespace memslope {
 
@@ -79,6 +80,18 @@ std::size_t Kept::foot_like(double height, double length, std::size_t earliest) 
     most = std::max(most, lead);
   }
   return foot;
+}
+
+PointSpan until_last_peak(PointSpan points, double teardown) {
+  PointSpan rest = inside(points, {points.back().x - teardown, points.back().x});
+  while (true) {
+    rest = {std::prev(std::ranges::max_element(rest.rbegin(), rest.rend(), {}, &Point::y).base()),
+            rest.end()};
+    const std::vector<std::size_t> troughs =
+        troughs_of(rest, limits::minor_share * (rest.front().y - lowest_of(rest)));
+    if (troughs.size() < 2) return points.first(std::max(points.size() + 1 - rest.size(), fewest_samples));
+    rest = rest.subspan(troughs.front());
+  }
 }
 
 std::vector<std::size_t> troughs_of(PointSpan points, double depth) {

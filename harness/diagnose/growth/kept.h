@@ -33,6 +33,10 @@ class Kept {
   std::vector<double> kept_;
 };
 
+// Memory falls as a program shuts down, and that would hide all that it had kept. This returns the points up
+// to the last peak within `teardown` of the end. A peak is not the last if memory climbs again after it.
+PointSpan until_last_peak(PointSpan points, double teardown);
+
 // Returns the lowest point after each fall of more than `depth`.
 std::vector<std::size_t> troughs_of(PointSpan points, double depth);
 

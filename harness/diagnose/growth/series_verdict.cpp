@@ -4,64 +4,10 @@
 #include <utility>
 
 #include "diagnose/growth/kept.h"
+#include "diagnose/growth/stairs.h"
 
 namespace memslope {
 namespace {
-
-Rise rise_through(PointSpan stairs) {
-  const Stretch stretch{stairs.front().x, stairs.back().x};
-  const double height = stairs.back().y - stairs.front().y;
-  const double pace = height / stretch.length();
-  Interval slope = stairs.size() > 2 ? t_interval(fit_line(stairs)) : Interval{pace, pace, pace};
-  slope.low = std::max(slope.low, 0.0);  // Kept memory cannot fall.
-  return {stretch, height, slope};
-}
-
-double longest_wait(PointSpan stairs) {
-  double longest = 0;
-  for (std::size_t index = 1; index < stairs.size(); ++index)
-    longest = std::max(longest, stairs[index].x - stairs[index - 1].x);
-  return longest;
-}
-
-// Cuts a rise into parts of about equal length, at its stairs, and returns whether each keeps a share of its
-// pace.
-bool keeps_pace(PointSpan stairs, std::size_t parts, double share) {
-  if (stairs.size() <= parts) return false;
-  const double pace = (stairs.back().y - stairs.front().y) / length_of(stairs);
-  auto from = stairs.begin();
-  for (std::size_t left = parts; left > 0; --left) {
-    const double due = from->x + (stairs.back().x - from->x) / static_cast<double>(left);
-    const auto to = std::ranges::min_element(from + 1, stairs.end() - static_cast<std::ptrdiff_t>(left - 1),
-                                             {}, [=](Point stair) { return std::abs(stair.x - due); });
-    // A part that is a sliver of the whole shows nothing.
-    if (to->y - from->y < share * pace * std::max(to->x - from->x, limits::minor_share * length_of(stairs)))
-      return false;
-    from = to;
-  }
-  return true;
-}
-
-// A straight rise keeps nearly all of its pace, and goes on to the end.
-bool is_straight(PointSpan stairs, double end) {
-  const double usual_wait = length_of(stairs) / static_cast<double>(stairs.size() - 1);
-  return keeps_pace(stairs, 4, limits::straight_pace) &&
-         end - stairs.back().x <= std::max(usual_wait, limits::finale_share * length_of(stairs));
-}
-
-// Memory falls as a program shuts down, and that would hide all that it had kept. A peak is not the last if
-// memory climbs again after it.
-PointSpan until_last_peak(PointSpan points, double teardown) {
-  PointSpan rest = inside(points, {points.back().x - teardown, points.back().x});
-  while (true) {
-    rest = {std::prev(std::ranges::max_element(rest.rbegin(), rest.rend(), {}, &Point::y).base()),
-            rest.end()};
-    const std::vector<std::size_t> troughs =
-        troughs_of(rest, limits::minor_share * (rest.front().y - lowest_of(rest)));
-    if (troughs.size() < 2) return points.first(std::max(points.size() + 1 - rest.size(), fewest_samples));
-    rest = rest.subspan(troughs.front());
-  }
-}
 
 class SeriesJudge {
  public:
@@ -318,7 +264,7 @@ class SeriesJudge {
 
   [[nodiscard]] Stretch before_finale(Stretch stretch) const {
     const auto last = thresholds_.finish == Finish::clean ? last_rise() : std::nullopt;
-    if (last) stretch.to = last->stretch.from;
+    if (last && last->stretch.from > stretch.from) stretch.to = last->stretch.from;
     return stretch;
   }
 
