@@ -42,7 +42,7 @@ for archive in "$root"/ci/tests/releases/*.tar.xz; do
       grep -F "|${case%% }" overview | grep -qF -- "${figure% }" || fail "the overview of $record has lost$figure of$case"
     done < <(grep -s '^|' "$record/headline.md" | sed 1,2d)
     for format in text md html findings costs svg; do "$memslope" report "$record" --format $format >/dev/null; done
-    if grep -q '"case"' "$record/results.json"; then command="./memslope run"; else command=memslope; fi
+    if grep -q '"profile"' "$record/results.json"; then command="./memslope run"; else command=memslope; fi
     expect 0 "$command" "$memslope" cite "$record"
     expect 0 " unchanged" "$memslope" compare "$record" "$record"
   done
