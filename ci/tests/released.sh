@@ -16,7 +16,8 @@ check_commands() {
       continue
     fi
     read -ra words <<<"$(sed -E 's/^(.*[ /])?memslope //; s/ -- .*//' <<<"$line")"
-    "$memslope" "${words[0]}" --help >usage || fail "the command of '$line' is gone"
+    # bench takes the options of run.
+    "$memslope" "${words[0]/bench/run}" --help >usage || fail "the command of '$line' is gone"
     while read -r option; do
       grep -qF -- "$option" usage || fail "'$line' has lost $option"
     done < <(grep -oP -- '--(?!benchmark)[a-z-]+' <<<"${words[*]}")
@@ -53,7 +54,8 @@ for archive in "$root"/ci/tests/releases/*.tar.xz; do
   if grep -rqxF '[symptom]' cases; then
     "$memslope" run --dry-run | sort | diff - cells.txt || fail "the manifests give other cells than they did"
     # A leak, a false alarm and a guard.
-    expect 0 "9 cells: 9 as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
+    cells=$(grep -cE '^(loss_accumulation|shared_model_child|jit_reload)/.*/cpu/glibc$' cells.txt)
+    expect 0 "$cells cells: $cells as expected" "$memslope" run loss_accumulation shared_model_child jit_reload --device cpu --allocator glibc --out run
     verdicts() { "$memslope" report "$1" --format csv | cut -d, -f1,10,11 | sort -u; }
     ! verdicts run | grep -vxFf <(verdicts results/quick) || fail "the manifests give other verdicts than they did"
   else

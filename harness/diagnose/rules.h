@@ -1,6 +1,7 @@
 // The rules of a diagnosis, and the numbers that they use. docs/verdicts.md says what each rule does.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "base/units.h"
@@ -89,6 +90,8 @@ inline constexpr double finale_after_steps = 2;
 // PyTorch takes a second or two to shut down, and a large job longer.
 inline constexpr double teardown = 3;
 inline constexpr double longest_teardown = 30;
+// A brief job must be left some work to be judged by.
+inline constexpr double teardown_share = 1.0 / 3;
 
 // One series. Shares are of the time at work.
 
@@ -96,6 +99,15 @@ inline constexpr double longest_teardown = 30;
 inline constexpr double moment_share = 0.05;
 // Before a clean exit, a final evaluation and a checkpoint may take this share.
 inline constexpr double finale_share = 0.125;
+// A rise is looked for from each of these points of the work to its end. The last half comes first, since it
+// is furthest from the warm-up. Few stairs need a longer stretch, and a change of pace a shorter one.
+inline constexpr std::array usual_starts = {0.5, 0.35, 0.2, 0.1, 0.0};
+inline constexpr std::array late_starts = {0.6, 0.7, 0.8, 0.9};
+// A large jump dwarfs a slow rise, so the half of the work before each of these points is tried too.
+inline constexpr std::array early_ends = {0.85, 0.7};
+// Two parts can be two jumps, so a steady rise has three. A straight one has one more.
+inline constexpr std::size_t steady_parts = 3;
+inline constexpr std::size_t straight_parts = 4;
 // A rise is cut into this many levels, so that what is under 4% of it does not count as a stair.
 inline constexpr double levels = 24;
 // The floor of a level series wanders by less than this many times the usual distance between troughs.
@@ -139,6 +151,10 @@ inline constexpr double minor_share = 0.1;
 inline constexpr double least_named_share = 0.04;
 // A line or a variable that gains this many times the growth holds something else.
 inline constexpr double oversized_ratio = 4;
+// A line is judged by its floor in this many parts of the stretch, each long enough to leave temporaries out.
+// It must be seen in a few of them, and rise as often as a steady rise has parts.
+inline constexpr std::size_t line_parts = 16;
+inline constexpr std::size_t fewest_line_parts = 5;
 // Of all the lines of a program, one may seem to rise by chance this often.
 inline constexpr double false_line_rate = 0.05;
 // Lines or holders that account for this much explain a growth. If Python's objects hold under half of that,

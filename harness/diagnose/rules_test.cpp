@@ -27,7 +27,8 @@ TEST(Rules, EachChangesTheVerdictOfACommittedCapture) {
 
 TEST(Rules, RegressionChangesTheVerdictOfANoisyLog) {
   // The noise spans 10, and the whole log rises by 4.
-  std::minstd_rand random;
+  std::seed_seq seed{1};
+  std::minstd_rand random(seed);
   const Points points =
       sampled(2000, [&](double x) { return x / 500 + static_cast<double>(random() % 1000) / 100; });
   EXPECT_EQ(fit_log({{.points = points}}).at(0).judged.trend, Trend::growing);

@@ -9,9 +9,6 @@
 namespace memslope {
 namespace {
 
-constexpr std::size_t site_buckets = 16;
-constexpr std::size_t fewest_site_points = 5;
-constexpr int fewest_rises = 3;
 constexpr std::size_t most_sites = 8;
 
 Layer layer_of(probe::Memory memory) {
@@ -44,7 +41,8 @@ std::vector<SiteFloor> floors_within(const Growth& growth, const SiteHistory& hi
     const double from = growth.place_of(floor.from);
     if (from < growth.stretch.from || growth.place_of(floor.to) > growth.stretch.to) continue;
     const double bucket = std::min<double>(
-        std::floor((from - growth.stretch.from) / growth.stretch.length() * site_buckets), site_buckets - 1);
+        std::floor((from - growth.stretch.from) / growth.stretch.length() * limits::line_parts),
+        limits::line_parts - 1);
     std::exchange(last_bucket, bucket) == bucket ? floors.back().lower_to(floor) : floors.push_back(floor);
   }
   return floors;
@@ -70,7 +68,7 @@ bool rises_beyond_chance(PointSpan points, std::size_t lines) {
   const Points changes = changes_in(points);
   const auto rises = std::ranges::count_if(changes, [](Point change) { return change.y > 0; });
   const bool never_falls = lowest_of(changes) >= 0;
-  return rises >= fewest_rises &&
+  return static_cast<std::size_t>(rises) >= limits::steady_parts &&
          (never_falls ||
           line.slope > line.slope_error *
                            critical_t(line.freedom, limits::false_line_rate / static_cast<double>(lines)));
@@ -93,7 +91,7 @@ class SiteFinder {
 
   void add(const SiteHistory& history) {
     const std::vector<SiteFloor> floors = floors_within(growth_, history);
-    if (floors.size() < fewest_site_points ||
+    if (floors.size() < limits::fewest_line_parts ||
         growth_.place_of(floors.back().to) - growth_.place_of(floors.front().from) <
             growth_.stretch.length() / 3)
       return;

@@ -103,7 +103,8 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
   // The last work of a program that waits for requests is no final evaluation.
   if (capture_.ending.is_clean() && !phases_.always_idle && !has_pauses()) thresholds.finish = Finish::clean;
   if (rules_.has(Rule::teardown))
-    thresholds.teardown = std::min(longest_teardown(capture_), phases_.work.work_until(span().to) / 3);
+    thresholds.teardown =
+        std::min(longest_teardown(capture_), limits::teardown_share * phases_.work.work_until(span().to));
   thresholds.longest_passing = limits::longest_passing;
   if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes)
     thresholds.freed_before_exit = freed_before_exit(capture_);

@@ -129,7 +129,8 @@ bool mark_preparation(Slices& slices, const Capture& capture, PointSpan memory) 
 
 // Teardown begins where memory falls for good below its recent floor, or where idle time ends.
 void mark_teardown(Slices& slices, const Capture& capture, PointSpan memory) {
-  const double from = capture.seconds - std::min(longest_teardown(capture), capture.seconds / 3);
+  const double from =
+      capture.seconds - std::min(longest_teardown(capture), limits::teardown_share * capture.seconds);
   const PointSpan before = inside(memory, {from, std::midpoint(from, capture.seconds)});
   if (before.empty()) return;
   const auto is_up = [floor = lowest_of(before)](Point point) { return point.y >= floor; };

@@ -85,7 +85,7 @@ class SeriesJudge {
 
   [[nodiscard]] std::optional<Rise> steady_rise_in(Stretch stretch, bool must_be_straight) const {
     const Points stairs = stairs_in(stretch);
-    if (!keeps_pace(stairs, 3, limits::steady_pace)) return std::nullopt;
+    if (!keeps_pace(stairs, limits::steady_parts, limits::steady_pace)) return std::nullopt;
     const Rise rise = rise_through(stairs);
     const bool is_small = rise.height * length_ / stretch.length() < thresholds_.uneven_rise;
     if ((must_be_straight || is_small) && has(Rule::straightness) &&
@@ -96,19 +96,18 @@ class SeriesJudge {
                                                                                    : std::nullopt;
   }
 
-  // The last half comes first. Few stairs need a longer stretch, and a change of pace a shorter one.
   [[nodiscard]] std::optional<Rise> steady_rise() const {
-    for (const double from : {0.5, 0.35, 0.2, 0.1, 0.0}) {
+    for (const double from : limits::usual_starts) {
       if (const auto rise = steady_rise_in(part(from, 1), false)) return rise;
     }
-    for (const double from : {0.6, 0.7, 0.8, 0.9}) {
+    for (const double from : limits::late_starts) {
       // Any short piece of a curve looks straight, so a rise that has slowed down must keep its new pace for
       // long.
       const bool has_slowed = kept_.gain_over(part(2 * from - 1, from)) > kept_.gain_over(part(from, 1));
       if (!has(Rule::late_rise) || (has_slowed && 1 - from < limits::plateau_share)) continue;
       if (const auto rise = steady_rise_in(part(from, 1), has_slowed)) return rise;
     }
-    for (const double to : {0.85, 0.7}) {
+    for (const double to : limits::early_ends) {
       if (!has(Rule::before_a_jump) || kept_.gain_over(part(to, 1)) < kept_.gain_over(part(to - 0.5, to)))
         continue;
       if (const auto rise = steady_rise_in(part(to - 0.5, to), true)) return rise;
@@ -224,7 +223,7 @@ class SeriesJudge {
       peaks.push_back(peak_until(floor_[trough].x));
     if (const Point last = peak_until(points_.back().x); !peaks.empty() && last.y > peaks.back().y)
       peaks.push_back(last);
-    if (thresholds_.has_free_memory || !keeps_pace(peaks, 4, limits::steady_pace) ||
+    if (thresholds_.has_free_memory || !keeps_pace(peaks, limits::straight_parts, limits::steady_pace) ||
         !std::ranges::is_sorted(peaks, {}, &Point::y))
       return std::nullopt;
     const Rise rise = rise_through(peaks);

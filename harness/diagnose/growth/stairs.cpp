@@ -40,7 +40,7 @@ bool keeps_pace(PointSpan stairs, std::size_t parts, double share) {
 
 bool is_straight(PointSpan stairs, double end) {
   const double usual_wait = length_of(stairs) / static_cast<double>(stairs.size() - 1);
-  return keeps_pace(stairs, 4, limits::straight_pace) &&
+  return keeps_pace(stairs, limits::straight_parts, limits::straight_pace) &&
          end - stairs.back().x <= std::max(usual_wait, limits::finale_share * length_of(stairs));
 }
 
