@@ -49,7 +49,8 @@ class SeriesJudge {
 
   [[nodiscard]] Points stairs_in(Stretch stretch) const {
     const double gain = kept_.gain_over(stretch);
-    return gain > least_
+    // A longer stretch than half of the run must gain more.
+    return gain > std::max(least_, 2 * thresholds_.least_rise * stretch.length() / length_)
                ? kept_.stairs(stretch, std::max(gain / limits::levels, noise_ / limits::noise_factor))
                : Points();
   }

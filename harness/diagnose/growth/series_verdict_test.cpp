@@ -145,6 +145,12 @@ TEST(TrendVerdict, ASawtoothIsJudgedRightlyAtEveryPeriodAndPhase) {
   }
 }
 
+TEST(TrendVerdict, TheLeastRiseIsOfHalfTheRun) {
+  const Points line = sampled(201, [](double x) { return x; });
+  EXPECT_EQ(verdict_for(line, {.least_rise = 90}).trend, Trend::growing);
+  EXPECT_NE(verdict_for(line, {.least_rise = 110}).trend, Trend::growing);
+}
+
 TEST(TrendVerdict, LowReadingsHideNoLeak) {
   for (const int count : {20, 60, 1000}) {
     const auto at_both_ends = [=](double x) { return x == 0 || x == count - 1 ? 100 : 2000 + x; };
