@@ -51,6 +51,7 @@ enum class Rule {
   whole_run_lines,
   oversized,
   idle_census,
+  odd_census,
 };
 
 // All rules are on but `off`. Switching one off shows whether it decides a verdict.

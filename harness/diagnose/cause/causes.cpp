@@ -105,9 +105,11 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
   if (measures_of(growth.layer).empty()) return {};
   Evidence recent = evidence_from(CensusChoice::any, growth, is_sampled, observed, capture);
   if (recent.cause != Cause::unknown) return recent;
-  if (growth.rules.has(Rule::idle_census)) {
-    Evidence waiting = evidence_from(CensusChoice::with_wait, growth, is_sampled, observed, capture);
-    if (waiting.cause != Cause::unknown) return waiting;
+  for (const CensusChoice choice :
+       {CensusChoice::with_wait, CensusChoice::without_second_last, CensusChoice::without_third_last}) {
+    if (!growth.rules.has(choice == CensusChoice::with_wait ? Rule::idle_census : Rule::odd_census)) continue;
+    Evidence other = evidence_from(choice, growth, is_sampled, observed, capture);
+    if (other.cause != Cause::unknown) return other;
   }
   const Evidence deep = evidence_from(CensusChoice::deep, growth, is_sampled, observed, capture);
   const bool contradicts = deep.cause == Cause::native && !recent.holders.empty() &&

@@ -38,6 +38,14 @@ Evidence evidence_of(const std::vector<Sighting>& sightings, std::optional<Phase
   return evidence_on({Layer::tensors, bytes_a_step, {50, 99}, observed.axis}, true, observed, capture);
 }
 
+TEST(Evidence, OneCensusThatFindsTheItemsInACallHidesNoHolder) {
+  for (const Evidence& evidence : {evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 80}}),
+                                   evidence_of({{10, 10}, {20, 0, 20}, {40, 40}, {80, 80}})}) {
+    EXPECT_EQ(evidence.cause, Cause::container);
+    EXPECT_THAT(evidence.holders, testing::ElementsAre(testing::Field(&Holder::path, "__main__.kept")));
+  }
+}
+
 TEST(Evidence, AFunctionThatTakesThemOverAndGoesOnHoldsThem) {
   EXPECT_EQ(evidence_of({{10, 10}, {20, 20}, {40, 0, 40}, {80, 0, 80}}).holders.at(0).path,
             "forward().state");

@@ -58,6 +58,10 @@ std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vec
                                              const Growth& growth, const Series& series,
                                              const Observation& observed) {
   auto censuses = censuses_of_work(taken, growth, series, choice == CensusChoice::deep);
+  if (choice == CensusChoice::without_second_last || choice == CensusChoice::without_third_last) {
+    if (censuses.size() <= limits::steady_parts) return {};
+    censuses.erase(censuses.end() - (choice == CensusChoice::without_second_last ? 2 : 3));
+  }
   if (choice != CensusChoice::with_wait) return censuses;
   const TakenCensus* waiting = first_in_the_wait(taken, observed);
   if (waiting == nullptr || series.released || has(censuses, waiting)) return {};

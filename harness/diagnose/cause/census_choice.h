@@ -7,7 +7,9 @@
 
 namespace memslope {
 
-enum class CensusChoice { any, with_wait, deep };
+// A census that falls inside a call may reach the same objects by a shorter path, through its arguments. So
+// one of the last three may be left out, though never the latest.
+enum class CensusChoice { any, with_wait, without_second_last, without_third_last, deep };
 
 std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vector<TakenCensus>& taken,
                                              const Growth& growth, const Series& series,

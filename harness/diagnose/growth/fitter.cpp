@@ -105,6 +105,8 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
   if (rules_.has(Rule::teardown))
     thresholds.teardown =
         std::min(longest_teardown(capture_), limits::teardown_share * phases_.work.work_until(span().to));
+  // Memory stands still for a while as a program begins to shut down, however brief its work was.
+  thresholds.shortest_plateau = std::min(longest_teardown(capture_), phases_.work.work_until(span().to)) / 2;
   thresholds.longest_passing = limits::longest_passing;
   if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes)
     thresholds.freed_before_exit = freed_before_exit(capture_);

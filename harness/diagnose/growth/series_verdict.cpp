@@ -73,7 +73,7 @@ class SeriesJudge {
     const double waits = has(Rule::stairs) && !thresholds_.has_free_memory
                              ? limits::plateau_in_waits * longest_wait(stairs)
                              : 0;
-    return std::max({waits, thresholds_.plateau_share * length_, thresholds_.teardown / 2}) -
+    return std::max({waits, thresholds_.plateau_share * length_, thresholds_.shortest_plateau}) -
            longest_wait(later);
   }
 

@@ -21,6 +21,7 @@ struct TrendThresholds {
   bool has_free_memory =
       false;  // It includes what an allocator keeps, and what is live is counted elsewhere.
   double plateau_share = limits::plateau_share;
+  double shortest_plateau = 0;
   double teardown = 0;                 // The program may be shutting down for this long at the end.
   double longest_passing = unlimited;  // A last rise that is longer is growth in a run of any length.
   double freed_before_exit = 0;
