@@ -1,5 +1,7 @@
 #include "diagnose/growth/fitter.h"
 
+#include <utility>
+
 namespace memslope {
 namespace {
 
