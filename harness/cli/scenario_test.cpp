@@ -75,6 +75,10 @@ TEST_F(Scenario, IdleTimeAndTeardownAreNoSignThatGrowthHasStopped) {
 
 TEST_F(Scenario, ShortBurstsGrowAndOneAloneIsInDoubt) {
   EXPECT_EQ(run(R"(watch -- "$jobs" pause burst pause burst pause burst pause)"), 1) << outcome.output;
+  EXPECT_THAT(cell.observed.timeline.value_or(Timeline()).phases,
+              Not(Contains(AllOf(Field(&Phase::kind, Phase::Kind::work),
+                                 Field(&Phase::trend, Not(Trend::inconclusive))))))
+      << "no burst was judged alone";
   EXPECT_EQ(run(R"(watch -- "$jobs" burst burst burst burst burst idle)"), 3) << outcome.output;
   EXPECT_EQ(run(R"(watch -- "$jobs" pause blip pause blip pause blip pause blip pause blip pause)"), 1)
       << outcome.output;

@@ -45,7 +45,8 @@ Fitter::Fitter(const Capture& capture, const Phases& phases, Axis axis, Rules ru
       phases_(phases),
       axis_(axis),
       rules_(rules),
-      is_exact_(axis == Axis::step && !capture.run.steps_by_output) {}
+      is_exact_(axis == Axis::step && !capture.run.steps_by_output),
+      freed_before_exit_(freed_before_exit(capture)) {}
 
 const Tracks& Fitter::tracks() const { return axis_ == Axis::step ? capture_.by_step : capture_.by_time; }
 
@@ -104,14 +105,14 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
 
   // The last work of a program that waits for requests is no final evaluation.
   if (capture_.ending.is_clean() && !phases_.always_idle && !has_pauses()) thresholds.finish = Finish::clean;
-  if (rules_.has(Rule::teardown))
-    thresholds.teardown =
-        std::min(longest_teardown(capture_), limits::teardown_share * phases_.work.work_until(span().to));
+  const double teardown = longest_teardown(capture_);
+  const double work = phases_.work.work_until(span().to);
+  if (rules_.has(Rule::teardown)) thresholds.teardown = std::min(teardown, limits::teardown_share * work);
   // Memory stands still for a while as a program begins to shut down, however brief its work was.
-  thresholds.shortest_plateau = std::min(longest_teardown(capture_), phases_.work.work_until(span().to)) / 2;
+  thresholds.shortest_plateau = std::min(teardown, work) / 2;
   thresholds.longest_passing = limits::longest_passing;
   if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes)
-    thresholds.freed_before_exit = freed_before_exit(capture_);
+    thresholds.freed_before_exit = freed_before_exit_;
   return thresholds;
 }
 

@@ -31,6 +31,7 @@ class Fitter {
   Axis axis_;
   Rules rules_;
   bool is_exact_;  // The points were taken between steps.
+  double freed_before_exit_;
 };
 
 // Returns the slope below which a rise of a Python program's heap may be its caches filling.

@@ -31,7 +31,7 @@ bool grows_after_steps(const Capture& capture, const SeriesByLayer& by_time) {
   });
 }
 
-// Work has the trend of the whole footprint, so that the table of phases agrees with the verdict.
+// The trend of the whole footprint is that of the work. Several stretches of work are judged only together.
 std::vector<Phase> described(std::vector<Phase> phases, const Capture& capture, const Series* whole) {
   const PointSpan footprint = footprint_in(capture.by_time.tree);
   const auto at = [](PointSpan points, double seconds) {
@@ -44,13 +44,16 @@ std::vector<Phase> described(std::vector<Phase> phases, const Capture& capture, 
     const PointSpan last = inside(footprint, {seconds - limits::shortest_phase, seconds});
     return seconds == end_of_work && !last.empty() ? highest_of(last) : at(footprint, seconds);
   };
+  const bool works_once = std::ranges::count(phases, Phase::Kind::work, &Phase::kind) == 1;
   for (Phase& phase : phases) {
     const auto [from, to] = phase.seconds;
     phase.steps = std::round(at(steps, to)) - std::round(at(steps, from));
     phase.change = level(to) - level(from);
-    phase.trend = phase.kind == Phase::Kind::work && whole != nullptr
-                      ? whole->trend
-                      : verdict_for(inside(footprint, phase.seconds), {resident_rise}).trend;
+    if (phase.kind != Phase::Kind::work) {
+      phase.trend = verdict_for(inside(footprint, phase.seconds), {resident_rise}).trend;
+    } else if (works_once && whole != nullptr) {
+      phase.trend = whole->trend;
+    }
   }
   return phases;
 }
