@@ -10,7 +10,7 @@ add_custom_target(memslope)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* lib/memslope/signal-forwarder
-    share/memslope/cases share/memslope/measured.json share/memslope/python tests/lib*.so.*)
+    share/memslope/cases share/memslope/*.json share/memslope/python tests/lib*.so.*)
   file(GLOB files RELATIVE ${MEMSLOPE_HARNESS} ${MEMSLOPE_HARNESS}/${pattern})
   foreach(file IN LISTS files)
     file(CREATE_LINK ${MEMSLOPE_HARNESS}/${file} ${PROJECT_BINARY_DIR}/${file} SYMBOLIC)

@@ -23,7 +23,9 @@ endfunction()
 set(cases_folder ${PROJECT_SOURCE_DIR}/cases)
 memslope_share(cases cases)
 memslope_share(harness/workload/describe.py python/describe.py)
+memslope_share(python/memslope python/memslope)
 memslope_share(results/quick/results.json measured.json)
+memslope_share(results/hunt/results.json hunted.json)
 
 # memslope-torch, and the part of this project that it builds.
 configure_file(cmake/kit/memslope-torch bin/memslope-torch COPYONLY)

@@ -34,7 +34,8 @@ endfunction()
 memslope_add_library(memslope_core base trend record capture os launch collect)
 memslope_add_library(memslope_diagnosis diagnose diagnose/growth diagnose/cause)
 memslope_add_library(memslope_text logs mask history)
-memslope_add_library(memslope_harness suite report report/render report/corpus report/watch)
+memslope_add_library(memslope_harness suite report report/render report/corpus report/watch report/hunt)
+memslope_add_library(memslope_hunt screen hunt)
 
 set_source_files_properties(record/json.cpp capture/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a year of nights is gigabytes
@@ -45,6 +46,7 @@ target_link_libraries(memslope_text PUBLIC memslope_core)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
 target_link_libraries(memslope_diagnosis PUBLIC memslope_core)
 target_link_libraries(memslope_harness PUBLIC memslope_diagnosis memslope_text PRIVATE tomlplusplus::tomlplusplus)
+target_link_libraries(memslope_hunt PUBLIC memslope_harness)
 target_compile_options(memslope_harness PRIVATE -O0) # it takes longer to optimise than it ever runs
 if(MEMSLOPE_SANITIZE)
   target_compile_options(memslope_core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

@@ -52,6 +52,19 @@ jobs:
           name: leg-${{ matrix.leg }}
           path: memslope-out/legs/*.json
 
+  hunt:
+    # It fails for a leak that results/hunt lacks, and for one that has gone.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v7
+      - run: ci/nightly-hunt memslope-out/hunt >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: hunt
+          path: memslope-out/hunt
+
   watch-rehearsal:
     # `watch` on Python scripts for a GPU, over the same stand-in.
     runs-on: ubuntu-24.04

@@ -1,8 +1,8 @@
-add_library(memslope_cli STATIC command_line.cpp live_status.cpp progress.cpp records.cpp results_folder.cpp run.cpp watch.cpp
-  watch_record.cpp)
+add_library(memslope_cli STATIC command_line.cpp hunt.cpp live_status.cpp progress.cpp records.cpp results_folder.cpp
+  run.cpp screen.cpp watch.cpp watch_record.cpp)
 set_target_properties(memslope_cli PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
 target_compile_options(memslope_cli PRIVATE -O0) # it only passes options on
-target_link_libraries(memslope_cli PUBLIC memslope_harness PRIVATE CLI11::CLI11)
+target_link_libraries(memslope_cli PUBLIC memslope_hunt PRIVATE CLI11::CLI11)
 target_compile_definitions(memslope_cli PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")
 
 # The optimised libraries come first, so that their copies of templates are the ones that the linker keeps.

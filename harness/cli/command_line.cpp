@@ -100,6 +100,30 @@ Action declare_watch(CLI::App& app, const Strings& after_dashes) {
   return [=] { return watch_command(*options); };
 }
 
+Action declare_hunt(CLI::App& app) {
+  const auto options = std::make_shared<HuntOptions>();
+  app.add_option("word", options->words,
+                 "Only the subjects, or the ways, that have one of these in their name");
+  app.add_option_function<std::string>(
+      "--device", [=](const std::string& name) { options->device = named<Device>(name, "device"); },
+      "cpu, the default, or cuda");
+  app.add_option("--also", options->other_pythons, "Try each leak on the torch of this Python too")
+      ->type_name("PYTHON")
+      ->allow_extra_args(false);
+  app.add_option("--known", options->known, "The hunt whose leaks are not new; by default the published one")
+      ->type_name("RECORD");
+  app.add_option("--timeout", options->timeout, "The most time for confirming a suspect; 60 by default")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1.0, 1e9).description(""));
+  app.add_option("--jobs", options->jobs, "Processes at a time")->check(CLI::Range(1, 1024));
+  app.add_option("--shard", options->shard, "Try one share of the pairs")->type_name("K/N");
+  app.add_flag("--resume", options->resume, "Keep what is finished in --out");
+  app.add_flag("--dry-run", options->dry_run, "Print the pairs and try none");
+  app.add_option("--out", options->out, "Write the record, its reports and each repro.py here")
+      ->type_name("DIR");
+  return [=] { return hunt_command(*options); };
+}
+
 // What the commands that measure nothing take.
 struct Arguments {
   Path file;
@@ -179,7 +203,8 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
 ExitStatus dispatch(Strings words, const Timer& timer) {
   // The watched command's words must reach it untouched by any parser.
   Strings after_dashes;
-  if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end() && words.front() == "watch") {
+  if (const auto dashes = std::ranges::find(words, "--");
+      dashes != words.end() && has(Strings{"watch", "screen"}, words.front())) {
     after_dashes.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
@@ -189,7 +214,10 @@ ExitStatus dispatch(Strings words, const Timer& timer) {
   Arguments arguments;
   std::map<std::string, Action> actions = {
       {"run", declare_run(*app.add_subcommand("run", "Measure and judge the corpus's cases"), timer)},
-      {"watch", declare_watch(*app.add_subcommand("watch", "Measure a program of your own"), after_dashes)}};
+      {"watch", declare_watch(*app.add_subcommand("watch", "Measure a program of your own"), after_dashes)},
+      {"hunt", declare_hunt(*app.add_subcommand("hunt", "Look for leaks in the torch of $PYTHON"))},
+      {"screen", [&] { return screen_command(after_dashes); }}};
+  app.add_subcommand("screen")->group("");  // It is the pytest plugin's, and not in the help.
   declare_readers(app, arguments, actions);
   const bool is_watch = !words.empty() && words.front() == "watch";
   try {

@@ -39,11 +39,29 @@ struct WatchOptions {
   bool passes_status = false;
 };
 
+struct HuntOptions {
+  Strings words;
+  Device device = Device::cpu;
+  Strings other_pythons;
+  Path known;
+  Path out;
+  double timeout = 60;
+  int jobs = 0;
+  std::string shard;
+  bool resume = false;
+  bool dry_run = false;
+};
+
+// How many measurements the machine has cores and memory for.
+int usual_jobs(int threads = 1);
+
 // Takes the place of run_jobs, to time the cells instead.
 using Timer = std::function<bool(const CellRunner&, const std::vector<Job>&, const JobHandler&)>;
 
 ExitStatus run_command(RunOptions options, const Timer& timer);
 ExitStatus watch_command(const WatchOptions& options);
+ExitStatus hunt_command(const HuntOptions& options);
+ExitStatus screen_command(const Strings& command);
 ExitStatus list_command(const Strings& query, bool as_json, bool by_symptom);
 ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json);
 ExitStatus replay_command(const Path& file, const Path& out, bool why);

@@ -1,26 +1,26 @@
 #pragma once
 
 #include "base/clock.h"
-#include "suite/matrix.h"
+#include "base/text.h"
 
 namespace memslope {
 
-// On standard error: one changing line on a terminal, a line for each measured cell elsewhere.
+// On standard error: one changing line on a terminal, a line for each finished piece of work elsewhere.
 class Progress {
  public:
-  // Of the jobs that will really run.
-  Progress(std::size_t cells, double cost, int at_once);
+  // The cost is about how many seconds all the pieces take.
+  Progress(std::size_t pieces, double cost, int at_once);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void finished(const Job& job, const Result& result);
+  void finished(const std::string& latest, double cost, std::size_t pieces = 1);
 
  private:
   void show(const std::string& latest) const;
 
   bool terminal_;
-  std::size_t cells_;
+  std::size_t pieces_;
   std::size_t done_ = 0;
   double cost_left_;
   double cost_done_ = 0;

@@ -7,6 +7,7 @@
 #include "os/cgroup.h"
 #include "os/host.h"
 #include "record/json.h"
+#include "report/evidence.h"
 #include "report/prose.h"
 #include "report/words.h"
 #include "suite/comparisons.h"
@@ -14,14 +15,6 @@
 
 namespace memslope {
 namespace {
-
-// A quick cell needs up to 1 GiB, and a full one whatever there is.
-int usual_jobs(const RunOptions& options) {
-  constexpr int most = 4;
-  if (options.selection.profile == Profile::full) return 1;
-  const auto by_memory = static_cast<int>(std::min<double>(most, memory_limit() / 2 / (1.5 * gibibyte)));
-  return std::max(1, std::min(usable_cores() / options.threads, by_memory));
-}
 
 Progress progress_for(const std::vector<Job>& jobs, const CellRunner& runner, int at_once) {
   std::size_t cells = 0;
@@ -35,6 +28,13 @@ Progress progress_for(const std::vector<Job>& jobs, const CellRunner& runner, in
 }
 
 }  // namespace
+
+// Each needs up to 1 GiB.
+int usual_jobs(int threads) {
+  constexpr int most = 4;
+  const auto by_memory = static_cast<int>(std::min<double>(most, memory_limit() / 2 / (1.5 * gibibyte)));
+  return std::max(1, std::min(usable_cores() / threads, by_memory));
+}
 
 ExitStatus run_command(RunOptions options, const Timer& timer) {
   const MeasuringOptions& measuring = options.measuring;
@@ -54,7 +54,9 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
   }
 
   ResultsFolder folder(measuring.out);
-  int at_once = options.jobs > 0 ? options.jobs : usual_jobs(options);
+  int at_once = options.jobs > 0 ? options.jobs : usual_jobs(options.threads);
+  if (options.jobs == 0 && options.selection.profile == Profile::full)
+    at_once = 1;  // It takes whatever there is.
   if (timer || jobs.size() == 1) at_once = 1;
   std::cerr << note_on_dropped_variables(dropped_variables(measuring.variables));
   const CellRunner runner({.platforms = platforms_of(jobs),
@@ -82,7 +84,8 @@ ExitStatus run_command(RunOptions options, const Timer& timer) {
       record.parts.front().finished = record.cells.size();
       if (runner.reason_to_skip(job)) return;
       folder.save_record(record);
-      progress.finished(job, cell);
+      const bool rehearsed = job.device == Device::cuda && rehearsal_is_wanted();
+      progress.finished(cell.id + (rehearsed ? " on the stand-in: " : ": ") + verdict_of(cell), job.cost());
     };
     whole = timer ? timer(runner, jobs, finished) : run_jobs(runner, jobs, at_once, finished);
   }

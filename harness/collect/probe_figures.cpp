@@ -92,6 +92,10 @@ std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state) {
   return all;
 }
 
+std::vector<probe::Range> mappings_in(const probe::ProcessState& process_state) {
+  return copy_of(process_state.mappings, process_state).value_or(std::vector<probe::Range>());
+}
+
 void take_counters(ProbeFigures& figures, const probe::Counters& counters,
                    const probe::ProcessState& process_state) {
   const auto known_if = [](bool known, auto bytes) {

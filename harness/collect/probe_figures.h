@@ -9,6 +9,9 @@ namespace memslope {
 // Returns every address range whose residency read_probe_figures() checks.
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state);
 
+// Returns only those that did not come from malloc.
+std::vector<probe::Range> mappings_in(const probe::ProcessState& process_state);
+
 // Copies the counters into `figures`, and leaves the residency figures (`mapped` and `untouched`) unchanged.
 void take_counters(ProbeFigures& figures, const probe::Counters& counters,
                    const probe::ProcessState& process_state);

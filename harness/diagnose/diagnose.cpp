@@ -11,9 +11,7 @@
 #include "diagnose/growth/verdict.h"
 
 namespace memslope {
-namespace {
 
-// A native frame that was not resolved keeps its library and its address.
 std::vector<Frame> frames_of(const RawFrame& raw) {
   if (!raw.is_native()) return {{raw.file, static_cast<int>(raw.position), raw.function}};
   std::vector<Frame> frames = raw.resolved.empty() ? std::vector<Frame>(1) : raw.resolved;
@@ -24,6 +22,8 @@ std::vector<Frame> frames_of(const RawFrame& raw) {
   }
   return frames;
 }
+
+namespace {
 
 std::string source_of(const Frame& frame, const Capture& capture) {
   const auto file = capture.source_lines.find(frame.file);

@@ -46,18 +46,23 @@ void restore_child_signal() {
   if (take_child_signals()) std::signal(SIGCHLD, SIG_IGN);
 }
 
-Launcher::Launcher(const Plan& plan, const Path& shared) : command_(plan.command) {
+void Launcher::add_preloads(const Plan& plan, Facts& variables) {
   const Path probe_library = installation() / "lib/memslope/libmemslope-probe.so";
   if (!exists(probe_library)) throw std::runtime_error("the probe is missing: " + probe_library.string());
   Strings preload = {preloadable(probe_library)};
   for (const Path& library : {plan.allocator.library, plan.cuda_stand_in}) {
     if (!library.empty()) preload.push_back(preloadable(library));
   }
-  if (const auto own = lookup(plan.variables, "LD_PRELOAD"); !own.empty()) preload.push_back(own);
-
-  Facts variables = plan.variables;
+  if (const auto own = lookup(variables, "LD_PRELOAD"); !own.empty()) preload.push_back(own);
   variables["LD_PRELOAD"] = join(preload, ":");
-  variables[probe::shared_state_variable] = shared;
+}
+
+Launcher::Launcher(const Plan& plan, const Path& shared) : command_(plan.command), folder_(plan.folder) {
+  Facts variables = plan.variables;
+  if (!shared.empty()) {
+    add_preloads(plan, variables);
+    variables[probe::shared_state_variable] = shared;
+  }
   for (const auto& [name, value] : variables) variables_.push_back(join({name, value}, "="));
 
   if (const Path& glibc = plan.allocator.glibc_folder; !glibc.empty()) {
@@ -94,7 +99,8 @@ pid_t Launcher::start(void (*prepare)(), int output, int errors) {
     prepare();
     if (output >= 0) dup2(output, STDOUT_FILENO);
     if (errors >= 0) dup2(errors, STDERR_FILENO);
-    execvpe(arguments.front(), arguments.data(), environment.data());
+    if (folder_.empty() || chdir(folder_.c_str()) == 0)
+      execvpe(arguments.front(), arguments.data(), environment.data());
     const int cause = errno;
     write_all(failure_report.get(), {reinterpret_cast<const char*>(&cause), sizeof(cause)});
     _exit(127);

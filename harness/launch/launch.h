@@ -22,6 +22,7 @@ void restore_child_signal();
 // because LD_PRELOAD may name files by the Launcher's descriptors.
 class Launcher {
  public:
+  // Without a `shared` file, nothing is preloaded.
   Launcher(const Plan& plan, const Path& shared);
 
   // `prepare` runs in the new process. A negative descriptor leaves that stream as it is. Throws StartError
@@ -30,8 +31,10 @@ class Launcher {
 
  private:
   std::string preloadable(const Path& library);
+  void add_preloads(const Plan& plan, Facts& variables);
 
   Strings command_;
+  Path folder_;
   Strings variables_;
   std::vector<Descriptor> folders_;
 };

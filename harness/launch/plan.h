@@ -13,6 +13,7 @@ struct Plan {
   Strings command;
   Facts variables;  // This is the command's whole environment, except for the probe's own variables.
   Allocator allocator;
+  Path folder;  // The command starts there, unless this is empty.
   double timeout = unlimited;
   double max_memory = unlimited;
 

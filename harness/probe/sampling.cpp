@@ -156,7 +156,7 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   notice_fork();
   const auto kind = static_cast<std::size_t>(memory);
   Countdown& countdown = this_thread.countdowns[kind];
-  if (!is_sampling || this_thread.off_heap) {
+  if (!is_sampling || this_thread.off_heap || shared_state->sampling.share_of_time == 0) {
     countdown = {static_cast<std::int64_t>(most_countdown(memory))};
     return block;
   }

@@ -237,7 +237,8 @@ struct CreatedFiles {
 };
 
 struct Sampling {
-  std::atomic<double> share_of_time;  // that each kind of memory may take; zero for no sampling
+  std::atomic<double>
+      share_of_time;  // that each kind of memory may take; a process that starts at zero never samples
   bool takes_censuses;
 };
 

@@ -360,6 +360,45 @@ void fields(Lead& value, auto& field) {
   field("cause", value.cause);
 }
 
+void fields(Suspect& value, auto& field) {
+  field.required("id", value.id);
+  field.required("kind", value.kind);
+  field("new", value.is_new);
+  field("how", value.how);
+  field.required("layer", value.layer);
+  field.required("gain", value.gain);
+  field("call_seconds", value.call_seconds);
+  field("calls", value.calls);
+  field("sites", value.sites);
+  field.required("pairs", value.pairs);
+  field("script", value.script);
+  if (value.pairs.empty()) throw InputError("a suspect has no pairs");
+  // It names a folder, and the record may be anyone's.
+  if (value.id.empty() || value.id.starts_with('.') || has(value.id, '/'))
+    throw InputError("'" + value.id + "' is not a suspect's id");
+}
+
+void fields(WayTally& value, auto& field) {
+  field("ran", value.ran);
+  field("raised", value.raised);
+  field("not_run", value.not_run);
+  field("gained", value.gained);
+}
+
+void fields(Hunt& value, auto& field) {
+  field.required("environment", value.environment);
+  field("words", value.words);
+  field("seconds", value.seconds);
+  field("jobs", value.jobs);
+  field("subjects", value.subjects);
+  field("subjects_not_run", value.subjects_not_run);
+  field("ways", value.ways);
+  field("mishaps", value.mishaps);
+  field("problems", value.problems);
+  field("gone", value.gone);
+  field.always("suspects", value.suspects);
+}
+
 void fields(Record& value, auto& field) {
   field("started", value.started);
   field.required("environments", value.environments);
@@ -368,6 +407,7 @@ void fields(Record& value, auto& field) {
   field("comparisons", value.comparisons);
   field("leads", value.leads);
   field("advice", value.advice);
+  field("hunts", value.hunts);
   field.required("cells", value.cells);
 }
 

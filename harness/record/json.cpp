@@ -77,6 +77,10 @@ Record record_in(std::string_view text) {
     throw InputError(
         fmt::format("cell {} names the environment '{}', which is missing", cell.id, cell.environment));
   }
+  for (const Hunt& hunt : record.hunts) {
+    if (!record.environments.contains(hunt.environment))
+      throw InputError(fmt::format("a hunt names the environment '{}', which is missing", hunt.environment));
+  }
   return record;
 }
 

@@ -5,11 +5,43 @@
 #include "record/json.h"
 
 namespace memslope {
+namespace {
+
+// A suspect takes the id that its cause has in an earlier hunt. Of two cells for it, the earlier stays.
+void join_hunts(Record& merged, Record& record) {
+  const std::vector<Hunt> earlier = merged.hunts;
+  for (Hunt& hunt : record.hunts) {
+    for (Suspect& suspect : hunt.suspects) {
+      const Suspect* same = find_cause(earlier, suspect);
+      if (same == nullptr || has_suspect(record.hunts, same->id)) continue;
+      for (Result& cell : record.cells) {
+        if (cell.id == suspect.cell_id()) cell.id = same->cell_id();
+      }
+      suspect.id = same->id;
+    }
+    const auto key_of = [](const Hunt& each) {
+      return std::tie(each.environment, each.seconds, each.subjects);
+    };
+    if (std::ranges::count(earlier, key_of(hunt), key_of) == 0) merged.hunts.push_back(hunt);
+  }
+  std::erase_if(record.cells, [&](const Result& cell) {
+    const auto same = std::ranges::find_if(merged.cells, [&](const Result& each) {
+      return each.id == cell.id && each.environment == cell.environment;
+    });
+    if (same != merged.cells.end() && cell.judged.status == Status::fail) same->judged.status = Status::fail;
+    return same != merged.cells.end();
+  });
+}
+
+}  // namespace
 
 Record merge(const std::vector<Record>& records) {
   Record merged;
   std::map<std::tuple<std::string, Profile, std::string, int>, std::string> seen;
   for (Record record : records) {
+    if (record.hunts.empty() != records.front().hunts.empty())
+      throw InputError("the record of a hunt can be merged only with those of other hunts");
+    if (!record.hunts.empty()) join_hunts(merged, record);
     std::erase_if(record.cells, [&](const Result& cell) {
       const Profile profile = cell.cell() != nullptr ? cell.cell()->profile : Profile::quick;
       const std::string text = to_json_text(cell);
@@ -69,6 +101,19 @@ void shrink(Record& record, std::size_t samples) {
 }
 
 void make_brief(Record& record) {
+  for (Hunt& hunt : record.hunts) {
+    for (Suspect& suspect : hunt.suspects) {
+      if (suspect.kind == Suspect::Kind::bounded || suspect.kind == Suspect::Kind::own_fault)
+        suspect.script.clear();
+    }
+  }
+  for (Result& cell : record.cells) {
+    if (record.hunts.empty()) break;
+    cell.observed.timeline.reset();
+    cell.observed.processes.clear();
+    std::erase_if(cell.observed.series,
+                  [](const auto& entry) { return entry.first != Layer::footprint && !grows(&entry.second); });
+  }
   for (Result& cell : record.cells) {
     if (cell.cell() == nullptr) continue;  // a watched run's report shows them all
     Observation& observed = cell.observed;

@@ -52,14 +52,18 @@ std::string torch_of(const Facts& environment) {
 bool is_rehearsal(const Facts& environment) { return lookup(environment, "gpu") == stand_in_gpu; }
 
 bool has_rehearsal(const Record& record) {
-  return std::ranges::any_of(record.cells,
-                             [&](const Result& cell) { return is_rehearsal(record.environment_of(cell)); });
+  const auto is_rehearsed = [&](const auto& run) {
+    return is_rehearsal(record.environments.at(run.environment));
+  };
+  return std::ranges::any_of(record.cells, is_rehearsed) || std::ranges::any_of(record.hunts, is_rehearsed);
 }
 
 ExitStatus exit_status_of(const Record& record) {
   std::vector<Status> statuses;
   for (const Result& cell : record.cells) statuses.push_back(cell.judged.status);
   for (const Comparison& comparison : record.comparisons) statuses.push_back(comparison.check.status);
+  for (const Hunt& hunt : record.hunts)
+    statuses.push_back(hunt.problems.empty() ? Status::pass : Status::error);
   if (has(statuses, Status::fail)) return ExitStatus::finding;
   if (has(statuses, Status::error) || !has(statuses, Status::pass)) return ExitStatus::no_answer;
   return ExitStatus::as_expected;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "record/case_note.h"
+#include "record/hunt.h"
 #include "record/result.h"
 
 namespace memslope {
@@ -45,6 +46,7 @@ struct Record {
   std::vector<Comparison> comparisons;
   std::vector<Part> parts;
   std::vector<Lead> leads;
+  std::vector<Hunt> hunts;
   Strings advice;  // a sentence and a command, or nothing
 
   // Returns its key.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "report/corpus/conclusion.h"
+#include "report/hunt/hunt_page.h"
 #include "report/pages.h"
 #include "report/repeat_command.h"
 #include "report/report.h"
@@ -125,6 +126,7 @@ std::string within_limit(Document document) {
 }  // namespace
 
 std::string cite(const Record& record, const Path& cases, const std::string& repository) {
+  if (!record.hunts.empty()) return within_limit(hunt_citation(record, repository));
   if (!is_corpus(record)) return within_limit(program_citation(record));
   if (by_case(record).empty())
     throw std::runtime_error("there is nothing to cite: no cell in this record was measured");

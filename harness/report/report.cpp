@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/hunt/hunt_page.h"
 #include "report/pages.h"
 
 namespace memslope {
@@ -22,10 +23,14 @@ Document piece(const Record& record, Format format) {
 }  // namespace
 
 std::string render(const Record& record, Format format) {
-  const auto whole = [&] { return is_corpus(record) ? corpus_report(record) : program_report(record); };
+  const bool is_hunt = !record.hunts.empty();
+  const auto whole = [&] {
+    if (is_hunt) return hunt_report(record);
+    return is_corpus(record) ? corpus_report(record) : program_report(record);
+  };
   switch (format) {
     case Format::text:
-      return to_text(is_corpus(record) ? corpus_summary(record) : whole());
+      return to_text(is_corpus(record) && !is_hunt ? corpus_summary(record) : whole());
     case Format::md:
       return to_markdown(whole());
     case Format::html:
@@ -52,6 +57,7 @@ std::string render(const Record& record, Format format) {
 }
 
 Record only_case(Record record, const std::string& case_ids) {
+  if (!record.hunts.empty()) return only_suspects(std::move(record), case_ids);
   if (!is_corpus(record)) throw InputError("this is a record of `watch` or `fit`, which has no cases");
   const auto case_of = [](const Result& result) {
     return result.cell() != nullptr ? result.cell()->case_id : "";

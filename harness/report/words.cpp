@@ -182,6 +182,25 @@ std::string meaning_of(Layer layer) {
   return "the values of a log";
 }
 
+std::string counted(std::size_t count, const std::string& thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string words_for(Suspect::Kind kind) {
+  switch (kind) {
+    using enum Suspect::Kind;
+    case leak:
+      return "leaks";
+    case bounded:
+      return "its growth does not last";
+    case own_fault:
+      return "the example's own doing";
+    case unsettled:
+      break;
+  }
+  return "too few calls to tell a leak from a cache";
+}
+
 std::string words_for(const Ending& ending) {
   switch (ending.kind) {
     using enum Ending::Kind;

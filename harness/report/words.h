@@ -11,11 +11,15 @@ std::string words_for(Verdict verdict);
 std::string words_for(Change change);
 std::string words_for(Figure figure);
 std::string words_for(Phase::Kind kind);
+std::string words_for(Suspect::Kind kind);
 
 // Tells verdicts apart at a quick poll, without colour.
 std::string mark_for(Verdict verdict);
 
 std::string meaning_of(Layer layer);
+
+// "1 cell", "2 cells"
+std::string counted(std::size_t count, const std::string& thing);
 
 // "exited with status 1"
 std::string words_for(const Ending& ending);

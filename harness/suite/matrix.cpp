@@ -82,15 +82,17 @@ std::vector<Platform> platforms_of(const std::vector<Job>& jobs) {
   return used;
 }
 
+Part parse_shard(const std::string& shard) {
+  if (shard.empty()) return {};
+  const auto numbers = split(shard, '/');
+  const Part part{.shard = whole_number(numbers.front()), .shards = whole_number(numbers.back())};
+  if (numbers.size() != 2 || part.shard < 1 || part.shard > part.shards)
+    throw InputError("--shard '" + shard + "' is not K/N with K from 1 to N");
+  return part;
+}
+
 Part take_shard(std::vector<Job>& jobs, const std::string& shard) {
-  Part part;
-  if (!shard.empty()) {
-    const auto numbers = split(shard, '/');
-    part = {.shard = whole_number(numbers.front()), .shards = whole_number(numbers.back())};
-    if (numbers.size() != 2 || part.shard < 1 || part.shard > part.shards) {
-      throw InputError("--shard '" + shard + "' is not K/N with K from 1 to N");
-    }
-  }
+  Part part = parse_shard(shard);
   std::string matrix;
   for (const Job& job : jobs) matrix += job.id() + name_of(job.profile);
   part.matrix = digest(matrix);

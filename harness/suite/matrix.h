@@ -48,6 +48,9 @@ std::vector<Job> jobs_for(const std::vector<Case>& cases, const Selection& selec
 
 std::vector<Platform> platforms_of(const std::vector<Job>& jobs);
 
+// Reads "K/N". An empty text is the only shard.
+Part parse_shard(const std::string& shard);
+
 // Keeps the jobs of shard "K/N", or all if it is empty, and describes that part.
 Part take_shard(std::vector<Job>& jobs, const std::string& shard);
 

@@ -8,7 +8,6 @@
 #include "os/host.h"
 #include "os/variables.h"
 #include "record/record.h"
-#include "suite/python.h"
 
 namespace memslope {
 namespace {
@@ -65,7 +64,8 @@ Strings dropped_variables(const Facts& passed_on) {
   return dropped;
 }
 
-PlatformSetup::PlatformSetup(Platform platform, int threads, const Facts& chosen_variables)
+PlatformSetup::PlatformSetup(Platform platform, int threads, const Facts& chosen_variables,
+                             const PythonFinder& find_python)
     : plan_{.variables = chosen_variables} {
   plan_.variables.merge(fixed_variables(threads));
   if (platform.device == Device::cpu) {
@@ -78,7 +78,7 @@ PlatformSetup::PlatformSetup(Platform platform, int threads, const Facts& chosen
   if (!plan_.cuda_stand_in.empty() && !exists(plan_.cuda_stand_in))
     environment_ = {{"no_cuda", "the stand-in is not installed; use ci/rehearse or memslope-torch"}};
   else if (platform.python)
-    set_up_python(platform.device);
+    set_up_python(platform.device, find_python);
   else
     environment_ = describe_libtorch();
   if (platform.device == Device::cuda && environment_.contains("no_cuda"))
@@ -111,8 +111,8 @@ Facts PlatformSetup::describe_libtorch() const {
 }
 
 // The C++ cases can do without a Python, so what is wrong with it stops only its own cells.
-void PlatformSetup::set_up_python(Device device) try {
-  const auto python = python_for_cases();
+void PlatformSetup::set_up_python(Device device, const PythonFinder& find_python) try {
+  const auto python = find_python();
   if (!python) {
     obstacle_ = {Obstacle::Kind::unavailable,
                  "this variant needs Python; set MEMSLOPE_PYTHON to one that has torch"};

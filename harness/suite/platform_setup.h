@@ -1,6 +1,7 @@
 #pragma once
 
 #include "suite/matrix.h"
+#include "suite/python.h"
 
 namespace memslope {
 
@@ -13,8 +14,11 @@ Strings dropped_variables(const Facts& passed_on);
 // What one platform's cells run in, and what libtorch says of itself there.
 class PlatformSetup {
  public:
+  using PythonFinder = std::function<std::optional<Python>()>;
+
   // Throws if libtorch does not work.
-  PlatformSetup(Platform platform, int threads, const Facts& chosen_variables);
+  PlatformSetup(Platform platform, int threads, const Facts& chosen_variables,
+                const PythonFinder& find_python = python_for_cases);
 
   // Without limits, and with no command but Python's. The variant's variables take precedence over all
   // others.
@@ -36,7 +40,7 @@ class PlatformSetup {
 
  private:
   [[nodiscard]] Facts describe_libtorch() const;
-  void set_up_python(Device device);
+  void set_up_python(Device device, const PythonFinder& find_python);
 
   Plan plan_;
   Facts environment_;

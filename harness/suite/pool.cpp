@@ -59,6 +59,8 @@ class Worker {
   pid_t process_ = 0;
 };
 
+}  // namespace
+
 void require_same(const Facts& before, const Facts& current) {
   Facts all = before;
   all.insert(current.begin(), current.end());
@@ -68,8 +70,6 @@ void require_same(const Facts& before, const Facts& current) {
                                  lookup(before, name), lookup(current, name)));
   }
 }
-
-}  // namespace
 
 bool run_jobs(const CellRunner& runner, const std::vector<Job>& jobs, int at_once,
               const JobHandler& finished) {

@@ -14,6 +14,9 @@ using JobHandler = std::function<void(const Job&, Record)>;
 bool run_jobs(const CellRunner& runner, const std::vector<Job>& jobs, int at_once,
               const JobHandler& finished);
 
+// Throws InputError, which says that a run cannot be resumed, unless the two are equal.
+void require_same(const Facts& before, const Facts& current);
+
 // The cells of an earlier record that need not run again, whose jobs are removed from `jobs`.
 // Throws InputError if the build, the environment or the selection has changed.
 Record resume(const Record& earlier, const CellRunner& runner, std::vector<Job>& jobs);

@@ -10,7 +10,7 @@ add_subdirectory(programs)
 
 add_library(memslope_testing STATIC support/job_shapes.cpp support/log_shapes.cpp support/nights.cpp
   support/sandbox.cpp support/shapes.cpp)
-target_link_libraries(memslope_testing PUBLIC memslope_harness)
+target_link_libraries(memslope_testing PUBLIC memslope_hunt)
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS ../*_test.cpp)

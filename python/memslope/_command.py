@@ -20,10 +20,10 @@ def main() -> None:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     program, arguments, variables = PROGRAM, sys.argv[1:], variables_as_started()
+    if arguments[:1] in (["run"], ["hunt"]) and find_spec("torch") is not None:
+        variables.setdefault("PYTHON", sys.executable)
     if arguments[:1] == ["run"]:
         program, arguments = PROGRAM.with_name("memslope-torch"), arguments[1:]
-        if find_spec("torch") is not None:
-            variables.setdefault("PYTHON", sys.executable)
         # Where pip puts CMake and Ninja, also in an environment that is not activated.
         variables["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     os.execve(program, [str(program), *arguments], variables)

@@ -13,10 +13,6 @@
 namespace memslope {
 namespace {
 
-std::string counted(std::size_t count, const std::string& thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 std::string title_of(const CellHistory& cell) {
   return cell.name + (cell.setting.empty() ? "" : " on " + cell.setting);
 }
