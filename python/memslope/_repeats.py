@@ -40,7 +40,7 @@ def printing_instead_of_keeping(fixtures: dict[str, Any]) -> Iterator[None]:
         yield
 
 
-def resets_of(test: pytest.Function) -> list[Callable[[], None]]:
+def resets_of(test: pytest.Function) -> list[Callable[[], object]]:
     """Empty the fixtures that keep a history. The body's patches are its own, not its fixtures'."""
     fixtures: dict[str, Any] = test.funcargs
     if "monkeypatch" in fixtures:
@@ -49,51 +49,95 @@ def resets_of(test: pytest.Function) -> list[Callable[[], None]]:
         fixtures["mocker"] = type(fixtures["mocker"])(test.config)
     methods = {"caplog": "clear", "recwarn": "clear", "monkeypatch": "undo", "mocker": "stopall"}
     resets = [getattr(fixtures.get(name), method, None) for name, method in methods.items()]
+    if isinstance(fixtures.get("request"), pytest.FixtureRequest):
+        finalizers = ExitStack()
+        vars(fixtures["request"])["addfinalizer"] = finalizers.callback
+        resets.insert(0, finalizers.close)
     return [reset for reset in resets if reset is not None]
 
 
-def turns(repeat: int | None, resets: list[Callable[[], None]]) -> Iterator[None]:
-    """Each is a step, unless the body marks its own. Then by default there is one."""
-    steps_before = _probe.steps_marked()
-    yield
-    marks_steps = _probe.steps_marked() > steps_before
-    for done in range(repeat or (1 if marks_steps else USUAL_REPEATS)):
-        if done > 0:
-            yield
-        for reset in resets:
-            reset()
-        with warnings.catch_warnings():  # makes Python forget which warnings it has given
-            gc.collect()
-        if done == 0:
-            gc.freeze()  # a collection then takes microseconds, and not a tenth of a second
-        if not marks_steps:
-            _probe.step()
+def added_to(items: list[Any]) -> Callable[[], Iterator[Any]]:
+    """The function takes out what the list gains from now on, latest first."""
+    length = len(items)
+    return lambda: (items.pop() for _ in range(len(items) - length))
 
 
-@contextmanager
-def repeating(test: pytest.Function, repeat: int | None) -> Iterator[None]:
-    """Within it, running the test runs its body many times."""
-    resets = resets_of(test)
-    # A TestCase's runtest would call setUp each time, and so hide a leak into what that makes.
-    instance = test.instance  # pytest 7 takes it from test.obj
-    is_method = isinstance(instance, unittest.TestCase)
-    body: Callable[[], Any] = test.obj if is_method else test.runtest
+class Repeats:
+    def __init__(self, test: pytest.Function, repeat: int | None) -> None:
+        self.test = test
+        self.repeat = repeat
+        self.passed = 0
+        self.resets = resets_of(test)
 
-    def repeated() -> None:
-        for _ in turns(repeat, resets):
-            body()
-
-    async def awaited() -> None:
-        for _ in turns(repeat, resets):
-            await body()
-
-    if is_method:
-        test.obj = functools.wraps(body)(awaited if inspect.iscoroutinefunction(body) else repeated)
-        setattr(instance, test.name, test.obj)
-    else:
-        vars(test).update(runtest=repeated)
-    vars(test.module)["__fixtures__"] = test.funcargs  # a short name for the census to find
-    with printing_instead_of_keeping(test.funcargs), ExitStack() as stack:
-        for reset in resets:
-            stack.callback(reset)
+    def turns(self) -> Iterator[None]:
+        """Each is a step, unless the body marks its own. Then by default there is one."""
+        steps_before = _probe.steps_marked()
         yield
+        properties = added_to(self.test.user_properties)
+        captures = [
+            each for each in self.test.funcargs.values() if isinstance(each, pytest.CaptureFixture)
+        ]
+        marks_steps = _probe.steps_marked() > steps_before
+        for done in range(self.repeat or (1 if marks_steps else USUAL_REPEATS)):
+            if done > 0:
+                # The last run's output is left, since a fixture may check it.
+                for capture in captures:
+                    capture.readouterr()
+                yield
+            self.passed += 1
+            for reset in self.resets:
+                reset()
+            list(properties())
+            with warnings.catch_warnings():  # makes Python forget which warnings it has given
+                gc.collect()
+            if done == 0:
+                gc.freeze()  # a collection then takes microseconds, and not a tenth of a second
+            if not marks_steps:
+                _probe.step()
+
+    def repeat_method(self, instance: Any) -> None:
+        """Its runtest would call setUp each time, and so hide a leak into what that makes."""
+        body = self.test.obj
+
+        def repeated() -> None:
+            clean_ups = added_to(instance._cleanups)
+            for _ in self.turns():
+                body()
+                for function, args, kwargs in clean_ups():
+                    function(*args, **kwargs)
+
+        async def awaited() -> None:
+            clean_ups = added_to(instance._cleanups)
+            for _ in self.turns():
+                await body()
+                for function, args, kwargs in clean_ups():
+                    if inspect.isawaitable(result := function(*args, **kwargs)):
+                        await result
+
+        is_async = inspect.iscoroutinefunction(body)
+        self.test.obj = functools.wraps(body)(awaited if is_async else repeated)
+        setattr(instance, self.test.name, self.test.obj)
+
+    def repeat_function(self) -> None:
+        body = self.test.runtest
+
+        def repeated() -> None:
+            for _ in self.turns():
+                body()
+
+        vars(self.test).update(runtest=repeated)
+
+    @contextmanager
+    def in_place_of_body(self) -> Iterator[None]:
+        """Within it, running the test runs its body many times."""
+        test = self.test
+        instance = test.instance  # pytest 7 takes it from test.obj
+        if isinstance(instance, unittest.TestCase):
+            self.repeat_method(instance)
+        else:
+            self.repeat_function()
+        vars(test.module)["__fixtures__"] = test.funcargs  # a short name for the census to find
+        with printing_instead_of_keeping(test.funcargs), ExitStack() as stack:
+            for reset in self.resets:
+                stack.callback(reset)
+            yield

@@ -9,67 +9,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from ._command import PROGRAM
+from ._fork_server import PR_SET_PDEATHSIG
+from ._marker import MARKER, Settings
+from ._request import leave_request, name_in_file
 
-MARKER = "memslope"
-RUNNER = "memslope_runner"  # the plugin on the other side
 GROWTH_FOUND, BAD_INPUT = 1, 2  # exit statuses of `watch`
-PR_SET_PDEATHSIG = 1
-
-
-def name_in_file(item: pytest.Item) -> list[str]:
-    """Unlike its node id, this does not depend on pytest's arguments or on xdist."""
-    return [node.name for node in item.listchain() if isinstance(node, pytest.Class | pytest.Item)]
-
-
-def marker_arguments(
-    max_slope: str | int = "1KiB",
-    *,
-    repeat: int | None = None,
-    max_peak: str | int | None = None,
-    max_memory: str | int | None = None,
-    allocator: str | None = None,
-) -> tuple[list[str], int | None]:
-    """Returns the options of `watch`, and the repeats."""
-    if repeat is not None and not (isinstance(repeat, int) and repeat > 0):
-        raise TypeError(f"repeat={repeat!r} is not a positive whole number")
-    options = {
-        "max-slope": max_slope,
-        "max-peak": max_peak,
-        "max-memory": max_memory,
-        "allocator": allocator,
-    }
-    return [f"--{name}={value}" for name, value in options.items() if value is not None], repeat
-
-
-def settings_of(test: pytest.Function) -> tuple[list[str], int | None]:
-    marker = test.get_closest_marker(MARKER)
-    try:
-        return marker_arguments(*marker.args, **marker.kwargs) if marker else marker_arguments()
-    except TypeError as error:
-        problem = str(error).removeprefix(f"{marker_arguments.__name__}() ")
-    pytest.fail(f"pytest.mark.{MARKER}: {problem}", pytrace=False)
-
-
-def pytest_arguments(config: pytest.Config, scratch: Path) -> list[str]:
-    """This pytest's own, with what would start workers or overwrite its files turned aside."""
-    by_plugin = {
-        "cacheprovider": [f"--override-ini=cache_dir={scratch}/cache", "--lfnf=all"],
-        "junitxml": [f"--junitxml={scratch}/junit.xml"],
-        "logging": ["--log-file=/dev/null"],
-        "pytest_cov": ["--no-cov"],
-        "tmpdir": [f"--basetemp={scratch}/temp"],
-        "xdist": ["--numprocesses=0", "--dist=no"],
-    }
-    added = ["--capture=fd"]
-    for plugin, options in by_plugin.items():
-        added += options if config.pluginmanager.has_plugin(plugin) else []
-    own = list(config.invocation_params.args)
-    end = own.index("--") if "--" in own else len(own)
-    return own[:end] + added + own[end:]
 
 
 def run_to_the_end(command: list[str], folder: Path) -> tuple[int, str]:
@@ -94,25 +43,18 @@ def run_to_the_end(command: list[str], folder: Path) -> tuple[int, str]:
     return watch.returncode, output.strip()
 
 
-def watch(test: pytest.Function, scratch: Path) -> tuple[int, str]:
+def watch(test: pytest.Function, settings: Settings, scratch: Path) -> tuple[int, str]:
     """Returns the exit status and the report."""
-    options, repeat = settings_of(test)
-    request = {
-        "sys_path": [str(entry) for entry in sys.path],
-        "arguments": pytest_arguments(test.config, scratch),
-        "file": str(test.path),
-        "name": name_in_file(test),
-        "repeat": repeat,
-    }
-    (scratch / "request.json").write_text(json.dumps(request))
+    file, name = str(test.path), name_in_file(test)
+    leave_request(test.config, scratch, files=[file], file=file, name=name, repeat=settings.repeat)
+    options = [f"--{name}={value}" for name, value in settings.options.items()]
     command = [str(PROGRAM), "watch", "--explain", "--quiet", f"--out={scratch}/record", *options]
     runner = [sys.executable, "-m", "memslope._test_runner", str(scratch)]
     return run_to_the_end([*command, "--", *runner], test.config.invocation_params.dir)
 
 
-def end_as_the_test_did(test: pytest.Function, outcome_file: Path) -> None:
+def end_as_the_test_did(test: pytest.Function, outcome: dict[str, Any]) -> None:
     """Returns if it passed."""
-    outcome = json.loads(outcome_file.read_text())
     sys.stdout.write(outcome["stdout"])
     sys.stderr.write(outcome["stderr"])
     test.user_properties += map(tuple, outcome["properties"])
@@ -128,15 +70,15 @@ def axis_in(record: Path) -> str:
     return str(json.loads((record / "results.json").read_bytes())["cells"][0]["axis"])
 
 
-def run_watched(test: pytest.Function) -> None:
+def run_watched(test: pytest.Function, settings: Settings) -> None:
     with tempfile.TemporaryDirectory(prefix="memslope-") as folder:
         scratch = Path(folder)
-        status, report = watch(test, scratch)
+        status, report = watch(test, settings, scratch)
         if status == BAD_INPUT:
             pytest.fail(f"pytest.mark.{MARKER}: {report}", pytrace=False)
         has_finished = (scratch / "outcome.json").exists()
         if has_finished:
-            end_as_the_test_did(test, scratch / "outcome.json")
+            end_as_the_test_did(test, json.loads((scratch / "outcome.json").read_text()))
         elif (log := scratch / "pytest.log").exists():
             test.add_report_section("call", "pytest", log.read_text(errors="replace"))
 

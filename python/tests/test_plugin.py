@@ -145,6 +145,86 @@ class Async(unittest.IsolatedAsyncioTestCase):
     expect(outcomes["test_healthy"], "passed")
 
 
+def test_clean_ups_and_captured_output_are_no_leak_but_small_objects_are(run):
+    source = """
+import unittest
+from unittest import mock
+class Plain(unittest.TestCase):
+    def setUp(self):
+        self.files = []
+        self.addCleanup(self.files.append, "cleaned up too soon")
+    def test_clean_up(self):
+        assert not self.files and not isinstance(os.getcwd, mock.Mock)
+        patcher = mock.patch("os.getcwd"); patcher.start(); self.addCleanup(patcher.stop)
+class Async(unittest.IsolatedAsyncioTestCase):
+    async def test_async_clean_up(self):
+        async def drop(_): pass
+        self.addAsyncCleanup(drop, bytearray(10_000))
+def test_finalizer(request, record_property):
+    request.getfixturevalue("tmp_path")
+    request.addfinalizer(bytearray(10_000).clear)
+    record_property("text", os.urandom(2000).hex())
+def test_capsys(capsys): print("x" * 2000)
+def test_capfdbinary(capfdbinary): print("x" * 2000)
+def test_small_objects(): kept.append([{"a": float(i)} for i in range(45)])
+def test_few_small_objects(): kept.append([{"a": float(i)} for i in range(7)])
+"""
+    *healthy, small, few = run(source, "--memslope").values()
+    assert healthy == 5 * [("passed", "")]
+    expect(small, "failure", "passed its bound", "test_users.kept")
+    expect(few, "failure", "passed its bound")
+
+
+COUNTS_IMPORTS = """
+with open("imports", "a") as imports: imports.write(".")
+@pytest.mark.parametrize("number", range(3))
+def test_alone(number):
+    kept[:] = set(kept + [number])
+    assert kept == [number]
+"""
+
+
+def test_tests_share_one_import_but_nothing_else(run, pytester):
+    source = """
+import torch
+square = torch.ones(512, 512).sin()
+def test_parallel(): square.cos()
+"""
+    assert set(run(source + COUNTS_IMPORTS, "--memslope").values()) == {("passed", "")}
+    assert (pytester.path / "imports").read_text() == ".."
+
+
+def test_a_file_that_cannot_be_forked_still_works_and_slows_no_other(run, pytester):
+    pytester.makepyfile(
+        test_threaded="""
+from concurrent.futures import ThreadPoolExecutor
+pool = ThreadPoolExecutor(1)
+pool.submit(int).result()
+def test_pool(): assert pool.submit(int).result() == 0
+"""
+    )
+    assert list(run(COUNTS_IMPORTS, "--memslope").values()) == 4 * [("passed", "")]
+    assert (pytester.path / "imports").read_text() == "..."
+
+
+def test_growth_that_no_counter_of_the_test_sees_is_found(run):
+    source = """
+import mmap, subprocess, sys
+def test_mapped():
+    kept.append(mmap.mmap(-1, 1 << 18, mmap.MAP_PRIVATE))
+    kept[-1].write(bytes(1 << 18))
+@pytest.fixture
+def server():
+    leak = "kept = []\\nwhile input(): kept.append(b'x' * 10**5 + bytes(1)); print(flush=True)"
+    with subprocess.Popen([sys.executable, "-c", leak], stdin=-1, stdout=-1, bufsize=0) as server:
+        yield server
+def test_child(server): server.stdin.write(b"more\\n"); server.stdout.readline()
+"""
+    mapped, child = run(source, "--memslope").values()
+    expect(mapped, "failure", "passed its bound", "mapped")
+    expect(child, "failure", "passed its bound", "heap")
+
+
 def test_a_conftest_still_gets_a_function(run, pytester):
     pytester.makeconftest("def pytest_runtest_makereport(item): item.function, item.fixturenames")
     expect(run("def test_nothing(): pass", "--memslope")["test_nothing"], "passed")
@@ -175,6 +255,9 @@ def test_known_leak(): kept.append(bytearray(100_000))
 def test_mended_leak(): pass
 def test_no_fixture(nope): pass
 def test_crashes(): os.abort()
+def test_once(tmp_path): (tmp_path / "folder").mkdir()
+importer = os.getpid()
+def test_minds_a_fork(): assert os.getpid() == importer
 """
     outcomes = run(source, "--memslope")
     expect(outcomes["test_fails"], "failure", "assert (1 + 1) == 3")
@@ -185,6 +268,8 @@ def test_crashes(): os.abort()
     expect(outcomes["test_mended_leak"], "failure", "XPASS(strict)")
     expect(outcomes["test_no_fixture"], "failure", "fixture 'nope' not found")
     expect(outcomes["test_crashes"], "failure", "did not finish", "signal 6")
+    expect(outcomes["test_once"], "failure", "cannot be repeated. In run 2: FileExistsError")
+    expect(outcomes["test_minds_a_fork"], "passed")
 
 
 def test_no_answer_and_bad_input_fail_with_the_cause(run):
