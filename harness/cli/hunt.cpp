@@ -150,7 +150,7 @@ ExitStatus hunt_command(const HuntOptions& options) {
   }
   for (Target& target : targets) {
     target.python.timeout = options.timeout;
-    target.python.max_memory = memory_limit() / 2 / jobs;
+    target.python.max_memory = std::max(memory_limit() / 2 / jobs, 2 * gibibyte);
   }
   const Target& target = targets.front();
   std::optional<ResultsFolder> folder;
@@ -161,8 +161,7 @@ ExitStatus hunt_command(const HuntOptions& options) {
   if (catalogue.pairs.empty() && !catalogue.problems.empty())
     throw std::runtime_error(join(catalogue.problems, "\n"));
   if (catalogue.pairs.empty())
-    throw InputError("no subject or way has " + in_words(options.words) +
-                     " in its name; --dry-run lists them all");
+    throw InputError("those ways call none of those subjects; --dry-run lists all the pairs");
   Part& part = record.parts.front();
   take_shard(catalogue, part);
   if (options.dry_run) {
@@ -175,12 +174,14 @@ ExitStatus hunt_command(const HuntOptions& options) {
   setting.insert({{"pairs", part.matrix}, {"shard", options.shard}});
   Journal journal(folder->path(), setting, options.resume);
   if (!journal.pairs().empty()) std::cerr << "Keeping " << journal.pairs().size() << " finished pairs.\n";
+  mark_known(catalogue, known);
   const StopSignals signals;
   screen_pairs(catalogue.pairs, target.python, jobs, journal);
   Hunt& hunt = record.hunts.emplace_back(tally_of(catalogue, journal.pairs()));
   hunt.environment = record.add_environment(target.environment);
   hunt.words = options.words;
   hunt.jobs = jobs;
+  hunt.shard = part.shard;
   hunt.suspects = suspects_in(catalogue, journal.pairs(), known);
   watch_suspects(Suspect::Kind::unsettled, target, folder->path(), options.resume, record);
   hunt.seconds = options.resume ? 0 : now() - began;

@@ -20,6 +20,10 @@ Catalogue load_catalogue(Plan python, Device device, const Strings& words) {
   const JsonArray& subjects = json.at("subjects").as_array();
   Catalogue catalogue;
   decode(json.at("problems"), catalogue.problems);
+  if (const JsonArray& unmatched = json.at("unmatched").as_array();
+      !unmatched.empty() && catalogue.problems.empty())
+    throw InputError("no subject or way has '" + text_in(unmatched.front()) +
+                     "' in its name; --dry-run lists them all");
   for (const Json& subject : subjects) {
     if (!text_at(subject, "error").empty()) catalogue.unwritten.push_back(text_at(subject, "name"));
   }

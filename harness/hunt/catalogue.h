@@ -10,7 +10,8 @@ struct Pair {
   std::string how;  // Its way, in words.
   std::string script;
   bool is_example = false;
-  bool registers = false;            // It asks PyTorch to keep an operator or a class at each call.
+  bool registers = false;  // It asks PyTorch to keep an operator or a class at each call.
+  bool is_known = false;   // It stands for a known leak, which a few calls must not be enough to clear.
   std::optional<double> most_calls;  // After these its calls repeat.
 };
 
@@ -20,7 +21,7 @@ struct Catalogue {
   Strings problems;
 };
 
-// `python` starts the user's Python in a scratch folder.
+// `python` starts the user's Python in a scratch folder. Throws InputError for a word that matches nothing.
 Catalogue load_catalogue(Plan python, Device device, const Strings& words);
 
 }  // namespace memslope

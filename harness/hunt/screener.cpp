@@ -81,7 +81,7 @@ std::optional<Screened> Screener::screen(const Pair& pair) {
   try {
     if (!server_) server_.emplace(plan_);
     Screening screening = run_briefly(pair);
-    if (!gains_a_call(screening).empty()) {
+    if (!gains_a_call(screening).empty() || (pair.is_known && screening.reply.contains("calls"))) {
       screened.call_seconds = number_in<double>(screening.reply.at("call_seconds"));
       shared_by_.clear();
       server_->fork(true);

@@ -1,6 +1,7 @@
 #include "hunt/suspects.h"
 
 #include <ranges>
+#include <set>
 
 #include "hunt/repro.h"
 
@@ -29,6 +30,7 @@ Suspect suspect_for(const Pair& pair, const Screened& screened) {
                   .kind = screened.is_own_fault ? Suspect::Kind::own_fault : Suspect::Kind::unsettled,
                   .pairs = {pair.id},
                   .how = pair.how,
+                  .raises = !screened.raises.empty(),
                   .sites = screened.sites,
                   .layer = layer,
                   .gain = screened.gains.at(layer),
@@ -37,7 +39,27 @@ Suspect suspect_for(const Pair& pair, const Screened& screened) {
   return suspect;
 }
 
+// A pair that has begun to raise may no longer reach the leak.
+bool has_gone(const Suspect& old, const Hunt& hunt, const ScreenedPairs& screened) {
+  const auto tried = screened.find(old.pairs.front());
+  if (old.kind != Suspect::Kind::leak || tried == screened.end()) return false;
+  const Screened& now = tried->second;
+  if (!now.error.empty() || !now.mishap.empty() || (!now.raises.empty() && !old.raises)) return false;
+  return std::ranges::none_of(hunt.suspects, [&](const Suspect& each) {
+    return each.may_leak() && (each.id == old.id || has(each.pairs, now.pair));
+  });
+}
+
 }  // namespace
+
+void mark_known(Catalogue& catalogue, const Record& known) {
+  for (const Hunt& hunt : known.hunts) {
+    for (const Suspect& suspect : hunt.suspects) {
+      const auto pair = std::ranges::find(catalogue.pairs, suspect.pairs.front(), &Pair::id);
+      if (pair != catalogue.pairs.end() && suspect.kind == Suspect::Kind::leak) pair->is_known = true;
+    }
+  }
+}
 
 Hunt tally_of(const Catalogue& catalogue, const ScreenedPairs& screened) {
   Hunt hunt{.problems = catalogue.problems};
@@ -55,6 +77,9 @@ Hunt tally_of(const Catalogue& catalogue, const ScreenedPairs& screened) {
   }
   hunt.subjects = static_cast<int>(has_run.size());
   hunt.subjects_not_run = static_cast<int>(std::ranges::count(has_run | std::views::values, false));
+  const auto is_unmeasured = [](const Screened& each) { return !each.error.empty() || !each.mishap.empty(); };
+  if (!screened.empty() && std::ranges::all_of(screened | std::views::values, is_unmeasured))
+    hunt.problems.emplace_back("No pair could be run. screened.jsonl has the reasons.");
   return hunt;
 }
 
@@ -78,9 +103,8 @@ std::vector<Suspect> suspects_in(const Catalogue& catalogue, const ScreenedPairs
     const auto alike = std::ranges::find_if(members, [&](const Suspect& each) {
       return each.kind == member.kind && have_one_cause(each, member);
     });
-    const bool may_leak = member.kind != Suspect::Kind::own_fault;
     if (const Suspect* same = alike != members.end() ? &*alike
-                              : may_leak             ? find_cause(known.hunts, member)
+                              : member.may_leak()    ? find_cause(known.hunts, member)
                                                      : nullptr)
       member.id = same->id;
     const auto suspect = std::ranges::find(suspects, member.id, &Suspect::id);
@@ -94,27 +118,31 @@ std::vector<Suspect> suspects_in(const Catalogue& catalogue, const ScreenedPairs
 
 void compare_with_known(Hunt& hunt, const Facts& environment, const ScreenedPairs& screened,
                         const Record& known) {
-  for (Suspect& suspect : hunt.suspects)
-    suspect.is_new = suspect.kind == Suspect::Kind::leak && find_cause(known.hunts, suspect) == nullptr;
-
+  const auto version_of = [&](const auto& run) {
+    return lookup(known.environments.at(run.environment), "libtorch");
+  };
   std::string latest;
   for (const Hunt& old : known.hunts) {
-    const Facts& facts = known.environments.at(old.environment);
-    const std::string version = lookup(facts, "libtorch");
-    if (lookup(facts, "gpu") != lookup(environment, "gpu") || compare_versions(version, latest) < 0 ||
-        compare_versions(version, lookup(environment, "libtorch")) > 0)
-      continue;
-    if (std::exchange(latest, version) != version) hunt.gone.clear();
-    for (const Suspect& leak : old.suspects) {
-      const auto now = std::ranges::find(hunt.suspects, leak.id, &Suspect::id);
-      const bool may_leak = now != hunt.suspects.end() && now->kind != Suspect::Kind::bounded;
-      const auto tried = screened.find(leak.pairs.front());
-      const bool is_settled = tried != screened.end() && tried->second.error.empty() &&
-                              tried->second.mishap.empty() &&
-                              (tried->second.gains.empty() || now != hunt.suspects.end());
-      if (leak.kind == Suspect::Kind::leak && is_settled && !may_leak) add_once(hunt.gone, leak.id);
+    if (compare_versions(version_of(old), latest) > 0 &&
+        compare_versions(version_of(old), lookup(environment, "libtorch")) <= 0)
+      latest = version_of(old);
+  }
+  std::set<std::string> known_cells;
+  for (const Result& cell : known.cells) {
+    if (compare_versions(version_of(cell), latest) >= 0 && cell.judged.trend == Trend::growing)
+      known_cells.insert(cell.id);
+  }
+  for (const Hunt& old : known.hunts) {
+    const bool is_alike = version_of(old) == latest &&
+                          lookup(known.environments.at(old.environment), "gpu") == lookup(environment, "gpu");
+    for (const Suspect& suspect : old.suspects) {
+      if (compare_versions(version_of(old), latest) >= 0 && suspect.may_leak())
+        known_cells.insert(suspect.cell_id());
+      if (is_alike && has_gone(suspect, hunt, screened)) add_once(hunt.gone, suspect.id);
     }
   }
+  for (Suspect& suspect : hunt.suspects)
+    suspect.is_new = suspect.kind == Suspect::Kind::leak && !known_cells.contains(suspect.cell_id());
 }
 
 }  // namespace memslope

@@ -87,8 +87,30 @@ TEST(Suspects, ALeakIsGoneOnlyWhereItsPairWasMeasuredOnALaterVersion) {
   EXPECT_THAT(gone(gaining("relu/hooks", {}), "2.15.0", bounded), ElementsAre("relu-hooks"));
   EXPECT_THAT(gone(gaining("relu/hooks", {}), "2.15.0", unsettled), IsEmpty());
   EXPECT_THAT(gone({"relu/hooks"}, "2.5.1"), IsEmpty());
+  EXPECT_THAT(gone({.pair = "relu/hooks", .raises = "removed"}, "2.15.0"), IsEmpty());
   EXPECT_THAT(gone({"exp/hooks"}, "2.15.0"), IsEmpty());
   EXPECT_THAT(gone({.pair = "relu/hooks", .mishap = "crashed"}, "2.15.0"), IsEmpty());
+}
+
+TEST(Suspects, ALeakThatWasMendedIsNewWhenItComesBack) {
+  const Record known =
+      merge({hunted({gaining("relu/hooks", {})}, {}, "2.5.1"), hunted({{"relu/hooks"}}, {}, "2.14.1")});
+  const auto is_new = [&](const char* version) {
+    return hunted({gaining("relu/hooks", {})}, known, version).hunts.at(0).suspects.at(0).is_new;
+  };
+  EXPECT_EQ(std::tuple(is_new("2.4.0"), is_new("2.8.0"), is_new("2.15.0")), std::tuple(false, false, true));
+}
+
+TEST(Suspects, ALeakOfTensorsDoesNotJoinACacheOfItsWay) {
+  Screened tensors = gaining("exp/new_shape", {});
+  tensors.gains = {{Layer::tensors, 1000}};
+  EXPECT_THAT(groups_in(hunted({gaining("gelu/new_shape", {"dnnl"}), tensors})),
+              ElementsAre("gelu/new_shape", "exp/new_shape"));
+}
+
+TEST(Suspects, AHuntThatMeasuredNothingHasNoAnswer) {
+  EXPECT_EQ(exit_status_of(hunted({{.pair = "a/plain", .mishap = "crashed"}})), ExitStatus::no_answer);
+  EXPECT_EQ(exit_status_of(hunted({{"a/plain"}})), ExitStatus::as_expected);
 }
 
 TEST(Suspects, ShardsThatFindOneCauseMergeIntoOneLeak) {

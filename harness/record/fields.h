@@ -365,6 +365,7 @@ void fields(Suspect& value, auto& field) {
   field.required("kind", value.kind);
   field("new", value.is_new);
   field("how", value.how);
+  field("raises", value.raises);
   field.required("layer", value.layer);
   field.required("gain", value.gain);
   field("call_seconds", value.call_seconds);
@@ -390,6 +391,7 @@ void fields(Hunt& value, auto& field) {
   field("words", value.words);
   field("seconds", value.seconds);
   field("jobs", value.jobs);
+  field("shard", value.shard);
   field("subjects", value.subjects);
   field("subjects_not_run", value.subjects_not_run);
   field("ways", value.ways);

@@ -12,8 +12,11 @@ bool have_one_cause(const Suspect& earlier, const Suspect& later) {
   // A way may be the cause, and so may a subject, unless that has its own in another way.
   const bool share_way = way_in(first) == way_in(second) && way_in(first) != plain_way;
   const bool share_subject = subject_in(first) == subject_in(second) && way_in(first) == plain_way;
-  if (earlier.sites.empty() || later.sites.empty())
-    return share_way || (share_subject && later.sites.empty());
+  // A leak of tensors alone has no sites, and neither has one that few samples hit.
+  const bool gain_alike =
+      earlier.layer == later.layer && later.gain < 2 * earlier.gain && earlier.gain < 2 * later.gain;
+  if (later.sites.empty() && (share_subject || (share_way && earlier.sites.empty()))) return true;
+  if (earlier.sites.empty() || later.sites.empty()) return share_way && gain_alike;
   const auto shared =
       std::ranges::count_if(later.sites, [&](const auto& site) { return has(earlier.sites, site); });
   if (share_way) return shared > 0;
@@ -25,7 +28,7 @@ const Suspect* find_cause(const std::vector<Hunt>& hunts, const Suspect& suspect
   const Suspect* alike = nullptr;
   for (const Hunt& hunt : hunts) {
     for (const Suspect& each : hunt.suspects) {
-      if (each.kind != Suspect::Kind::leak && each.kind != Suspect::Kind::unsettled) continue;
+      if (!each.may_leak()) continue;
       if (has(each.pairs, suspect.pairs.front())) return &each;
       if (alike == nullptr && have_one_cause(each, suspect)) alike = &each;
     }

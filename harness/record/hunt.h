@@ -25,13 +25,15 @@ struct Suspect {
   bool is_new = false;
   Strings pairs;    // The first one stands for all.
   std::string how;  // Its way, in words.
-  Strings sites;    // The functions that allocate what it loses, but for those that any tensor would have.
+  bool raises = false;
+  Strings sites;  // The functions that allocate what it loses, but for those that any tensor would have.
   Layer layer = Layer::heap;
   double gain = 0;  // a call, as it was screened
   double call_seconds = 0;
   double calls = 0;  // that were made to confirm it
   std::string script;
 
+  [[nodiscard]] bool may_leak() const { return kind == Kind::leak || kind == Kind::unsettled; }
   [[nodiscard]] std::string cell_id() const { return "hunt/" + id; }
 };
 
@@ -50,6 +52,7 @@ struct Hunt {
   Strings words;
   double seconds = 0;
   int jobs = 0;
+  int shard = 0;
   int subjects = 0;
   int subjects_not_run = 0;  // in any way
   std::map<std::string, WayTally> ways;

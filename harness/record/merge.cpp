@@ -20,7 +20,7 @@ void join_hunts(Record& merged, Record& record) {
       suspect.id = same->id;
     }
     const auto key_of = [](const Hunt& each) {
-      return std::tie(each.environment, each.seconds, each.subjects);
+      return std::tie(each.environment, each.words, each.shard, each.seconds, each.subjects);
     };
     if (std::ranges::count(earlier, key_of(hunt), key_of) == 0) merged.hunts.push_back(hunt);
   }
@@ -103,8 +103,7 @@ void shrink(Record& record, std::size_t samples) {
 void make_brief(Record& record) {
   for (Hunt& hunt : record.hunts) {
     for (Suspect& suspect : hunt.suspects) {
-      if (suspect.kind == Suspect::Kind::bounded || suspect.kind == Suspect::Kind::own_fault)
-        suspect.script.clear();
+      if (!suspect.may_leak()) suspect.script.clear();
     }
   }
   for (Result& cell : record.cells) {

@@ -16,6 +16,13 @@ namespace {
 constexpr double longest_import_seconds = 600;
 constexpr double longest_wait_seconds = 0.02;
 
+// So that it can clean up.
+void give_time_to_end(pid_t process) {
+  constexpr double grace_seconds = 5;
+  for (const double deadline = now() + grace_seconds; now() < deadline && has_memory(living_folder(process));)
+    usleep(5000);
+}
+
 Ending ending_of(std::int64_t exit_code) {
   return {exit_code < 0 ? Ending::Kind::signalled : Ending::Kind::exited,
           static_cast<int>(std::abs(exit_code))};
@@ -46,6 +53,8 @@ ForkServer::~ForkServer() { stop(); }
 
 void ForkServer::stop() {
   if (child_ != 0) kill(-child_, SIGKILL);
+  shutdown(socket_.get(), SHUT_WR);
+  give_time_to_end(server_);
   kill(-server_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(server_, nullptr, 0));
 }
@@ -57,7 +66,14 @@ bool ForkServer::fork(bool samples_stacks) {
   send({{"fork", true}});
   child_ = wait_for("process", longest_import_seconds).at("process").to_number<pid_t>();
   // Only now, since some libraries end their threads before a fork.
-  return read_activity(proc_folder(server_)).threads <= 1;
+  return read_activity(proc_folder(server_)).threads <= 1 && is_child_alone();
+}
+
+// The server adopts orphans, so a daemon counts too.
+bool ForkServer::is_child_alone() const {
+  return std::ranges::none_of(descendants_of(server_), [&](pid_t process) {
+    return process != child_ && has_memory(living_folder(process));
+  });
 }
 
 void ForkServer::end_child() {
@@ -80,7 +96,9 @@ Screening ForkServer::run(const JsonObject& task) {
     const double waited = now() - last_step;
     const double pause = site_reader_ ? 0 : waited / 4;
     read_sites({}, screening);  // The probe drops a stack that it has no room for.
-    if (const auto step = gate.wait_for_step(std::clamp(pause, 0.0002, longest_wait_seconds))) {
+    if (const auto step = StopSignals::received()
+                              ? std::nullopt
+                              : gate.wait_for_step(std::clamp(pause, 0.0002, longest_wait_seconds))) {
       read(static_cast<double>(*step - first), screening);
       if (site_reader_) shared_.sampling().share_of_time = 1;  // Its warm-up would use up the sites.
       gate.release(first + next_reading(*step - first, 0));
@@ -95,6 +113,9 @@ Screening ForkServer::run(const JsonObject& task) {
       kill(-std::exchange(child_, 0), SIGKILL);
     } else if (StopSignals::received()) {
       screening.ending = {interrupted};
+      gate.release(UINT64_MAX);
+      kill(-child_, SIGINT);
+      give_time_to_end(child_);
     } else if (waited > plan_.timeout) {
       screening.ending = {.kind = timed_out, .limit = plan_.timeout};
     } else if (waited > longest_wait_seconds &&
@@ -118,9 +139,14 @@ void ForkServer::read(double step, Screening& screening) {
   std::vector<ProcessReading> tree = {{child_}};
   ProbeFigures& figures = tree.front().probe.emplace();
   take_counters(figures, state->counters(), *state);
-  screening.is_whole &= figures.heap && !figures.lost_devices && descendants_of(child_).empty();
+  screening.is_whole &= figures.heap && !figures.lost_devices && is_child_alone();
 
   Amounts layers = counted_layers_of(tree);
+  // A fork counts from zero, and is below that once it has freed what it inherited.
+  layers[Layer::tensors] = figures.tensors.value_or(0);
+  layers[Layer::heap] = figures.heap.value_or(0);
+  layers[Layer::malloc] = layers[Layer::tensors] + layers[Layer::heap];
+  layers.erase(Layer::native_heap);
   const Activity activity = read_activity(folder);
   layers[Layer::threads] = activity.threads;
   layers[Layer::descriptors] = activity.descriptors;

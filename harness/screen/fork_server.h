@@ -28,7 +28,8 @@ class ForkServer {
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
 
-  // Replaces the child. Returns false if the server has other threads, whose locks the child could wait for.
+  // Replaces the child. Returns false if the server has other threads, whose locks the child could wait for,
+  // or other processes, which would not be measured.
   bool fork(bool samples_stacks = false);
 
   // A child that has crashed or passed a limit is gone afterwards.
@@ -43,6 +44,7 @@ class ForkServer {
   JsonObject wait_for(const char* key, double seconds);
   void read(double step, Screening& screening);
   void read_sites(Moment moment, Screening& screening);
+  [[nodiscard]] bool is_child_alone() const;
   void stop();
 
   Plan plan_;

@@ -8,12 +8,13 @@ import ctypes
 import gc
 import json
 import os
+import random
 import signal
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 Message = dict[str, Any]
-PR_SET_PDEATHSIG = 1
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 class ForkServer:
@@ -23,18 +24,21 @@ class ForkServer:
         self._socket = os.dup(1)
         os.dup2(2, 1)
         os.write(self._socket, b"\n")
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
 
     def serve(
         self, run: Callable[[Message], Message], before_fork: Callable[[], None] = lambda: None
-    ) -> NoReturn:
-        """Each child runs tasks until the harness kills it."""
+    ) -> None:
+        """Each child runs tasks until the harness kills it. Returns when the harness is done."""
         self._send({"ready": True})
-        while True:
-            if "fork" not in self._receive():
+        while message := self._receive():
+            if "fork" not in message:
                 continue  # a task for a child that has died
             before_fork()
             gc.freeze()  # a collection then takes microseconds, and copies no pages
+            seeded = random.getstate()
             if (child := os.fork()) == 0:
+                random.setstate(seeded)  # Python seeds a child anew
                 self._run_tasks(run)
             self._send({"ended": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])})
 
@@ -44,8 +48,8 @@ class ForkServer:
             os.setpgid(0, 0)
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
             self._send({"process": child})
-            while True:
-                reply = run(self._receive())
+            while task := self._receive():
+                reply = run(task)
                 if os.getpid() != child:
                     break  # the task has forked
                 self._send({"reply": reply})
@@ -62,7 +66,7 @@ class ForkServer:
         line = b""
         while not line.endswith(b"\n"):
             if not (part := os.read(self._socket, 65536)):
-                os._exit(0)
+                return {}
             line += part
         message: Message = json.loads(line)
         return message

@@ -97,22 +97,22 @@ class Repeats:
 
     def repeat_method(self, instance: Any) -> None:
         """Its runtest would call setUp each time, and so hide a leak into what that makes."""
-        body = self.test.obj
+        body = self.test.obj  # The last run's clean-ups are left for after tearDown.
 
         def repeated() -> None:
             clean_ups = added_to(instance._cleanups)
             for _ in self.turns():
-                body()
                 for function, args, kwargs in clean_ups():
                     function(*args, **kwargs)
+                body()
 
         async def awaited() -> None:
             clean_ups = added_to(instance._cleanups)
             for _ in self.turns():
-                await body()
                 for function, args, kwargs in clean_ups():
                     if inspect.isawaitable(result := function(*args, **kwargs)):
                         await result
+                await body()
 
         is_async = inspect.iscoroutinefunction(body)
         self.test.obj = functools.wraps(body)(awaited if is_async else repeated)

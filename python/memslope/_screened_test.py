@@ -36,7 +36,7 @@ class Screen:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
         )
 
     def answer_to(self, task: dict[str, Any]) -> Any:
@@ -48,8 +48,8 @@ class Screen:
         return json.loads(self._process.stdout.readline() or "null")
 
     def close(self) -> None:
-        """Its server and the test end with it."""
-        self._process.kill()
+        """It interrupts a test that is still running, and lets its pytest finish."""
+        self._process.terminate()
         with suppress(OSError):
             self._process.communicate()
         with suppress(OSError):
@@ -77,10 +77,10 @@ class Screens:
         for files in (all_files, [test.path]):
             if files not in self._unforkable and (answer := self._ask(test.config, files, task)):
                 outcome: dict[str, Any] = answer["reply"]
-                # A first run that fails may have done so because of the fork.
-                kind = outcome.get("kind")
-                is_settled = {"passed": answer.get("is_within"), "failed": outcome.get("runs")}
-                return outcome if kind and is_settled.get(kind, True) else None
+                # A test may have failed because of the fork.
+                kind = outcome.get("kind", "failed")
+                is_settled = answer["is_within"] if kind == "passed" else kind != "failed"
+                return outcome if is_settled else None
         return None
 
     def _ask(self, config: pytest.Config, files: list[Path], task: dict[str, Any]) -> Any:

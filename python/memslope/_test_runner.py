@@ -21,7 +21,6 @@ from ._request import RUNNER, name_in_file
 class Outcome:
     kind: str = "passed"
     why: str = ""
-    runs: int = 0  # of its body, that passed
     stdout: str = ""
     stderr: str = ""
     properties: list[tuple[str, object]] = field(default_factory=list)
@@ -70,7 +69,6 @@ class Runner:
         outcome = self.outcome = self.outcome or Outcome()
         outcome.stdout, outcome.stderr = report.capstdout, report.capstderr
         outcome.properties = report.user_properties
-        outcome.runs = self.repeats.passed if self.repeats else 0
         # Whether a test that is expected to fail has passed depends on its memory too.
         if (
             report.passed
@@ -81,8 +79,8 @@ class Runner:
         if report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
             summary = f"In {report.when}: " if report.when != "call" else ""
-            if report.when == "call" and outcome.runs > 0:
-                summary = f"It cannot be repeated. In run {outcome.runs + 1}: "
+            if report.when == "call" and self.repeats and self.repeats.passed > 0:
+                summary = f"It cannot be repeated. In run {self.repeats.passed + 1}: "
             summary += crash.message.partition("\n")[0] if crash else ""
             outcome.kind, outcome.why = "failed", f"{summary}\n\n{report.longreprtext}".strip()
         elif hasattr(report, "wasxfail"):

@@ -31,6 +31,7 @@ class Server(Runner):
 
     def pytest_runtestloop(self) -> bool:
         self.server.serve(self.run_test, self.prepare_for_fork)
+        return True
 
     def prepare_for_fork(self) -> None:
         """Takes over the last test's imports, such as the compiler that an optimizer loads."""
@@ -46,7 +47,11 @@ class Server(Runner):
             return {}
         modules = set(sys.modules)
         self.request["repeat"] = task["repeat"]
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        try:
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        except KeyboardInterrupt:
+            item.config.hook.pytest_runtest_teardown(item=item, nextitem=None)
+            raise
         new = [name for name in list(sys.modules) if name not in modules]
         self.imports.write_text(" ".join(name for name in new if is_installed(sys.modules[name])))
         return asdict(self.outcome) if self.outcome else {}

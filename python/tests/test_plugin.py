@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import xml.etree.ElementTree as xml
@@ -153,6 +154,7 @@ class Plain(unittest.TestCase):
     def setUp(self):
         self.files = []
         self.addCleanup(self.files.append, "cleaned up too soon")
+    def tearDown(self): assert isinstance(os.getcwd, mock.Mock)
     def test_clean_up(self):
         assert not self.files and not isinstance(os.getcwd, mock.Mock)
         patcher = mock.patch("os.getcwd"); patcher.start(); self.addCleanup(patcher.stop)
@@ -223,6 +225,43 @@ def test_child(server): server.stdin.write(b"more\\n"); server.stdout.readline()
     mapped, child = run(source, "--memslope").values()
     expect(mapped, "failure", "passed its bound", "mapped")
     expect(child, "failure", "passed its bound", "heap")
+
+
+def test_what_the_import_made_hides_no_leak(run, pytester):
+    pytester.makepyfile(
+        test_with_server="""
+import subprocess, sys
+leak = "kept = []\\nwhile input(): kept.append(b'x' * 10**5 + bytes(1)); print(flush=True)"
+server = subprocess.Popen([sys.executable, "-c", leak], stdin=-1, stdout=-1, bufsize=0)
+def test_server(): server.stdin.write(b"more\\n"); server.stdout.readline()
+"""
+    )
+    source = """
+cache = [bytearray(10**7)]
+@pytest.fixture
+def cleared(): cache.clear()
+def test_after_freeing(cleared): kept.append(bytearray(5000))
+"""
+    for outcome in run(source, "--memslope").values():
+        expect(outcome, "failure", "passed its bound")
+
+
+def test_an_interrupted_test_is_torn_down_and_its_pytest_finishes(pytester):
+    os.mkfifo(fifo := pytester.path / "fifo")
+    pytester.makeconftest("def pytest_unconfigure(): open('log', 'a').write('finished ')")
+    source = """
+import pytest, time
+@pytest.fixture
+def resource():
+    yield
+    open("log", "a").write("torn down ")
+def test_long(resource):
+    with open("fifo", "w"): time.sleep(100)
+"""
+    pytester.makepyfile(source)
+    with subprocess.Popen([sys.executable, "-m", "pytest", "--memslope"]) as user, fifo.open():
+        user.send_signal(signal.SIGINT)
+    assert (pytester.path / "log").read_text() == "torn down finished finished "
 
 
 def test_a_conftest_still_gets_a_function(run, pytester):

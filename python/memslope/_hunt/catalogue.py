@@ -65,6 +65,7 @@ def main(file: str, device: str, *words: str) -> None:
         "subjects": [asdict(subject) for subject in subjects],
         "ways": [asdict(way) | {"subjects": places_for(way, subjects, way_words)} for way in ways],
         "problems": problems,
+        "unmatched": [w for w in others if not any(w in each.name.lower() for each in subjects)],
     }
     Path(file).write_text(json.dumps(catalogue))
 

@@ -94,7 +94,7 @@ def run(task: Message) -> Message:
     os.chdir(tempfile.mkdtemp())
     try:
         call, reply = warm_up(task["script"], task["function"])
-    except BaseException as error:
+    except (Exception, SystemExit) as error:
         return {"error": in_words(error)}
     calls = max(1, min(task["most_calls"], int(task["seconds"] / (reply["call_seconds"] + 1e-6))))
     drop_caches()
@@ -122,6 +122,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     sys.addaudithook(stay_in_this_process)
     server.serve(run)
+    os._exit(0)  # torch takes a second to shut down
 
 
 if __name__ == "__main__":
