@@ -123,6 +123,12 @@ TEST(Suspects, ShardsThatFindOneCauseMergeIntoOneLeak) {
   EXPECT_THROW(merge({first, Record()}), InputError);
 }
 
+TEST(Suspects, ABriefHuntKeepsItsLeaksAndCallsNoneNew) {
+  Record record = hunted({gaining("relu/hooks", {"pack"})});
+  make_brief(record);
+  EXPECT_THAT(render(record, Format::text), HasSubstr("hunt: 1 leak\n"));
+}
+
 TEST(Suspects, PairsAndSubjectsThatCouldNotBeRunAreCounted) {
   const Hunt hunt = hunted({{"a/plain"},
                             {.pair = "a/csr", .raises = "no"},

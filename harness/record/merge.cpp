@@ -33,6 +33,24 @@ void join_hunts(Record& merged, Record& record) {
   });
 }
 
+// Later hunts are compared with this one, so nothing in it is new or gone any more.
+void make_hunts_brief(Record& record) {
+  for (Hunt& hunt : record.hunts) {
+    hunt.gone.clear();
+    for (Suspect& suspect : hunt.suspects) {
+      suspect.is_new = false;
+      if (!suspect.may_leak()) suspect.script.clear();
+    }
+  }
+  for (Result& cell : record.cells) {
+    cell.judged.status = Status::pass;
+    cell.observed.timeline.reset();
+    cell.observed.processes.clear();
+    std::erase_if(cell.observed.series,
+                  [](const auto& entry) { return entry.first != Layer::footprint && !grows(&entry.second); });
+  }
+}
+
 }  // namespace
 
 Record merge(const std::vector<Record>& records) {
@@ -101,18 +119,7 @@ void shrink(Record& record, std::size_t samples) {
 }
 
 void make_brief(Record& record) {
-  for (Hunt& hunt : record.hunts) {
-    for (Suspect& suspect : hunt.suspects) {
-      if (!suspect.may_leak()) suspect.script.clear();
-    }
-  }
-  for (Result& cell : record.cells) {
-    if (record.hunts.empty()) break;
-    cell.observed.timeline.reset();
-    cell.observed.processes.clear();
-    std::erase_if(cell.observed.series,
-                  [](const auto& entry) { return entry.first != Layer::footprint && !grows(&entry.second); });
-  }
+  if (!record.hunts.empty()) make_hunts_brief(record);
   for (Result& cell : record.cells) {
     if (cell.cell() == nullptr) continue;  // a watched run's report shows them all
     Observation& observed = cell.observed;
