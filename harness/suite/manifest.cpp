@@ -168,9 +168,9 @@ std::string version_with_fix(const Symptom& symptom) {
   const auto by_version = [](const Condition& where) {
     return where == Condition{.libtorch = where.libtorch};
   };
-  if (symptom.shows.empty() || symptom.absent.size() != 1 || !std::ranges::all_of(symptom.shows, by_version))
+  if (symptom.shows.empty() || symptom.absent.empty() || !std::ranges::all_of(symptom.shows, by_version))
     return "";
-  const Condition& absent = symptom.absent.front();
+  const Condition& absent = symptom.absent.back();
   return by_version(absent) && absent.libtorch.starts_with(">=") ? absent.libtorch.substr(2) : "";
 }
 

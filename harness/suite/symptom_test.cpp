@@ -89,6 +89,9 @@ TEST(Symptom, ABugIsFixedOnlyWhereTheVersionAloneDecides) {
   };
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0'"), "2.10.0");
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0', allocator = 'glibc'"), "");
+  const std::string for_a_time =
+      "shows = { libtorch = '>2.5,<2.9' }\nabsent = [{ libtorch = '<=2.5' }, { libtorch = '>=2.9' }]";
+  EXPECT_EQ(with_symptom(leak + for_a_time).note.fixed_by, "2.9");
 }
 
 TEST(Symptom, VariantsInPythonMayHaveTheirOwnWhichNeedsItsOwnTwin) {

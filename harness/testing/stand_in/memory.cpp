@@ -105,6 +105,7 @@ STAND_IN_ALLOCATES(cudaMallocHost, Kind::pinned)
 STAND_IN_FREES(cudaFreeHost)
 STAND_IN_SUCCEEDS(cudaHostRegister)
 STAND_IN_SUCCEEDS(cudaHostUnregister)
+STAND_IN_SUCCEEDS(cudaIpcGetMemHandle)  // No other process can open it.
 
 STAND_IN_EXPORT Status cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   answer(total, device_bytes);

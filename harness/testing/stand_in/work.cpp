@@ -1,5 +1,6 @@
 // Streams, events, kernels and matrix products. All work is done the moment it is queued.
 #include <atomic>
+#include <utility>
 
 #include "testing/stand_in/stand_in.h"
 
@@ -18,14 +19,35 @@ STAND_IN_CREATES(cudaStreamCreateWithPriority)
 STAND_IN_SUCCEEDS(cudaStreamSynchronize)
 STAND_IN_SUCCEEDS(cudaStreamWaitEvent)
 STAND_IN_SUCCEEDS(cudaThreadExchangeStreamCaptureMode)
-STAND_IN_EXPORT Status cudaStreamIsCapturing(void* /*stream*/, int* status) { return answer(status, 0); }
-STAND_IN_EXPORT Status cudaStreamGetCaptureInfo(void* /*stream*/, int* status) { return answer(status, 0); }
 STAND_IN_EXPORT Status cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   answer(least, 0);
   return answer(greatest, -1);
 }
 
+// The graph that is being captured, or 0. Every stream takes part in it, and it records nothing.
+static std::size_t capture = 0;
+STAND_IN_EXPORT Status cudaStreamBeginCapture() { return new_handle(&capture); }
+STAND_IN_EXPORT Status cudaStreamEndCapture(void* /*stream*/, std::size_t* graph) {
+  return answer(graph, std::exchange(capture, 0));
+}
+STAND_IN_EXPORT Status cudaStreamIsCapturing(void* /*stream*/, int* status) {
+  return answer(status, capture != 0);
+}
+STAND_IN_EXPORT Status cudaStreamGetCaptureInfo(void* stream, int* status, std::size_t* id,
+                                                std::size_t* graph) {
+  answer(id, capture);
+  answer(graph, capture);
+  return cudaStreamIsCapturing(stream, status);
+}
+STAND_IN_EXPORT Status cudaGraphGetNodes(void* /*graph*/, void* /*nodes*/, std::size_t* count) {
+  return answer(count, 1);
+}
+STAND_IN_CREATES(cudaGraphInstantiateWithFlags)
+STAND_IN_SUCCEEDS(cudaGraphExecDestroy)
+STAND_IN_SUCCEEDS(cudaGraphDestroy)
+
 STAND_IN_CREATES(cudaEventCreateWithFlags)
+STAND_IN_SUCCEEDS(cudaIpcGetEventHandle)
 STAND_IN_SUCCEEDS(cudaEventRecord)
 STAND_IN_SUCCEEDS(cudaEventRecordWithFlags)
 STAND_IN_SUCCEEDS(cudaEventQuery)
