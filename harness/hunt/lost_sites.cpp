@@ -16,10 +16,10 @@ bool has_part(std::string_view text, std::initializer_list<std::string_view> par
 
 // Whatever is lost, tensors and their graphs go with it, and they are the subject's own.
 bool makes_tensor(const Frame& frame) {
-  return has_part(frame.function,
-                  {"at::detail::", "TensorImpl", "StorageImpl", "make_tensor", "THPVariable_Wrap",
-                   "THPVariable_New", "autograd::impl::", "autograd::VariableType::", "autograd::generated::",
-                   "ADInplaceOrView::", "autograd::as_view"});
+  return has_part(frame.function, {"at::detail::", "TensorImpl", "StorageImpl", "make_tensor",
+                                   "THPVariable_Wrap", "THPVariable_New", "THPFunction_", "AutogradMeta",
+                                   "autograd::impl::", "autograd::VariableType::", "autograd::generated::",
+                                   "ADInplaceOrView::", "autograd::as_view", "autograd::make_variable"});
 }
 
 // Allocators, containers and the interpreter allocate for anyone.

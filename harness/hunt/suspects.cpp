@@ -39,6 +39,37 @@ Suspect suspect_for(const Pair& pair, const Screened& screened) {
   return suspect;
 }
 
+// The pairs of one way that share a site are one suspect. It keeps the sites that half of them have, so that
+// one pair's own cannot tie it to another way's leak.
+std::vector<Suspect> joined_in_each_way(const std::vector<Suspect>& singles) {
+  std::vector<std::vector<const Suspect*>> groups;
+  for (const Suspect& single : singles) {
+    const std::string way = way_in(single.pairs.front());
+    const auto group = std::ranges::find_if(groups, [&](const auto& members) {
+      if (way == plain_way || way != way_in(members.front()->pairs.front())) return false;
+      // One without sites would draw in every pair of its way.
+      return std::ranges::any_of(members, [&](const Suspect* each) {
+        return (each == members.front() || !each->sites.empty()) && each->kind == single.kind &&
+               have_one_cause(*each, single);
+      });
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&single);
+  }
+  std::vector<Suspect> suspects;
+  for (const auto& members : groups) {
+    Suspect& suspect = suspects.emplace_back(*members.front());
+    for (const Suspect* each : std::span(members).subspan(1)) {
+      suspect.pairs.push_back(each->pairs.front());
+      for (const std::string& site : each->sites) add_once(suspect.sites, site);
+    }
+    const auto sampled = std::ranges::count_if(members, [](auto* each) { return !each->sites.empty(); });
+    std::erase_if(suspect.sites, [&](const std::string& site) {
+      return 2 * std::ranges::count_if(members, [&](auto* each) { return has(each->sites, site); }) < sampled;
+    });
+  }
+  return suspects;
+}
+
 // A pair that has begun to raise may no longer reach the leak.
 bool has_gone(const Suspect& old, const Hunt& hunt, const ScreenedPairs& screened) {
   const auto tried = screened.find(old.pairs.front());
@@ -96,10 +127,13 @@ std::vector<Suspect> suspects_in(const Catalogue& catalogue, const ScreenedPairs
                       result.sites.empty(), result.script.size());
   });
 
+  std::vector<Suspect> singles;
+  singles.reserve(gaining.size());
+  for (const Pair* pair : gaining) singles.push_back(suspect_for(*pair, screened.at(pair->id)));
+
   std::vector<Suspect> suspects;
-  std::vector<Suspect> members;  // Each has one pair, and the id of its suspect.
-  for (const Pair* pair : gaining) {
-    Suspect member = suspect_for(*pair, screened.at(pair->id));
+  std::vector<Suspect> members;  // Each has the pairs of one way, and the id of its suspect.
+  for (Suspect& member : joined_in_each_way(singles)) {
     const auto alike = std::ranges::find_if(members, [&](const Suspect& each) {
       return each.kind == member.kind && have_one_cause(each, member);
     });
@@ -109,8 +143,10 @@ std::vector<Suspect> suspects_in(const Catalogue& catalogue, const ScreenedPairs
       member.id = same->id;
     const auto suspect = std::ranges::find(suspects, member.id, &Suspect::id);
     const bool is_first = suspect == suspects.end();
-    is_first ? suspects.push_back(member) : suspect->pairs.push_back(pair->id);
-    // One without sites would draw in every pair of its way.
+    if (is_first)
+      suspects.push_back(member);
+    else
+      std::ranges::copy(member.pairs, std::back_inserter(suspect->pairs));
     if (is_first || !member.sites.empty()) members.push_back(member);
   }
   return suspects;

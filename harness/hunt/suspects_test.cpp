@@ -60,6 +60,16 @@ TEST(Suspects, PairsWithOneCauseAreOneAndTheSmallestStandsForThem) {
               ElementsAre("relu/hooks exp/hooks sin/hooks", "mm/hooks add/csr", "cos/threads"));
 }
 
+TEST(Suspects, NeitherOnePairNorOneSiteTiesTheLeaksOfTwoWays) {
+  EXPECT_THAT(groups_in(hunted({gaining("relu/hooks", {"pack"}, 1), gaining("exp/hooks", {"pack"}, 2),
+                                gaining("view/hooks", {"view", "base", "pack"}, 3),
+                                gaining("view/dlpack", {"view", "base", "export"}, 4)})),
+              ElementsAre("relu/hooks exp/hooks view/hooks", "view/dlpack"));
+  EXPECT_THAT(groups_in(hunted({gaining("sin/compiled", {"new_class", "guards"}, 1),
+                                gaining("sin/masked", {"new_class", "get_data"}, 2)})),
+              ElementsAre("sin/compiled", "sin/masked"));
+}
+
 TEST(Suspects, ASubjectThatLeaksAsItIsLeaksOnceInAllWays) {
   EXPECT_THAT(
       groups_in(hunted({gaining("relu/vmap", {}, 1), gaining("relu/plain", {}), gaining("exp/plain", {}),

@@ -20,8 +20,9 @@ bool have_one_cause(const Suspect& earlier, const Suspect& later) {
   const auto shared =
       std::ranges::count_if(later.sites, [&](const auto& site) { return has(earlier.sites, site); });
   if (share_way) return shared > 0;
-  return (has(earlier.sites, later.sites.front()) && has(later.sites, earlier.sites.front())) ||
-         (shared > 1 && 2 * shared >= std::ssize(later.sites));
+  // Across ways, one site among several proves nothing: any leak may hold a class or a hook.
+  if (shared == 1) return later.sites.size() == 1;
+  return has(earlier.sites, later.sites.front()) || 2 * shared >= std::ssize(later.sites);
 }
 
 const Suspect* find_cause(const std::vector<Hunt>& hunts, const Suspect& suspect) {
