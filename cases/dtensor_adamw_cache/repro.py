@@ -22,8 +22,9 @@ def steps(count: int) -> Iterator[int]:
             yield step
 
 
-run = {"variant": "reported", "steps": "200"} | dict(word.split("=", 1) for word in sys.argv[1:])
-distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
+run = {"variant": "reported", "steps": "1500"} | dict(word.split("=", 1) for word in sys.argv[1:])
+store = distributed.HashStore()  # type: ignore[attr-defined]
+distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
 mesh = init_device_mesh("cpu", (1,))
 parameters = [
     nn.Parameter(distribute_tensor(torch.randn(16, 16), mesh, [Shard(0)])) for _ in range(20)

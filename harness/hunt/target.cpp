@@ -37,7 +37,7 @@ ScratchFolder::~ScratchFolder() {
 Target find_target(std::string program, Device device, const ScratchFolder& scratch) {
   const Python python = python_named(program);
   program = python.program;
-  const PlatformSetup setup({device, true}, 1, {}, [&] { return python; });
+  const PlatformSetup setup({device, true}, 1, {}, [&] { return Python(python); });
   if (setup.obstacle())
     throw InputError("cannot hunt with " + program + ": " + std::string(trim(setup.obstacle()->detail)));
   if (compare_versions(setup.environment().at("python"), "3.10") < 0)

@@ -167,7 +167,7 @@ TEST(PublishedMatrix, SomeCasesGrowOnOneVersionAndNotOnAnother) {
     if (result.cell()->variant == reported_variant && result.judged.shows_symptom)
       outcomes[result.id].insert(result.judged.verdict == Verdict::leak);
   }
-  EXPECT_GE(std::ranges::count_if(outcomes, [](const auto& cell) { return cell.second.size() == 2; }), 4);
+  EXPECT_GE(std::ranges::count_if(outcomes, [](const auto& cell) { return cell.second.size() == 2; }), 10);
 }
 
 TEST_P(Published, EachBoundFailsWhenItsSeriesAloneIsChanged) {
