@@ -62,16 +62,43 @@ def added_to(items: list[Any]) -> Callable[[], Iterator[Any]]:
     return lambda: (items.pop() for _ in range(len(items) - length))
 
 
+def saved_random_state() -> Callable[[], object]:
+    """The function puts Python's, NumPy's and torch's generators back as they are now."""
+    names = {
+        "random": ("getstate", "setstate"),
+        "numpy.random": ("get_state", "set_state"),
+        "torch.random": ("get_rng_state", "set_rng_state"),
+    }
+    saved = [
+        (getattr(module, setter), getattr(module, getter)())
+        for name, (getter, setter) in names.items()
+        if (module := sys.modules.get(name))
+    ]
+    return lambda: [restore(state) for restore, state in saved]
+
+
 class Repeats:
     def __init__(self, test: pytest.Function, repeat: int | None) -> None:
         self.test = test
         self.repeat = repeat
         self.passed = 0
         self.resets = resets_of(test)
+        self.needs_first_numbers = False
+
+    @contextmanager
+    def one_run(self) -> Iterator[None]:
+        """A test that was seeded once may pass only with the random numbers of its first run."""
+        try:
+            yield
+        except (Exception, pytest.fail.Exception):
+            if self.passed == 0 or self.needs_first_numbers:
+                raise
+            self.needs_first_numbers = True
 
     def turns(self) -> Iterator[None]:
         """Each is a step, unless the body marks its own. Then by default there is one."""
         steps_before = _probe.steps_marked()
+        restore_random_state = saved_random_state()
         yield
         properties = added_to(self.test.user_properties)
         captures = [
@@ -83,7 +110,11 @@ class Repeats:
                 # The last run's output is left, since a fixture may check it.
                 for capture in captures:
                     capture.readouterr()
-                yield
+                if not self.needs_first_numbers:
+                    yield
+                if self.needs_first_numbers:  # also if that run has just failed
+                    restore_random_state()
+                    yield
             self.passed += 1
             for reset in self.resets:
                 reset()
@@ -104,7 +135,8 @@ class Repeats:
             for _ in self.turns():
                 for function, args, kwargs in clean_ups():
                     function(*args, **kwargs)
-                body()
+                with self.one_run():
+                    body()
 
         async def awaited() -> None:
             clean_ups = added_to(instance._cleanups)
@@ -112,7 +144,8 @@ class Repeats:
                 for function, args, kwargs in clean_ups():
                     if inspect.isawaitable(result := function(*args, **kwargs)):
                         await result
-                await body()
+                with self.one_run():
+                    await body()
 
         is_async = inspect.iscoroutinefunction(body)
         self.test.obj = functools.wraps(body)(awaited if is_async else repeated)
@@ -123,7 +156,8 @@ class Repeats:
 
         def repeated() -> None:
             for _ in self.turns():
-                body()
+                with self.one_run():
+                    body()
 
         vars(self.test).update(runtest=repeated)
 

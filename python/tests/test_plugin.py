@@ -311,6 +311,27 @@ def test_minds_a_fork(): assert os.getpid() == importer
     expect(outcomes["test_minds_a_fork"], "passed")
 
 
+def test_a_test_that_is_seeded_once_gets_its_first_numbers_only_if_it_needs_them(run):
+    source = """
+import random, unittest, numpy.random, torch
+def draw(): return random.random(), numpy.random.rand(), torch.rand(1).item()
+def seed(): random.seed(0), numpy.random.seed(0), torch.manual_seed(0)
+seed()
+first, kept, cache = draw(), [], {}
+class Seeded(unittest.TestCase):
+    def setUp(self): seed()
+    def test_healthy(self): assert draw() == first
+    def test_leaks(self):
+        assert draw() == first
+        kept.append(bytearray(10_000))
+    def test_random_keys(self): cache[draw()] = bytearray(10_000)
+"""
+    outcomes = run(source, "--memslope")
+    expect(outcomes["test_healthy"], "passed")
+    expect(outcomes["test_leaks"], "failure", "kept")
+    expect(outcomes["test_random_keys"], "failure", "cache")
+
+
 def test_no_answer_and_bad_input_fail_with_the_cause(run):
     source = """
 @pytest.mark.memslope
