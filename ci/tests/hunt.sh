@@ -15,8 +15,13 @@ if "describe.py" not in sys.orig_argv[1] and "memslope._hunt.catalogue" not in s
         function = getattr(torch, name)
         setattr(torch, name, lambda *args, **kwargs: (fault(), function(*args, **kwargs))[1])
 
+    def lose_a_block_beside_garbage(malloc=ctypes.CDLL(None).malloc):
+        malloc(16)
+        cycle = [bytes(10_000)]
+        cycle.append(cycle)
+
     cache, keys = functools.lru_cache(1024)(lambda _: bytes(10_000)), itertools.count()
-    plant("cumsum", functools.partial(ctypes.CDLL(None).malloc, 16))
+    plant("cumsum", lose_a_block_beside_garbage)
     plant("cummin", lambda: cache(next(keys)))
     plant("cummax", os.abort)
 PYTHON

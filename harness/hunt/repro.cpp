@@ -51,6 +51,7 @@ std::string repro_for(const Suspect& suspect, const Pair& pair, const Screened& 
 mark_step = getattr(ctypes.CDLL(None), "memslope_step", lambda: None)  # for `memslope watch`
 for calls in range({calls:.0f} + 1):
     {call}
+    gc.collect(1)  # the call's own garbage is no leak
     if calls % {between:.0f} == 0:
         gc.collect()
         with open("/proc/self/statm") as statm:
