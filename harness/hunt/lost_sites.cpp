@@ -17,7 +17,8 @@ bool has_part(std::string_view text, std::initializer_list<std::string_view> par
 // Whatever is lost, tensors and their graphs go with it, and they are the subject's own.
 bool makes_tensor(const Frame& frame) {
   return has_part(frame.function, {"at::detail::", "TensorImpl", "StorageImpl", "make_tensor",
-                                   "THPVariable_Wrap", "THPVariable_New", "THPFunction_", "AutogradMeta",
+                                   "THPVariable_Wrap", "THPVariable_New", "THPFunction_", "process_outputs",
+                                   "_wrap_outputs", "unpack_input", "VariableInfo", "AutogradMeta",
                                    "autograd::impl::", "autograd::VariableType::", "autograd::generated::",
                                    "ADInplaceOrView::", "autograd::as_view", "autograd::make_variable"});
 }

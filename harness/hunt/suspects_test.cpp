@@ -133,6 +133,15 @@ TEST(Suspects, ShardsThatFindOneCauseMergeIntoOneLeak) {
   EXPECT_THROW(merge({first, Record()}), InputError);
 }
 
+TEST(Suspects, LeaksOfTwoVersionsAreOneOnlyIfTheyShareAPair) {
+  const Record newer = hunted({gaining("relu/hooks", {"pack"}), gaining("exp/hooks", {"pack"})});
+  const auto merged_with = [&](const char* pair) {
+    return render(merge({newer, hunted({gaining(pair, {"pack"})}, {}, "2.5.1")}), Format::text);
+  };
+  EXPECT_THAT(merged_with("exp/hooks"), HasSubstr("1 leak,"));
+  EXPECT_THAT(merged_with("exp/checkpoint"), HasSubstr("2 leaks,"));
+}
+
 TEST(Suspects, ABriefHuntKeepsItsLeaksAndCallsNoneNew) {
   Record record = hunted({gaining("relu/hooks", {"pack"})});
   make_brief(record);

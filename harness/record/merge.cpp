@@ -7,13 +7,20 @@
 namespace memslope {
 namespace {
 
-// A suspect takes the id that its cause has in an earlier hunt. Of two cells for it, the earlier stays.
+// A suspect takes the id that its cause has in an earlier hunt. Of two cells for it on one PyTorch, the
+// earlier stays.
 void join_hunts(Record& merged, Record& record) {
   const std::vector<Hunt> earlier = merged.hunts;
   for (Hunt& hunt : record.hunts) {
+    const bool is_shard = std::ranges::any_of(earlier, [&](const Hunt& each) {
+      return lookup(merged.environments.at(each.environment), "libtorch") ==
+             lookup(record.environments.at(hunt.environment), "libtorch");
+    });
     for (Suspect& suspect : hunt.suspects) {
       const Suspect* same = find_cause(earlier, suspect);
       if (same == nullptr || has_suspect(record.hunts, same->id)) continue;
+      // Another version has tried the same pairs, so the same cause would have shown in this one.
+      if (!is_shard && !has(same->pairs, suspect.pairs.front())) continue;
       for (Result& cell : record.cells) {
         if (cell.id == suspect.cell_id()) cell.id = same->cell_id();
       }
@@ -26,7 +33,10 @@ void join_hunts(Record& merged, Record& record) {
   }
   std::erase_if(record.cells, [&](const Result& cell) {
     const auto same = std::ranges::find_if(merged.cells, [&](const Result& each) {
-      return each.id == cell.id && each.environment == cell.environment;
+      return each.id == cell.id &&
+             std::ranges::all_of(std::array{"libtorch", "libtorch_source", "gpu"}, [&](const char* fact) {
+               return lookup(merged.environment_of(each), fact) == lookup(record.environment_of(cell), fact);
+             });
     });
     if (same != merged.cells.end() && cell.judged.status == Status::fail) same->judged.status = Status::fail;
     return same != merged.cells.end();

@@ -58,9 +58,9 @@ std::vector<SharedCause> causes_in(const Record& record) {
   return causes;
 }
 
-const Result* cell_of(const Record& record, const Suspect& suspect, const std::string& environment) {
+const Result* cell_of(const Record& record, const Suspect& suspect, const std::string& torch) {
   const auto cell = std::ranges::find_if(record.cells, [&](const Result& each) {
-    return each.id == suspect.cell_id() && each.environment == environment;
+    return each.id == suspect.cell_id() && torch_and_gpu(record.environment_of(each)) == torch;
   });
   return cell != record.cells.end() ? &*cell : nullptr;
 }
@@ -122,8 +122,8 @@ void add_stack_and_holder(Document& document, const Result& cell) {
 void add_cause(Document& document, const Record& record, const SharedCause& cause, bool folds_script) {
   constexpr std::size_t most_named = 8;
   const Suspect& suspect = *cause.suspect;
-  const Result* cell = cell_of(record, suspect, cause.environment);
   const std::string torch = torch_and_gpu(record.environments.at(cause.environment));
+  const Result* cell = cell_of(record, suspect, torch);
   if (cell != nullptr) {
     Strings layers;
     for (const Layer layer : live_layers_of(*cell)) layers.push_back(name_of(layer));
@@ -155,13 +155,14 @@ void add_cause(Document& document, const Record& record, const SharedCause& caus
 
 void add_versions(Document& document, const Record& record, const std::vector<SharedCause>& leaks) {
   std::vector<Strings> rows = {{"leak", "pairs"}};
+  Strings torches;
   for (const std::string& key : by_version(record))
-    rows.front().push_back(torch_and_gpu(record.environments.at(key)));
+    add_once(torches, torch_and_gpu(record.environments.at(key)));
+  std::ranges::copy(torches, std::back_inserter(rows.front()));
   for (const SharedCause& leak : leaks) {
     Strings& row = rows.emplace_back(
         Strings{leak.suspect->id + (leak.is_new ? " (new)" : ""), std::to_string(leak.pairs.size())});
-    for (const std::string& key : by_version(record))
-      row.push_back(outcome_of(cell_of(record, *leak.suspect, key)));
+    for (const std::string& torch : torches) row.push_back(outcome_of(cell_of(record, *leak.suspect, torch)));
   }
   document.table(rows);
   if (!leaks.empty()) document.paragraph("▲ is what each call of the leak's repro.py loses.");
