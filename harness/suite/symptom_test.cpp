@@ -184,9 +184,10 @@ TEST(Search, FindsCasesByAUsersWordsAndByAReportsNumber) {
 TEST(Search, TheForumCasesComeFirst) {
   Strings ids;
   for (const Case& each : load_cases()) ids.push_back(each.note.id);
-  ids.resize(6);
+  EXPECT_TRUE(std::is_sorted(ids.begin() + 5, ids.end()));
+  ids.resize(5);
   EXPECT_THAT(ids, ElementsAre("unet_variable_size", "outputs_in_list", "loss_accumulation",
-                               "image_loader_workers", "shared_model_child", "checkpoint_early_stop"));
+                               "image_loader_workers", "shared_model_child"));
 }
 
 }  // namespace
