@@ -55,7 +55,10 @@ void expect_cause(const Case& each, const Result& python) {
   if (each.beyond_census.empty() || finding.cause != Cause::unknown) {
     EXPECT_EQ(name_of(finding.cause), name_of(each.note.cause.value_or(Cause::unknown)));
   }
-  if (finding.layer == Layer::tensors || finding.layer == Layer::heap) {
+  // No line is named for a layer whose trend is inconclusive.
+  const Series* series = python.observed.find(finding.layer);
+  if ((finding.layer == Layer::tensors || finding.layer == Layer::heap) &&
+      series->trend != Trend::inconclusive) {
     ASSERT_FALSE(finding.sites.empty());
     EXPECT_EQ(finding.sites.front().own.file, each.folder / "repro.py");
   }
