@@ -55,7 +55,8 @@ Status describe_device(char* properties, int device, std::size_t Field::* offset
   // As if CUDA_VISIBLE_DEVICES counted up from its first number.
   std::snprintf(properties + uuid_offset, 16, "stand-in %hhu",
                 static_cast<unsigned char>(setting("CUDA_VISIBLE_DEVICES", 0) + device));
-  std::memcpy(properties + total_memory_offset, &device_bytes, sizeof(device_bytes));
+  const std::size_t bytes = device_bytes();
+  std::memcpy(properties + total_memory_offset, &bytes, sizeof(bytes));
   for (const Field& field : fields)
     std::memcpy(properties + field.*offset, &field.value, sizeof(field.value));
   return success;
@@ -73,6 +74,10 @@ Status initialise() {
 }
 
 }  // namespace
+
+std::size_t device_bytes() {
+  return static_cast<std::size_t>(setting("MEMSLOPE_STAND_IN_MIB", 80 << 10)) << 20U;
+}
 
 void unimplemented(const char* name) {
   std::fprintf(stderr, "memslope's stand-in for CUDA does not implement %s\n", name);

@@ -72,7 +72,7 @@ class Blocks {
   };
   static constexpr std::size_t table_bytes = 256 << 20;
 
-  std::size_t free_locked() { return device_bytes - totals_[Kind::device] - totals_[Kind::pooled]; }
+  std::size_t free_locked() { return device_bytes() - totals_[Kind::device] - totals_[Kind::pooled]; }
 
   std::mutex mutex_;
   std::pmr::monotonic_buffer_resource pages_{
@@ -108,7 +108,7 @@ STAND_IN_SUCCEEDS(cudaHostUnregister)
 STAND_IN_SUCCEEDS(cudaIpcGetMemHandle)  // No other process can open it.
 
 STAND_IN_EXPORT Status cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  answer(total, device_bytes);
+  answer(total, device_bytes());
   return answer(free, blocks().free_bytes());
 }
 

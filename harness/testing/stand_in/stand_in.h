@@ -18,7 +18,7 @@ namespace memslope::stand_in {
 // The runtime, the driver and cuBLAS agree on `success`, and the first two on the rest.
 enum Status : int { success = 0, invalid_value = 1, out_of_memory = 2, old_driver = 35, no_device = 100 };
 
-inline constexpr std::size_t device_bytes = std::size_t{80} << 30U;
+std::size_t device_bytes();
 
 // Answers through a pointer, as most of CUDA's calls do.
 template <typename Value>
