@@ -42,7 +42,7 @@ set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a 
 target_include_directories(memslope_core SYSTEM PUBLIC ${ZSTD_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
 target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
-target_link_libraries(memslope_text PUBLIC memslope_core)
+target_link_libraries(memslope_text PUBLIC memslope_diagnosis)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
 target_link_libraries(memslope_diagnosis PUBLIC memslope_core)
 target_link_libraries(memslope_harness PUBLIC memslope_diagnosis memslope_text PRIVATE tomlplusplus::tomlplusplus)

@@ -12,18 +12,28 @@ from pathlib import Path
 
 from programs import MACHINES, Program, programs
 
+STAND_IN = Path(__file__).resolve().parents[1] / "environments/stand-in-for-python"
+
 
 def capture(program: Program, machine: str, memslope: Path) -> None:
     # Beside the environment, a program's path is masked like those of its libraries.
     with tempfile.TemporaryDirectory(prefix="field-", dir=Path(sys.prefix).parent) as scratch:
         shutil.copytree(program.folder, scratch, dirs_exist_ok=True)
-        options = ["--quiet", "--max-memory", "8GiB", "--out", "out"]
+        options = ["--quiet", "--max-memory", program.max_memory or "8GiB", "--out", "out"]
         options += ["--explain"] if program.explain else []
+        variables = dict(os.environ)
+        if program.device_mib:
+            prefix = subprocess.check_output([STAND_IN, scratch], text=True).strip()
+            variables["PATH"] = f"{prefix}/bin:{variables['PATH']}"
+            options += ["--env", "LD_PRELOAD=./libmemslope-stand-in.so"]
+            options += ["--env", f"MEMSLOPE_STAND_IN_MIB={program.device_mib}"]
         scale = program.long_scale if machine == "long" else 1
         command = [str(memslope), "watch", *options, "--", *program.command.split(), str(scale)]
-        ran = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
+        ran = subprocess.run(
+            command, cwd=scratch, env=variables, capture_output=True, text=True, errors="replace"
+        )
         (cell,) = json.loads(Path(scratch, "out/results.json").read_text())["cells"]
-        if cell.get("exit_status") != 0:
+        if cell.get("exit_status") != 0 and not program.runs_out:
             print(f"{program.name} failed:\n{ran.stderr[-2000:]}", flush=True)
             return
         # Packed harder than a live run has time for.

@@ -18,6 +18,13 @@ class Program:
     leaks: bool
     explain: bool
     long_scale: int | None  # that makes it run for ten minutes or more
+    max_memory: str | None  # that it dies at
+    device_mib: int | None  # the size of the stand-in's GPU, which it runs out of
+    lines: tuple[int, ...]  # that allocate its growth or its peak
+
+    @property
+    def runs_out(self) -> bool:
+        return bool(self.max_memory or self.device_mib)
 
     @property
     def folder(self) -> Path:
@@ -36,6 +43,9 @@ def programs() -> list[Program]:
             truth["leaks"],
             truth.get("explain", False),
             truth.get("long_scale"),
+            truth.get("max_memory"),
+            truth.get("device_mib"),
+            tuple(truth.get("lines", ())),
         )
         for file in sorted(TESTING.glob("field/*/truth.toml"))
         for name, truth in import_module("tomllib").loads(file.read_text()).items()

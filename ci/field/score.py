@@ -15,6 +15,9 @@ from programs import MACHINES, Program, programs
 HEADER = """\
 | group | leaks called growing | called harmless | healthy runs that exit 0 | that exit 1 |
 |---|---|---|---|---|"""
+PEAKS_HEADER = """
+| group | jobs that run out without a leak | with the right line first | called growing |
+|---|---|---|---|"""
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,12 @@ class Replay:
     file: Path
     status: int
     verdict: str  # the trend, or "negligible"
+    peak_line: int | None  # the first, if memory ran out
 
     @property
     def is_right(self) -> bool:
+        if self.program.runs_out and not self.program.leaks:
+            return self.peak_line in self.program.lines and self.verdict != "growing"
         return self.verdict == "growing" if self.program.leaks else self.status == 0
 
 
@@ -38,7 +44,11 @@ def replay(program: Program, file: Path, memslope: Path) -> Replay:
         (cell,) = json.loads(Path(out, "results.json").read_text())["cells"]
     findings = cell.get("findings", [])
     is_negligible = findings and all(finding["negligible"] for finding in findings)
-    return Replay(program, file, ran.returncode, "negligible" if is_negligible else cell["trend"])
+    peak = cell.get("peak", {})
+    line = peak["sites"][0].get("line") if peak.get("shortage") and peak["sites"] else None
+    return Replay(
+        program, file, ran.returncode, "negligible" if is_negligible else cell["trend"], line
+    )
 
 
 def row_of(group: str, replays: list[Replay]) -> str:
@@ -48,6 +58,12 @@ def row_of(group: str, replays: list[Replay]) -> str:
     cells = [f"{leaks['growing']} of {leaks.total()}", missed]
     cells += [f"{healthy[0]} of {healthy.total()}", healthy[1]]
     return f"| {group} | {' | '.join(map(str, cells))} |"
+
+
+def peaks_row_of(group: str, replays: list[Replay]) -> str:
+    right = sum(each.peak_line in each.program.lines for each in replays)
+    growing = sum(each.verdict == "growing" for each in replays)
+    return f"| {group} | {len(replays)} | {right} | {growing} |"
 
 
 def main() -> None:
@@ -63,11 +79,17 @@ def main() -> None:
     if arguments.misses:
         for each in shown:
             if not each.is_right:
-                print(f"{each.program.group}/{each.file.name}: {each.verdict}, exit {each.status}")
+                peak = f", line {each.peak_line}" if each.program.runs_out else ""
+                print(
+                    f"{each.program.group}/{each.file.name}: {each.verdict}, exit {each.status}{peak}"
+                )
         return
-    print(HEADER)
-    for group in sorted({each.program.group for each in shown}):
-        print(row_of(group, [each for each in shown if each.program.group == group]))
+    peaks = [each for each in shown if each.program.runs_out and not each.program.leaks]
+    others = [each for each in shown if each not in peaks]
+    for header, row, replays in (HEADER, row_of, others), (PEAKS_HEADER, peaks_row_of, peaks):
+        print(header)
+        for group in sorted({each.program.group for each in replays}):
+            print(row(group, [each for each in replays if each.program.group == group]))
 
 
 main()

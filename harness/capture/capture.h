@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "capture/census.h"
-#include "capture/site_history.h"
+#include "capture/peak_sample.h"
 #include "capture/track.h"
 #include "record/subject.h"
 
@@ -64,7 +64,10 @@ struct Capture {
   std::map<pid_t, ProcessName> names;
   std::map<pid_t, double> held_at_exit;  // These are the tensors and heap of each Python as it began to exit.
   std::map<int, double> gpu_capacities;
-  Peak peak;
+  Peak peak;  // This has only the layers of the highest reading.
+  std::vector<PeakSample> peaks;
+  std::optional<PeakSample> refused_on_host;
+  Track graph_pools;  // By time, the free memory of all GPUs that only CUDA graphs may use.
   std::vector<Caveat> caveats;
   std::uint64_t steps_marked = 0;
   std::uint64_t redraws = 0;

@@ -15,11 +15,16 @@ struct RetentionNode {
   Role role = Role::named;
   std::string type;
   std::string file;
-  double count = 0;   // This counts the objects here, if no name reaches them.
+  // This counts the objects here if no name reaches them, and a function's threads or tasks.
+  double count = 0;
   double length = 0;  // This is the total length of the containers among the objects here.
   std::map<Measure, double> weights;
   std::vector<HeldTensors> tensors;
   std::vector<RetentionNode> children;
+  double most_length = 0;  // This is the bound on `length`, if the containers have one.
+  Strings library_types;   // These are the classes from libraries that the first object is an instance of.
+  std::map<Use, double> host_uses;  // Only the top has these two.
+  std::map<Use, double> device_uses;
 
   // Returns the child with that name, or an empty node if there is none.
   [[nodiscard]] const RetentionNode& child(const std::string& name) const;

@@ -140,6 +140,25 @@ void fields(SampledStack& value, auto& field) {
 void fields(SiteHistory& value, auto& field) {
   field.required("stacks", value.stacks);
   field.required("floors", value.floors);
+  field("untouched", value.untouched);
+}
+
+void fields(HeldStack& value, auto& field) {
+  field.required("process", value.process);
+  field.required("number", value.number);
+  fields(value.stack, field);
+  field.required("bytes", value.bytes);
+  field.required("block_bytes", value.block_bytes);
+  field("refused", value.refused);
+}
+
+void fields(PeakSample& value, auto& field) {
+  field("gpu", value.gpu);
+  field.required("seconds", value.moment.seconds);
+  field.required("steps", value.moment.steps);
+  field.required("in_use", value.in_use);
+  field("shortage", value.shortage);
+  field("stacks", value.stacks);
 }
 
 void fields(RetentionNode& value, auto& field) {
@@ -152,6 +171,10 @@ void fields(RetentionNode& value, auto& field) {
   field("weights", value.weights);
   field("tensors", value.tensors);
   field("children", value.children);
+  field("most_length", value.most_length);
+  field("library_types", value.library_types);
+  field("host_uses", value.host_uses);
+  field("device_uses", value.device_uses);
   if constexpr (is_reader<decltype(field)>)
     std::ranges::stable_sort(value.children, {}, &RetentionNode::name);
 }
@@ -211,6 +234,9 @@ void fields(Capture& value, auto& field) {
   field("timing", value.timing);
   field("page_faults", value.page_faults);
   field("peak", value.peak);
+  field("peaks", value.peaks);
+  field("refused_on_host", value.refused_on_host);
+  field("graph_pools", value.graph_pools);
   field("peak_footprint", value.peak_footprint);
   field("named_phases", value.named_phases);
   field.required("by_step", value.by_step);

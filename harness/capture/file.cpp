@@ -43,11 +43,17 @@ std::string decompressed(std::string_view bytes) {
 
 // A diagnosis follows these numbers without looking.
 void check_references(const Capture& capture) {
+  const auto check_frames = [&](const SampledStack& stack) {
+    if (!stack.frames.empty() && std::ranges::max(stack.frames) >= capture.frames.size())
+      throw InputError("a stack names a frame that is missing");
+  };
+  std::vector<PeakSample> peaks = capture.peaks;
+  if (capture.refused_on_host) peaks.push_back(*capture.refused_on_host);
+  for (const PeakSample& peak : peaks) std::ranges::for_each(peak.stacks, check_frames, &HeldStack::stack);
   for (const auto& [process, history] : capture.sites) {
-    for (const SampledStack& stack : history.stacks) {
-      if (!stack.frames.empty() && std::ranges::max(stack.frames) >= capture.frames.size())
-        throw InputError("a stack names a frame that is missing");
-    }
+    std::ranges::for_each(history.stacks, check_frames);
+    if (!history.untouched.empty() && history.untouched.rbegin()->first >= history.stacks.size())
+      throw InputError("untouched memory names a stack that is missing");
     for (const SiteFloor& floor : history.floors) {
       if (!floor.held.empty() && floor.held.back().stack >= history.stacks.size())
         throw InputError("a floor names a stack that is missing");

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/track.h"
 #include "probe/site_log.h"
 #include "record/finding.h"
 
@@ -29,6 +30,7 @@ struct RawFrame {
 struct SampledStack {
   probe::Memory memory = probe::Memory::heap;
   std::vector<std::uint32_t> frames;  // These are indices into Capture::frames, innermost first.
+  std::size_t gpu = 0;                // This is copied from SiteHeader::gpu, and is not saved.
 };
 
 // Holds the fewest bytes that each stack held between two moments. Stacks that held nothing are left out.
@@ -51,6 +53,8 @@ struct SiteHistory {
   std::int64_t began = 0;  // This is copied from SiteLog::began.
   std::vector<SampledStack> stacks;
   std::vector<SiteFloor> floors;
+  // By time, for the stacks that have had large blocks which were not resident.
+  std::map<std::uint32_t, Track> untouched;
 
   void add(SiteFloor floor);
 };

@@ -44,6 +44,13 @@ ArrayReading read_array(Object* object) {
   return reading;
 }
 
+// The method is compiled, and its type cannot be changed.
+long long bytes_in_arrow(Object* data) {
+  Object* const method = entry_of(facts_of(data->type).family_base->dict, "get_total_buffer_size");
+  if (method == nullptr) return 0;
+  return std::max(take_number(present(PyObject_CallFunctionObjArgs(method, data, nullptr))), 0LL);
+}
+
 long long bytes_of_pixels(Object* image) {
   const Type* const type = facts_of(image->type).family_base;
   const Objects size = items_of(Accessor(type, "size")(image));

@@ -15,4 +15,7 @@ ArrayReading read_array(Object* array);
 
 long long bytes_of_pixels(Object* image);
 
+// Of an array, a table or a batch of Arrow's. Slices count with all that they keep.
+long long bytes_in_arrow(Object* data);
+
 }  // namespace memslope::census

@@ -133,6 +133,7 @@ Object* PyFunction_GetClosure(Object*);
 Object* PyFunction_GetDefaults(Object*);
 Object* PyFunction_GetKwDefaults(Object*);
 Object* PyObject_GetAttrString(Object*, const char*);
+Object* PyObject_CallFunctionObjArgs(Object*, ...);
 int PyObject_GetBuffer(Object*, Buffer*, int flags);
 }
 

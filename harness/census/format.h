@@ -12,6 +12,7 @@ enum class Measure {
   foreign,  // the same, where it may have come from NumPy
   shared,
   device,
+  pooled,  // bytes in Arrow's own pool
   nodes,   // of autograd graphs
   opaque,  // objects of a size that cannot be seen
   processes,
@@ -27,6 +28,10 @@ enum class PathRole {
   unnamed,  // held by C++ or by the interpreter's stack; its children are types
   garbage,
 };
+
+// The types of the roots that count the threads, or the pending tasks, that are in one function.
+inline constexpr std::string_view thread_type = "threading.Thread";
+inline constexpr std::string_view task_type = "asyncio.Task";
 
 // The whole result of a copy that could not be confined, and so has looked at nothing.
 inline constexpr std::string_view unconfined_census = "unconfined";

@@ -18,8 +18,8 @@ std::string take_census(bool deep) {
     add_libraries(walk);
     add_unreached(walk, newest);
   }
-  walk.weigh_blocks();
-  return to_json_text(walk.top);
+  const Uses uses = walk.weigh_blocks();
+  return to_json_text(walk.top, uses);
 }
 
 }  // namespace

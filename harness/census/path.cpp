@@ -46,6 +46,8 @@ JsonObject json_of(const PathNode& node) {
                      {"type", node.type},   {"file", node.file},
                      {"count", node.count}, {"length", node.length},
                      {"tensors", kinds},    {"weights", weights}};
+  if (node.most_length > 0) json["most_length"] = node.most_length;
+  if (!node.library_types.empty()) json["library_types"] = boost::json::value_from(node.library_types);
   JsonArray& children = json["children"].emplace_array();
   for (const auto& [name, child] : node.children) children.push_back(json_of(child));
   return json;
@@ -64,13 +66,19 @@ PathNode& PathNode::child(std::string_view child_name, PathRole child_role) {
     const bool is_foreign = child_role == PathRole::library || child_role == PathRole::unnamed;
     found = children.emplace(child_name, PathNode()).first;
     found->second = {found->first, child_role, is_foreign ? deepest - levels_in_a_library : depth + 1};
+    found->second.use = child_role == PathRole::graph ? "activations"
+                        : child_name == ".grad"       ? "gradients"
+                                                      : use;
   }
   return found->second;
 }
 
-std::string to_json_text(PathNode& top) {
+std::string to_json_text(PathNode& top, const Uses& uses) {
   absorb_light_children(top);
-  return compact_text(json_of(top)) + '\n';
+  JsonObject json = json_of(top);
+  json["host_uses"] = boost::json::value_from(uses.host);
+  json["device_uses"] = boost::json::value_from(uses.device);
+  return compact_text(json) + '\n';
 }
 
 }  // namespace memslope::census

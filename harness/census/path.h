@@ -19,9 +19,12 @@ struct PathNode {
   std::string_view name;
   PathRole role = PathRole::named;
   int depth = 0;
-  std::string type;      // of the first object
-  std::string file;      // of a module or a function
-  long long count = 0;   // of the objects, where no name reaches them
+  std::string type;                        // of the first object
+  std::string file;                        // of a module or a function
+  std::string_view use;                    // of the tensors from here down, as record/peak.h names it
+  std::vector<std::string> library_types;  // of the first object
+  long long count = 0;  // of the objects, where no name reaches them; or of a function's threads or tasks
+  long long most_length = 0;
   long long length = 0;  // of the containers here
   std::array<long long, magic_enum::enum_count<Measure>()> weights{};
   std::map<TensorKind, long long> tensors;
@@ -38,7 +41,13 @@ struct PathNode {
   void add(Measure measure, long long amount) { weights.at(static_cast<std::size_t>(measure)) += amount; }
 };
 
+// Bytes of tensors by their use.
+struct Uses {
+  std::map<std::string_view, long long> host;
+  std::map<std::string_view, long long> device;
+};
+
 // One line, whose end shows that it is whole. Light children become part of their parent's weight.
-std::string to_json_text(PathNode& top);
+std::string to_json_text(PathNode& top, const Uses& uses);
 
 }  // namespace memslope::census

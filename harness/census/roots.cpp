@@ -1,6 +1,7 @@
 #include "census/roots.h"
 
 #include <algorithm>
+#include <set>
 
 #include "census/variables.h"
 
@@ -18,6 +19,28 @@ std::vector<Frame> running_frames(const Modules& modules) {
   std::ranges::stable_partition(frames,
                                 [&](const Frame& frame) { return modules.are_users(frame.globals()); });
   return frames;
+}
+
+// A thread counts for each function that it is in. It was started for the outermost that is the user's, if
+// one is.
+void count_threads(Walk& walk) {
+  const auto root_of = [&](const Frame& frame) {
+    PathNode& root = walk.top.child(std::string(frame.function()) + "()");
+    root.file = frame.file();
+    return &root;
+  };
+  const auto rank = [&](const Frame& frame) {
+    return std::pair(walk.modules.are_users(frame.globals()), !frame.file().ends_with("/threading.py"));
+  };
+  for (const std::vector<Frame>& stack : running_stacks()) {
+    if (stack.empty()) continue;
+    std::set<PathNode*> roots;
+    std::ranges::transform(stack, std::inserter(roots, roots.end()), root_of);
+    for (PathNode* const root : roots) ++root->count;
+    PathNode* const target = root_of(std::ranges::max(stack, {}, rank));
+    target->type = thread_type;
+    target->add(Measure::threads, 1);
+  }
 }
 
 void add_namespace(Walk& walk, std::string_view name, Object* variables) {
@@ -93,6 +116,7 @@ void add_classes_and_code(Walk& walk, Objects code) {
 void add_users_variables(Walk& walk) {
   const std::vector<Frame> frames = running_frames(walk.modules);
   for (const Frame& frame : frames) walk.seen.insert(frame.as_object());
+  count_threads(walk);
   add_namespace(walk, "__main__", walk.modules.named("__main__").variables);
   for (const Modules::Module& module : walk.modules.all()) {
     if (module.is_users) add_namespace(walk, module.name, module.variables);

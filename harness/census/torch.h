@@ -13,6 +13,7 @@ struct Block {
   Measure measure = Measure::large;
   long long bytes = 0;
   long long used = 0;  // by the view at hand
+  std::string_view use;
 };
 
 struct TensorReading {

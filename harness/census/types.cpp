@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "census/variables.h"
+
 namespace memslope::census {
 namespace {
 
@@ -79,6 +81,12 @@ Family family_begun_by(const Type* base) {
       {"torch._C._TensorBase", tensor},
       {"torch._C.StorageBase", storage},
       {"numpy.ndarray", array},
+      {"pyarrow.lib.Array", arrow},
+      {"pyarrow.lib.ChunkedArray", arrow},
+      {"pyarrow.lib.RecordBatch", arrow},
+      {"pyarrow.lib.Table", arrow},
+      {"_asyncio.Task", task},
+      {"functools._lru_cache_wrapper", cache},
       {"ImagingCore", pixels},
       {"matplotlib.backends._backend_agg.RendererAgg", pixels}};
   const auto found = families.find(base->name);
@@ -92,13 +100,16 @@ void inherit(TypeFacts& facts, Type* base, const std::string& base_name) {
   static const std::map<std::string_view, Measure> counted = {
       {"multiprocessing.process.BaseProcess", Measure::processes},
       {"subprocess.Popen", Measure::processes},
-      {"threading.Thread", Measure::threads},
       {"_io.FileIO", Measure::files},
       {"_socket.socket", Measure::files},
       {"multiprocessing.connection.Connection", Measure::files}};
   constexpr int object_or_unset = 16;  // as the members of __slots__ are
   if (const auto found = counted.find(base_name); found != counted.end())
     facts.counts.push_back(found->second);
+  facts.forwards_attributes |= !is_native(base) && entry_of(base->dict, "__getattr__") != nullptr;
+  facts.is_parameter |= base_name == "torch.nn.parameter.Parameter";
+  facts.is_optimizer |= base_name == "torch.optim.optimizer.Optimizer";
+  facts.is_attention_cache |= base_name == "transformers.cache_utils.Cache";
   const Family family = family_begun_by(base);
   if (facts.family == Family::other && family != Family::other) {
     facts.family = family;
@@ -137,11 +148,28 @@ long long bytes_of(Object* object, const TypeFacts& facts) {
 
 long long length_of(Object* object, const TypeFacts& facts) {
   if (facts.family == Family::dict) return PyDict_Type.as_mapping->length(object);
-  if (facts.family != Family::sequence) return 0;
+  // The dict of an lru_cache's attributes is counted with it, and holds no entries.
+  long long attributes = 0;
+  if (facts.family == Family::cache) for_each_attribute(object, facts, [&](auto, auto) { ++attributes; });
+  if (facts.family != Family::sequence) return -attributes;
   const Sized* const sized = facts.family_base->as_sequence;
   return sized != nullptr && sized->length != nullptr
              ? sized->length(object)
              : take_number(Accessor(facts.family_base, "qsize")(object));
+}
+
+long long bound_of(Object* object, const TypeFacts& facts) {
+  long long bound =
+      facts.family == Family::sequence ? take_number(Accessor(facts.family_base, "maxlen")(object)) : 0;
+  if (facts.family != Family::cache) return std::max(bound, 0LL);
+  // Its method cache_parameters() is a closure over its arguments.
+  for_each_attribute(object, facts, [&](std::string_view attribute, Object* function) {
+    if (attribute != "cache_parameters" || !is_a(function, PyFunction_Type)) return;
+    for_each_variable_of_function(function, [&](std::string_view name, Object* value) {
+      if (name == "maxsize" && is_a(value, PyLong_Type)) bound = PyLong_AsLongLong(value);
+    });
+  });
+  return std::max(bound, 0LL);
 }
 
 bool is_native_type(const Type* type, std::string_view name) { return type->name == name && is_native(type); }

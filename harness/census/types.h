@@ -20,7 +20,10 @@ struct TypeFacts {
     tensor,
     storage,
     array,
-    pixels
+    pixels,
+    arrow,
+    task,
+    cache
   };
 
   std::string module;
@@ -31,6 +34,10 @@ struct TypeFacts {
   Accessor size_of;
   std::vector<Measure> counts;  // that each instance adds one to
   std::vector<Member> slots;
+  bool forwards_attributes = false;  // It has a __getattr__.
+  bool is_parameter = false;
+  bool is_optimizer = false;
+  bool is_attention_cache = false;
 };
 
 const TypeFacts& facts_of(Type* type);
@@ -40,6 +47,9 @@ long long bytes_of(Object* object, const TypeFacts& facts);
 
 // The number of items in a container, and otherwise zero.
 long long length_of(Object* object, const TypeFacts& facts);
+
+// The most items that an lru_cache or a deque takes, and otherwise zero.
+long long bound_of(Object* object, const TypeFacts& facts);
 
 // Whether the type is defined in C, under that name.
 bool is_native_type(const Type* type, std::string_view name);

@@ -74,7 +74,13 @@ void Walk::visit(PathNode& node, Objects alike) {
   using enum TypeFacts::Family;
   const TypeFacts& facts = facts_of(alike.front()->type);
   const bool has_references = alike.front()->type->is(Type::collected);
-  if (node.type.empty()) node.type = facts.name;
+  if (node.type.empty()) {
+    node.type = facts.name;
+    if (facts.family == other || facts.family == task)
+      node.library_types = library_types_of(alike.front()->type);
+  }
+  if (facts.is_optimizer && !node.is_sealed()) node.child(".state").use = "optimizer_state";
+  if (facts.is_attention_cache && !node.is_sealed()) node.use = "attention_cache";
   if (facts.family == type)
     std::erase_if(alike, [&](Object* each) { return !visit_class(node, static_cast<Type*>(each)); });
   weigh(node, alike, facts);
@@ -98,10 +104,42 @@ void Walk::weigh(PathNode& node, const Objects& alike, const TypeFacts& facts) {
     node.length += length_of(object, facts);
     if (facts.family == tensor) visit_tensor(node, object);
     if (facts.family == array) visit_array(node, object);
+    if (facts.family == arrow) node.add(Measure::pooled, bytes_in_arrow(object));
+    if (facts.family == task) visit_task(object);
+    if (facts.family == cache || facts.name == "collections.deque")
+      node.most_length += bound_of(object, facts);
     if (facts.family == pixels) node.add(Measure::large, bytes_of_pixels(object));
     if (const auto block = facts.family == storage ? read_storage(object) : std::nullopt)
       add_block(node, *block);
   }
+}
+
+// A pending task is like a thread: its function's variables live as long as it does, whoever refers to it.
+void Walk::visit_task(Object* task) {
+  const Type* const type = facts_of(task->type).family_base;
+  static const Accessor state(type, "_state");
+  static const Accessor coroutine_of(type, "_coro");
+  static const Accessor code_of(&PyCoro_Type, "cr_code");
+  Object* const coroutine = coroutine_of(task);
+  if (text_of(state(task)) != "PENDING" || !is_a(coroutine, PyCoro_Type)) return;
+  const Object* const code = code_of(coroutine);
+  if (code == nullptr) return;
+  PathNode& root = top.child(std::string(text_of(field_at(code, layout->code_name))) + "()");
+  root.file = text_of(field_at(code, layout->code_file));
+  root.type = task_type;
+  ++root.count;
+  add(root, "", {coroutine});
+}
+
+std::vector<std::string> Walk::library_types_of(Type* type) const {
+  std::vector<std::string> names;
+  for (Object* const base : items_of(type->mro)) {
+    const TypeFacts& facts = facts_of(static_cast<Type*>(base));
+    const bool is_plain = facts.module == "builtins" || facts.module == "abc" || facts.module == "typing";
+    if (facts.name == "BaseException" || (!is_plain && !modules.named(facts.module).is_users))
+      names.push_back(facts.name);
+  }
+  return names;
 }
 
 // Returns whether it is the user's own.
@@ -118,10 +156,14 @@ void Walk::visit_tensor(PathNode& node, Object* tensor) {
   const TensorReading reading = read_tensor(tensor);
   node.add(Measure::large, tensor_bytes);
   node.add(Measure::opaque, reading.is_opaque ? 1 : 0);
-  for (const Block& block : reading.blocks) add_block(node, block);
+  const TensorLinks links = links_of(tensor);
+  for (Block block : reading.blocks) {
+    if (links.node != nullptr && node.use.empty()) block.use = "activations";
+    if (facts_of(tensor->type).is_parameter) block.use = "parameters";
+    add_block(node, block);
+  }
   if (reading.kind) ++node.tensors[*reading.kind];
 
-  const TensorLinks links = links_of(tensor);
   if (links.base != nullptr) bases.push_back(links.base);
   if (links.node != nullptr) graphs_.emplace_back(&node, links.node);
   seen.insert(links.node);  // or it would pass for one of the tensor's referents
@@ -156,17 +198,23 @@ void Walk::add_referents(PathNode& node, const Objects& objects) {
 
 void Walk::add_block(PathNode& node, const Block& block) {
   const auto [entry, is_new] = blocks_.try_emplace(block.identity, &node, block);
-  if (!is_new) entry->second.second.used += block.used;
+  Block& known = entry->second.second;
+  if (!is_new) known.used += block.used;
+  if (block.use == "parameters") known.use = block.use;
   if (is_new && block.measure == Measure::shared) node.add(Measure::files, 1);
 }
 
-void Walk::weigh_blocks() {
+Uses Walk::weigh_blocks() {
+  Uses uses;
   for (const auto& [identity, met] : blocks_) {
     const auto& [node, block] = met;
     const long long unused = node->role == PathRole::graph ? 0 : std::max(block.bytes - block.used, 0LL);
     node->add(block.measure, block.bytes - unused);
     if (unused > 0) node->child("(unused)", PathRole::unused).add(block.measure, unused);
+    if (const std::string_view use = block.use.empty() ? node->use : block.use; !use.empty())
+      (block.measure == Measure::device ? uses.device : uses.host)[use] += block.bytes;
   }
+  return uses;
 }
 
 }  // namespace memslope::census

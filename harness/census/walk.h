@@ -26,7 +26,7 @@ class Walk {
   void follow_graphs();
 
   // Once, at the end: each block goes to where it was first met.
-  void weigh_blocks();
+  Uses weigh_blocks();
 
   const Modules modules;
   PathNode top;
@@ -39,6 +39,8 @@ class Walk {
   void weigh(PathNode& node, const Objects& alike, const TypeFacts& facts);
   void visit_tensor(PathNode& node, Object* tensor);
   void visit_array(PathNode& node, Object* array);
+  void visit_task(Object* task);
+  [[nodiscard]] std::vector<std::string> library_types_of(Type* type) const;
   bool visit_class(PathNode& node, Type* type);
   void follow_graph(PathNode& node, Object* root);
   void add_referents(PathNode& node, const Objects& objects);

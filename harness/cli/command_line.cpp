@@ -81,6 +81,10 @@ Action declare_run(CLI::App& app, const Timer& timer) {
   return [=] { return run_command(*options, timer); };
 }
 
+void add_details(CLI::App& app, bool& details) {
+  app.add_flag("--details", details, "Also print the tables of layers and phases, and whole stacks");
+}
+
 Action declare_watch(CLI::App& app, const Strings& after_dashes) {
   const auto options = std::make_shared<WatchOptions>(WatchOptions{.command = after_dashes});
   app.usage("memslope watch [OPTIONS] (-- COMMAND... | --pid PID)");
@@ -95,6 +99,7 @@ Action declare_watch(CLI::App& app, const Strings& after_dashes) {
                "Exit with the program's status, whatever its memory did")
       ->excludes("--max-slope")
       ->excludes("--max-peak");
+  add_details(app, options->details);
   app.add_flag("--quiet", options->quiet, "Print no status line or warning while the program runs");
   add_measuring(app, options->measuring);
   return [=] { return watch_command(*options); };
@@ -137,6 +142,7 @@ struct Arguments {
   bool symptoms = false;
   bool latest = false;
   bool why = false;
+  bool details = false;
   bool brief = false;
   std::size_t samples = 0;
 };
@@ -161,23 +167,28 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
   replay.add_option("--out", with.other_file, "Write results.json, report.md and report.html here")
       ->type_name("DIR");
   replay.add_flag("--why", with.why, "List the rules that decided the verdict");
-  actions["replay"] = [&] { return replay_command(with.file, with.other_file, with.why); };
+  add_details(replay, with.details);
+  actions["replay"] = [&] { return replay_command(with.file, with.other_file, with.why, with.details); };
 
   auto& report = *app.add_subcommand("report", "Render a record");
   report.add_option("record", with.file, "results.json, or its folder")->required();
   report.add_option("--format", with.format)->check(CLI::IsMember(names_of(every<Format>())));
   report.add_option("--case", with.case_id, "Only these cases, separated by commas");
-  actions["report"] = [&] { return report_command(with.file, named<Format>(with.format), with.case_id); };
+  add_details(report, with.details);
+  actions["report"] = [&] {
+    return report_command(with.file, named<Format>(with.format), with.case_id, with.details);
+  };
 
   auto& cite = *app.add_subcommand("cite", "Print Markdown to paste into an issue");
   cite.add_option("record", with.file, "results.json, or its folder")->required();
-  cite.add_option("case", with.case_id, "Only this case");
+  cite.add_option("case", with.case_id,
+                  "Only this case; or, after a watched run, a later one to show beside it");
   actions["cite"] = [&] { return cite_command(with.file, with.case_id); };
 
   auto& compare = *app.add_subcommand("compare", "Show what changed between two records");
   compare.add_option("old", with.file)->required();
   compare.add_option("new", with.other_file)->required();
-  compare.add_option("--format", with.format)->check(CLI::IsMember({"text", "md"}));
+  compare.add_option("--format", with.format)->check(CLI::IsMember({"text", "md", "html"}));
   actions["compare"] = [&] {
     return compare_command(with.file, with.other_file, named<Format>(with.format));
   };

@@ -37,6 +37,7 @@ struct WatchOptions {
   bool quiet = false;
   bool explain = false;
   bool passes_status = false;
+  bool details = false;
 };
 
 struct HuntOptions {
@@ -64,8 +65,8 @@ ExitStatus hunt_command(const HuntOptions& options);
 ExitStatus screen_command(const Strings& command);
 ExitStatus list_command(const Strings& query, bool as_json, bool by_symptom);
 ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json);
-ExitStatus replay_command(const Path& file, const Path& out, bool why);
-ExitStatus report_command(const Path& file, Format format, const std::string& case_id);
+ExitStatus replay_command(const Path& file, const Path& out, bool why, bool details);
+ExitStatus report_command(const Path& file, Format format, const std::string& case_id, bool details);
 ExitStatus cite_command(const Path& file, const std::string& case_id);
 ExitStatus compare_command(const Path& before, const Path& after, Format format);
 ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples, bool brief);

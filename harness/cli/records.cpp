@@ -50,7 +50,7 @@ ExitStatus fit_command(const Path& file, const LogOptions& options, bool as_json
   return exit_status_of(record);
 }
 
-ExitStatus replay_command(const Path& file, const Path& out, bool why) {
+ExitStatus replay_command(const Path& file, const Path& out, bool why, bool details) {
   const Captures captures = read_captures(file);
   std::optional<ResultsFolder> folder;
   if (!out.empty()) folder.emplace(out);
@@ -59,7 +59,7 @@ ExitStatus replay_command(const Path& file, const Path& out, bool why) {
     add_result(record, diagnose(capture).result, capture.environment);
   Corpus corpus;
   add_advice(record, corpus);
-  print(render(as_saved(masked(record)), Format::text));
+  print(render(as_saved(masked(record)), Format::text, details));
   for (const Capture& capture : captures.runs) {
     if (why) print(words_for_deciding_rules(deciding_rules(capture)));
   }
@@ -67,14 +67,21 @@ ExitStatus replay_command(const Path& file, const Path& out, bool why) {
   return exit_status_of(record);
 }
 
-ExitStatus report_command(const Path& file, Format format, const std::string& case_id) {
+ExitStatus report_command(const Path& file, Format format, const std::string& case_id, bool details) {
   const Record record = masked(read_record(file));
-  print(render(case_id.empty() ? record : only_case(record, case_id), format));
+  print(render(case_id.empty() ? record : only_case(record, case_id), format, details));
   return ExitStatus::as_expected;
 }
 
 ExitStatus cite_command(const Path& file, const std::string& case_id) {
   const Record record = masked(read_record(file));
+  // A watched run has no cases, so a second word is a second run.
+  if (is_watched(record) && !case_id.empty()) {
+    const Record after = masked(read_record(case_id));
+    if (!is_watched(after)) throw InputError(case_id + " is no record of `watch`, and the first is");
+    print(render(compare_runs(record, after), record, after, Format::md));
+    return ExitStatus::as_expected;
+  }
   print(cite(case_id.empty() ? record : only_case(record, case_id), installation() / "share/memslope/cases",
              repository_address()));
   return ExitStatus::as_expected;
@@ -83,6 +90,11 @@ ExitStatus cite_command(const Path& file, const std::string& case_id) {
 ExitStatus compare_command(const Path& before, const Path& after, Format format) {
   const Record old = masked(read_record(before));
   const Record current = masked(read_record(after));
+  if (is_watched(old) && is_watched(current)) {
+    const std::vector<RunChange> changes = compare_runs(old, current);
+    print(render(changes, old, current, format));
+    return exit_status_of(changes);
+  }
   const Difference difference = compare(old, current);
   print(render(difference, format));
   return exit_status_of(difference);

@@ -84,12 +84,10 @@ Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbol
     bool has_changed = false;
     for (const std::size_t frame : diagnosis.frames_used)
       has_changed |= symbols.resolve(capture.frames[frame]);
-    for (const Finding& finding : diagnosis.result.findings) {
-      for (const Site& site : finding.sites) {
-        const auto [line, is_new] = capture.source_lines[site.own.file].try_emplace(site.own.line);
-        if (is_new) line->second = source_line_of(site.own);
-        has_changed |= is_new;
-      }
+    for (const Site* site : sites_in(diagnosis.result)) {
+      const auto [line, is_new] = capture.source_lines[site->own.file].try_emplace(site->own.line);
+      if (is_new) line->second = source_line_of(site->own);
+      has_changed |= is_new;
     }
     if (!has_changed) return std::move(diagnosis.result);
   }
@@ -205,7 +203,7 @@ ExitStatus watch_command(const WatchOptions& options) {
   Record& record = session.record;
   add_advice(record, corpus);
 
-  const std::string report = "\n" + render(as_saved(record), Format::text);
+  const std::string report = "\n" + render(as_saved(record), Format::text, options.details);
   if (!write_all(STDOUT_FILENO, report)) write_all(STDERR_FILENO, report);
 
   if (folder) session.save(*folder);

@@ -4,10 +4,13 @@
 
 #include "record/json.h"
 #include "report/prose.h"
+#include "report/watch/fixes.h"
 #include "suite/manifest.h"
 
 namespace memslope {
 namespace {
+
+Strings cases_like(const Finding& finding) { return finding.negligible ? Strings() : fix_for(finding).cases; }
 
 // A broken manifest must not cost a long run its report.
 void add_leads(Record& record, Corpus& corpus) {
@@ -15,8 +18,13 @@ void add_leads(Record& record, Corpus& corpus) {
   if (growing == record.cells.end()) return;
   try {
     const auto& [cases, measured] = corpus.load().get();
-    std::ranges::transform(resemblances_to(growing->findings, cases, measured),
-                           std::back_inserter(record.leads), lead_to);
+    for (const Finding& finding : growing->findings) {
+      for (const std::string& id : cases_like(finding)) {
+        const auto alike = resemblance_to(id, finding.layer, cases, measured);
+        if (alike && std::ranges::count(record.leads, id, &Lead::case_id) == 0)
+          record.leads.push_back(lead_to(*alike));
+      }
+    }
   } catch (const std::exception& error) {
     std::cerr << "memslope: no leads from the corpus: " << error.what() << '\n';
   }
@@ -34,7 +42,10 @@ const Corpus::Loaded& Corpus::load() {
   return loaded_;
 }
 
-bool needs_leads(const Result& result) { return std::ranges::any_of(result.findings, may_have_leads); }
+bool needs_leads(const Result& result) {
+  return std::ranges::any_of(result.findings,
+                             [](const Finding& finding) { return !cases_like(finding).empty(); });
+}
 
 const Result& add_result(Record& record, Result result, const Facts& environment) {
   result.environment = record.add_environment(environment);

@@ -25,7 +25,7 @@ bool needs_leads(const Result& result);
 // Returns it as it stands in the record.
 const Result& add_result(Record& record, Result result, const Facts& environment);
 
-// Adds the allocator that did best, where there were several, and the cases that have the same cause.
+// Adds the allocator that did best, where there were several, and the cases that have the same mechanism.
 void add_advice(Record& record, Corpus& corpus);
 
 }  // namespace memslope

@@ -39,10 +39,11 @@ bool is_living_child(pid_t process) {
 }  // namespace
 
 CensusRequest::CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
-                             double shared_bytes)
+                             double shared_bytes, bool is_urgent)
     : process_(process),
       mailbox_(&mailbox),
       shared_bytes_(shared_bytes),
+      is_urgent_(is_urgent),
       asked_(now()),
       result_(memfd_create("census", MFD_CLOEXEC)),
       census_{.deep = deep} {
@@ -50,7 +51,7 @@ CensusRequest::CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const
   library.string().copy(mailbox.order.library.data(), mailbox.order.library.size() - 1);
   result_.path().string().copy(mailbox.order.result.data(), mailbox.order.result.size() - 1);
   mailbox.go_between = mailbox.copy = 0;
-  mailbox.state = MailboxState::wanted;
+  mailbox.state = is_urgent ? MailboxState::overdue : MailboxState::wanted;
 }
 
 CensusRequest::~CensusRequest() {
@@ -96,7 +97,7 @@ CensusRequest::Outcome CensusRequest::await_answer() {
   if (waited > main_thread_seconds) change(*mailbox_, MailboxState::wanted, MailboxState::overdue);
   // A process that does not answer may be idle, or may have ended or run another program.
   const bool is_gone = mailbox_->state == MailboxState::idle || !has_memory(living_folder(process_));
-  const bool is_over = is_gone || (waited > answer_seconds && withdraw(*mailbox_));
+  const bool is_over = is_gone || (waited > answer_seconds && !is_urgent_ && withdraw(*mailbox_));
   return is_over ? ending_.value_or(Outcome::unanswered) : Outcome::pending;
 }
 

@@ -17,12 +17,14 @@ class CensusRequest {
     timed_out,
     lacked_memory,
     unconfined,
-    not_started
+    not_started,
+    withdrawn
   };
 
-  // `shared_bytes` is the process's private memory, all of which may be duplicated while the copy lives.
+  // `shared_bytes` is the process's private memory, all of which may be duplicated while the copy lives. Any
+  // thread may answer an urgent request at once, and it stands until it is ended.
   CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
-                double shared_bytes);
+                double shared_bytes, bool is_urgent);
   CensusRequest(const CensusRequest&) = delete;
   CensusRequest& operator=(const CensusRequest&) = delete;
   ~CensusRequest();
@@ -34,6 +36,7 @@ class CensusRequest {
 
   [[nodiscard]] pid_t process() const { return process_; }
   [[nodiscard]] bool is_deep() const { return census_.deep; }
+  [[nodiscard]] bool is_urgent() const { return is_urgent_; }
   [[nodiscard]] bool is_ending() const { return ending_.has_value(); }
   [[nodiscard]] double shared_bytes() const { return shared_bytes_; }
   [[nodiscard]] bool is_answered() const { return mailbox_ == nullptr; }
@@ -50,6 +53,7 @@ class CensusRequest {
   pid_t process_;
   probe::CensusMailbox* mailbox_;  // This is null once the process has answered.
   double shared_bytes_;
+  bool is_urgent_;
   double asked_;
   double next_look_ = 0;
   Descriptor result_;

@@ -66,6 +66,42 @@ void CensusScheduler::tend(const QuickPoll& polled, bool is_loading, Capture& ke
   }
 }
 
+void CensusScheduler::ask_at_shortage(pid_t process, Capture& kept) {
+  const probe::ProcessState* const process_state = shared_.state_of(process);
+  if (process_state == nullptr || !process_state->census.has_python) return;
+  for (CensusRequest& request : requests_) {
+    if (request.process() != process) continue;
+    // A program that looks for its largest batch is refused again and again, and the latest counts.
+    if (!request.is_answered() || request.is_urgent()) request.end_as(CensusOutcome::withdrawn);
+  }
+  collect(kept);
+  ask(process, true, 0, *kept.census_tally, true);
+}
+
+void CensusScheduler::take_last(const std::function<QuickPoll()>& poll, Capture& kept) {
+  constexpr double for_the_first = 10;  // seconds; one operator on a large tensor may take that long
+  constexpr double for_the_others = 0.25;
+  if (!shared_.has_whole_states()) return;
+  max_memory_ = unlimited;
+  const QuickPoll at_limit = poll();
+  for (const pid_t process : at_limit.living | std::views::take(most_copies + 1))
+    ask_at_shortage(process, kept);
+  const auto count = [&](bool answered) {
+    return std::ranges::count_if(requests_, [=](const CensusRequest& request) {
+      return request.is_urgent() && !request.is_ending() && request.is_answered() == answered;
+    });
+  };
+  for (double deadline = now() + for_the_first; count(false) > 0 && now() < deadline; usleep(1000)) {
+    if (poll().most_footprint > at_limit.most_footprint + plan_.max_memory || StopSignals::received()) break;
+    collect(kept);
+    keep_room(0, *kept.census_tally);
+    if (count(true) > 0) deadline = std::min(deadline, now() + for_the_others);
+  }
+  for (CensusRequest& request : requests_) {
+    if (!request.is_answered() || !request.is_urgent()) request.end_as(CensusOutcome::withdrawn);
+  }
+}
+
 void CensusScheduler::close(bool waits, Capture& kept) {
   const auto is_unanswered = [](const CensusRequest& request) { return !request.is_answered(); };
   collect(kept);
@@ -135,8 +171,7 @@ void CensusScheduler::follow_diagnosis(Moment moment) {
 // Returns what would be left under the nearest limit if every copy came to duplicate every page. Pages that
 // have already been duplicated count twice, so the margin is widest when the copies take longest to end.
 double CensusScheduler::spare_memory(pid_t process, double footprint) const {
-  double spare =
-      std::min(free_memory("/", std::to_string(process)), plan_.max_memory - footprint) - reserve_bytes;
+  double spare = std::min(free_memory("/", std::to_string(process)), max_memory_ - footprint) - reserve_bytes;
   for (const CensusRequest& request : requests_) spare -= request.is_ending() ? 0 : request.shared_bytes();
   return spare;
 }
@@ -189,7 +224,7 @@ bool CensusScheduler::has_time_for(bool deep, Moment moment) const {
   return busy_seconds_ + (deep ? usual_deep_seconds : 0) <= most_busy_share * schedule_.work_seconds(moment);
 }
 
-void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTally& tally) {
+void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTally& tally, bool is_urgent) {
   tally.found_python = true;
   probe::ProcessState* const process_state = shared_.state_of(process);
   if (process_state == nullptr || process_state->census.state != probe::CensusMailbox::State::idle) return;
@@ -208,7 +243,7 @@ void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTall
   if (!library_)
     library_ = Descriptor(
         open((installation() / "lib/memslope/libmemslope-census.so").c_str(), O_RDONLY | O_CLOEXEC));
-  requests_.emplace_back(process, process_state->census, library_.path(), deep, cost);
+  requests_.emplace_back(process, process_state->census, library_.path(), deep, cost, is_urgent);
 }
 
 }  // namespace memslope

@@ -17,6 +17,13 @@ class CensusScheduler {
 
   // Collects the censuses that have finished, and requests those that are due.
   void tend(const QuickPoll& polled, bool is_loading, Capture& kept);
+  // Asks for a deep census now, since memory has run out. It needs real room, whatever --max-memory says.
+  void ask_at_shortage(pid_t process, Capture& kept);
+
+  // Asks the largest processes before the job is killed, and waits until their copies are made. It gives up
+  // if the job takes as much again as its limit.
+  void take_last(const std::function<QuickPoll()>& poll, Capture& kept);
+
   void close(bool waits, Capture& kept);
 
   [[nodiscard]] std::vector<pid_t> without_copies(std::vector<pid_t> members) const;
@@ -33,7 +40,7 @@ class CensusScheduler {
   std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
   [[nodiscard]] std::size_t living_copies() const;
   [[nodiscard]] bool has_time_for(bool deep, Moment moment) const;
-  void ask(pid_t process, bool deep, double footprint, CensusTally& tally);
+  void ask(pid_t process, bool deep, double footprint, CensusTally& tally, bool is_urgent = false);
 
   const SharedStateFile& shared_;
   const Plan& plan_;
@@ -47,6 +54,7 @@ class CensusScheduler {
   double last_tended_ = 0;
   double busy_seconds_ = 0;
   double next_room_check_ = 0;
+  double max_memory_ = plan_.max_memory;
 };
 
 }  // namespace memslope

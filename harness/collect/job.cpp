@@ -1,5 +1,6 @@
 #include "collect/census_scheduler.h"
 #include "collect/measure.h"
+#include "collect/oom_kills.h"
 #include "collect/recorder.h"
 #include "collect/sampling_share.h"
 #include "collect/schedule.h"
@@ -32,30 +33,41 @@ class JobCollector {
   JobCollector(const Plan& plan, ProcessTree& tree, const SharedStateFile& shared, RelayedOutput* relayed)
       : plan_(plan), tree_(tree), shared_(shared), relayed_(relayed) {}
 
-  Capture run() {
-    std::optional<Ending> ending;
-    while (!ending && !tree_.root_has_ended()) {
-      if (look()) ending = early_ending();
-      if (plan_.on_progress && elapsed() >= next_progress_)
+  // Returns why the job must be ended, if it must.
+  std::optional<Ending> run() {
+    while (!ending_ && !tree_.root_has_ended()) {
+      if (look()) ending_ = early_ending();
+      if (plan_.on_progress && !ending_ && elapsed() >= next_progress_)
         next_progress_ = elapsed() + plan_.on_progress(capture_at(elapsed()));
     }
+    if (is_over_limit())
+      recorder_.add_shortage(elapsed(), {.limit = plan_.max_memory}, supervisor_.polled().living);
     take_last_look();
-    const bool left_running = plan_.running_process == 0 && !ending && others_go_on();
-    const double seconds = elapsed();
-    if (plan_.takes_censuses) {
-      shared_.gate().close();  // Whatever runs on must not wait for the last censuses.
-      censuses_.close(!ending, recorder_.kept());
-    }
-    Capture result = std::move(capture_at(seconds));
-    if (ending) result.ending = *ending;
-    if (left_running) result.caveats.push_back(Caveat::left_running);
+    left_running_ = plan_.running_process == 0 && !ending_ && others_go_on();
+    seconds_ = elapsed();
+    if (is_over_limit() && plan_.takes_censuses)
+      censuses_.take_last([&] { return quick_poll(members_now(), shared_); }, recorder_.kept());
+    return ending_;
+  }
+
+  // The censuses' copies live on, until take_capture() has their results.
+  void kill_job() {
+    tree_.kill_all(grace_seconds, [&] { return members_now(); });
+  }
+
+  Capture take_capture() {
+    if (plan_.takes_censuses) censuses_.close(!ending_ || is_over_limit(), recorder_.kept());
+    Capture result = std::move(capture_at(seconds_));
+    if (ending_) result.ending = *ending_;
+    if (left_running_) result.caveats.push_back(Caveat::left_running);
+    if (plan_.running_process == 0) supervisor_.finish(result);
     return result;
   }
 
-  void finish(Capture& capture) const { supervisor_.finish(capture); }
-
  private:
   [[nodiscard]] double elapsed() const { return supervisor_.elapsed(); }
+
+  [[nodiscard]] bool is_over_limit() const { return ending_ && ending_->kind == Ending::Kind::out_of_memory; }
 
   Capture& capture_at(double seconds) {
     Capture& capture = recorder_.capture(seconds);
@@ -105,7 +117,10 @@ class JobCollector {
   void poll() {
     const double began = now();
     const double code_before = supervisor_.polled().code_loaded;
+    const std::vector<pid_t> before = supervisor_.polled().living;
     supervisor_.poll(members_now(), began);
+    if (const auto shortage = oom_kills_.look(before, supervisor_.polled().living))
+      recorder_.add_shortage(elapsed(), *shortage, before);
     if (relayed_ != nullptr) relayed_->tend(supervisor_.polled().living);
     recorder_.add_poll(elapsed(), supervisor_.polled());
     if (supervisor_.polled().code_loaded > code_before + 1) last_loading_ = now();
@@ -114,7 +129,17 @@ class JobCollector {
   void count() {
     const double before = now();
     recorder_.add_counts(elapsed());
+    for (const pid_t process : recorder_.take_refused()) answer_refusal(process);
     next_count_ = now() + std::min(time_per_reading_time * (now() - before), poll_seconds);
+  }
+
+  // The process waits for this, so that a census sees its variables before the error unwinds them.
+  void answer_refusal(pid_t process) {
+    probe::ProcessState* const process_state = shared_.state_of(process);
+    if (process_state == nullptr) return;
+    if (plan_.takes_censuses) censuses_.ask_at_shortage(process, recorder_.kept());
+    process_state->refusal.seen = process_state->refusal.count.load();
+    for (probe::Gpu& gpu : process_state->gpus) gpu.refusal.seen = gpu.refusal.count.load();
   }
 
   void take_last_look() {
@@ -193,6 +218,10 @@ class JobCollector {
   Supervisor supervisor_{plan_, shared_, tree_};
   std::vector<pid_t> members_at_step_;
   CensusScheduler censuses_{shared_, plan_, supervisor_.start()};
+  OomKills oom_kills_;
+  std::optional<Ending> ending_;
+  bool left_running_ = false;
+  double seconds_ = 0;
   double next_count_ = 0;
   double next_progress_ = 0;
   std::uint64_t next_line_ = 0;
@@ -208,7 +237,9 @@ Capture attach(const Plan& plan) {
   const SharedStateFile shared;
   const StopSignals signals;
   ProcessTree tree(plan.running_process);
-  return JobCollector(plan, tree, shared, nullptr).run();
+  JobCollector collector(plan, tree, shared, nullptr);
+  collector.run();
+  return collector.take_capture();
 }
 
 }  // namespace
@@ -237,12 +268,12 @@ Capture measure_job(const Plan& plan) {
   signals.forward_to(tree.root(), forwarder);
 
   JobCollector collector(plan, tree, shared, relayed ? &*relayed : nullptr);
-  Capture capture = collector.run();
+  const std::optional<Ending> ending = collector.run();
   if (relayed) relayed->let_go();
-  shared.gate().close();
-  if (capture.ending.kind != Ending::Kind::exited) tree.kill_all(grace_seconds);
+  shared.gate().close();  // Whatever runs on must not wait for the last censuses.
+  if (ending) collector.kill_job();
+  Capture capture = collector.take_capture();
   relayed.reset();
-  collector.finish(capture);
   return capture;
 }
 

@@ -83,6 +83,11 @@ bool still_runs_probe(const probe::ProcessState& process_state, const Path& fold
 
 }  // namespace
 
+GpuFigures figures_of_gpu(const probe::ProcessState& process_state, std::size_t place) {
+  const probe::Gpu& gpu = process_state.gpus.at(place);
+  return figures_of_gpu(gpu.type(), gpu.index(), process_state.counters().gpus.at(place), process_state);
+}
+
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state) {
   std::vector<probe::Range> all;
   for (const auto& ranges :

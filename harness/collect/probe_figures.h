@@ -6,6 +6,9 @@
 
 namespace memslope {
 
+// `place` is an index into ProcessState::gpus.
+GpuFigures figures_of_gpu(const probe::ProcessState& process_state, std::size_t place);
+
 // Returns every address range whose residency read_probe_figures() checks.
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state);
 

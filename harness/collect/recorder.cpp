@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/clock.h"
 #include "collect/identity.h"
 
 namespace memslope {
@@ -53,6 +54,10 @@ void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tr
       amount_in(layers, Layer::footprint) + amount_in(layers, Layer::rss) + amount_in(layers, Layer::device);
   if (held >= most_held_) kept_.peak = {seconds, layers};
   most_held_ = std::max(most_held_, held);
+  uncounted_ = 0;
+  for (const Layer layer : {Layer::mapped, Layer::shared_memory, Layer::copy_on_write, Layer::pinned})
+    uncounted_ += std::max(amount_in(layers, layer), 0.0);
+  if (shared_.has_whole_states() && now() >= next_residency_) add_residency(seconds);
 
   // The counted layers are left to add_counts(), which cannot assign them to the wrong step.
   add_to_tracks(kept_.by_time, seconds, tree, layers, counted_layers);
@@ -62,7 +67,13 @@ void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tr
 
 void Recorder::add_poll(double seconds, const QuickPoll& polled) {
   kept_.peak_footprint = std::max(kept_.peak_footprint, polled.least_footprint);
+  // A process that has ended since may have left a last peak or refusal.
+  if (shared_.has_whole_states() && polled.living != living_) read_gpus_and_refusals(seconds);
   living_ = polled.living;
+  if (shared_.has_whole_states()) {
+    read_stacks(living_);
+    peak_reader_.read_host(living_, moment_at(seconds), polled.most_footprint, uncounted_);
+  }
   std::erase_if(done_, [&](const auto& entry) { return !has(living_, entry.first); });
   if (living_.empty()) return;
   // Code does not count as new if the process had it when it became the largest, or unloads and reloads it.
@@ -85,6 +96,7 @@ void Recorder::add_counts(double seconds) {
     if (process.probe->uses_other_gpu) add_once(kept_.caveats, Caveat::untried_gpu);
   }
   if (!shared_.has_whole_states()) return;
+  read_gpus_and_refusals(seconds);
   add_sites(seconds, tree);
   phase_reader_.read(shared_, living_);
 }
@@ -148,12 +160,56 @@ void Recorder::add_activity(double seconds, const std::vector<ProcessReading>& t
   activity.steps.add(seconds, static_cast<double>(shared_.gate().marks()));
 }
 
-void Recorder::add_sites(double seconds, const std::vector<ProcessReading>& tree) {
-  const Moment moment{seconds, static_cast<double>(shared_.gate().marks())};
-  for (const ProcessReading& process : tree | std::views::take(most_tracked)) {
-    if (probe::ProcessState* const process_state = shared_.state_of(process.pid))
-      site_reader_.read(process_state->sites, moment, kept_.sites[process.pid], kept_.frames);
+void Recorder::add_shortage(double seconds, Shortage shortage, const std::vector<pid_t>& processes) {
+  if (shared_.has_whole_states()) read_stacks(processes);
+  peak_reader_.read_host_at(shortage, processes, moment_at(seconds));
+}
+
+Moment Recorder::moment_at(double seconds) const {
+  return {seconds, static_cast<double>(shared_.gate().marks())};
+}
+
+void Recorder::read_stacks(const std::vector<pid_t>& processes) {
+  for (const pid_t process : processes | std::views::take(most_tracked)) {
+    if (probe::ProcessState* const process_state = shared_.state_of(process))
+      site_reader_.read_stacks(process_state->sites, kept_.sites[process], kept_.frames);
   }
+}
+
+void Recorder::read_gpus_and_refusals(double seconds) {
+  double graph_pools = 0;
+  for (const pid_t process : living_ | std::views::take(most_tracked)) {
+    const probe::ProcessState* const process_state = shared_.state_of(process);
+    if (process_state == nullptr || (!process_state->uses_devices && process_state->refusal.count == 0))
+      continue;
+    const auto number_at = [&](std::size_t place) {
+      return number_of(figures_of_gpu(*process_state, place));
+    };
+    if (peak_reader_.read_process(process, living_, moment_at(seconds), number_at,
+                                  [&] { read_stacks(living_); }))
+      refused_.push_back(process);
+    for (const probe::Gpu& gpu : process_state->gpus) graph_pools += static_cast<double>(gpu.free_in_pools);
+  }
+  if (graph_pools > 0 || !kept_.graph_pools.points().empty()) kept_.graph_pools.add(seconds, graph_pools);
+}
+
+void Recorder::add_sites(double seconds, const std::vector<ProcessReading>& tree) {
+  read_stacks(living_);
+  for (const ProcessReading& process : tree | std::views::take(most_tracked)) {
+    if (const probe::ProcessState* const process_state = shared_.state_of(process.pid))
+      add_floor(process_state->sites, moment_at(seconds), kept_.sites[process.pid]);
+  }
+}
+
+void Recorder::add_residency(double seconds) {
+  constexpr double time_per_walk_time = 400;
+  const double began = now();
+  for (const pid_t process : living_ | std::views::take(most_tracked)) {
+    const probe::ProcessState* const process_state = shared_.state_of(process);
+    if (process_state != nullptr && kept_.sites.contains(process))
+      add_untouched(process_state->sites, process, seconds, kept_.sites.at(process));
+  }
+  next_residency_ = now() + std::max(time_per_walk_time * (now() - began), 0.1);
 }
 
 void Recorder::add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree) {
@@ -225,9 +281,13 @@ void Recorder::forget_brief_processes() {
   for (const auto& [length, process] : ended | std::views::drop(most_ended)) {
     kept_.by_time.processes.erase(process);
     kept_.by_step.processes.erase(process);
-    kept_.names.erase(process);
     kept_.held_at_exit.erase(process);
     kept_.sites.erase(process);
+    const auto has_it = [&](const PeakSample& peak) {
+      return std::ranges::find(peak.stacks, process, &HeldStack::process) != peak.stacks.end();
+    };
+    if (std::ranges::any_of(kept_.peaks, has_it)) continue;
+    kept_.names.erase(process);
     kept_.censuses.erase(process);
   }
 }

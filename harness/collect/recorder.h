@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/labels.h"
+#include "collect/peak_reader.h"
 #include "collect/phase_reader.h"
 #include "collect/reading.h"
 #include "collect/shared_files.h"
@@ -36,6 +37,12 @@ class Recorder {
   // microseconds.
   void add_counts(double seconds);
 
+  // Keeps the stacks of those processes as the peak, since the host's memory has run out.
+  void add_shortage(double seconds, Shortage shortage, const std::vector<pid_t>& processes);
+
+  // Returns the processes that have had a request refused since the last call.
+  std::vector<pid_t> take_refused() { return std::exchange(refused_, {}); }
+
   Capture& capture(double seconds);
   Capture& kept() { return kept_; }
 
@@ -51,7 +58,11 @@ class Recorder {
   [[nodiscard]] std::vector<ProcessReading> counters_now() const;
   void add_noted_steps(std::vector<ProcessReading> tree);
   void add_activity(double seconds, const std::vector<ProcessReading>& tree);
+  [[nodiscard]] Moment moment_at(double seconds) const;
+  void read_stacks(const std::vector<pid_t>& processes);
+  void read_gpus_and_refusals(double seconds);
   void add_sites(double seconds, const std::vector<ProcessReading>& tree);
+  void add_residency(double seconds);
   void add_counted(Tracks& tracks, double x, const std::vector<ProcessReading>& tree);
   bool counts_for(std::uint64_t step, std::uint64_t& last_step) const;
   int number_of(const GpuFigures& gpu);
@@ -65,7 +76,11 @@ class Recorder {
   Labels labels_;
   SharedFiles shared_files_{shared_};
   SiteReader site_reader_;
+  PeakReader peak_reader_{shared_, kept_};
   PhaseReader phase_reader_;
+  std::vector<pid_t> refused_;
+  double uncounted_ = 0;  // what the layers without counters held at the last reading
+  double next_residency_ = 0;
   std::vector<pid_t> living_;
   std::map<pid_t, Done> done_;
   std::map<std::pair<std::uint64_t, int>, int> gpu_numbers_;

@@ -3,6 +3,9 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <cstring>
 
+#include "os/procfs.h"
+#include "probe/residency.h"
+
 namespace memslope {
 namespace {
 
@@ -41,7 +44,7 @@ std::string take_unread(probe::SiteLog& log) {
 
 SampledStack SiteReader::take_stack(std::string_view& bytes, std::vector<RawFrame>& frames) {
   const auto site = take_header<probe::SiteHeader>(bytes);
-  SampledStack stack{static_cast<probe::Memory>(site.memory)};
+  SampledStack stack{.memory = static_cast<probe::Memory>(site.memory), .gpu = site.gpu};
   for (std::string_view rest = take_bytes(bytes, site.bytes); !rest.empty();) {
     const std::string_view start = rest;
     const auto frame = take_header<probe::FrameHeader>(rest);
@@ -57,14 +60,15 @@ SampledStack SiteReader::take_stack(std::string_view& bytes, std::vector<RawFram
   return stack;
 }
 
-void SiteReader::read(probe::SiteLog& log, Moment moment, SiteHistory& history,
-                      std::vector<RawFrame>& frames) {
-  constexpr double least_seconds = 0.02;
+void SiteReader::read_stacks(probe::SiteLog& log, SiteHistory& history, std::vector<RawFrame>& frames) {
   if (const std::int64_t began = log.began; began != history.began) history = {began};
   const std::string unread = take_unread(log);
   for (std::string_view bytes = unread; !bytes.empty() && history.stacks.size() < log.live_bytes.size();)
     history.stacks.push_back(take_stack(bytes, frames));
+}
 
+void add_floor(const probe::SiteLog& log, Moment moment, SiteHistory& history) {
+  constexpr double least_seconds = 0.02;
   // A floor is added when enough time or enough steps have passed. Time alone would not do, because all the
   // steps of a short run may fall within `least_seconds`.
   const Moment last = history.floors.empty() ? Moment() : history.floors.back().to;
@@ -75,6 +79,24 @@ void SiteReader::read(probe::SiteLog& log, Moment moment, SiteHistory& history,
       floor.held.push_back({stack, static_cast<float>(bytes)});
   }
   history.add(std::move(floor));
+}
+
+void add_untouched(const probe::SiteLog& log, pid_t process, double seconds, SiteHistory& history) {
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  std::map<std::uint32_t, std::vector<probe::Range>> by_stack;
+  for (const auto& [stack, track] : history.untouched) by_stack[stack];
+  for (const probe::LargeSample& block : log.large_samples) {
+    if (const std::uintptr_t start = block.address; start != 0 && block.site < history.stacks.size())
+      by_stack[block.site].push_back({(start / page + 1) * page, (start + block.bytes) / page * page});
+  }
+  if (by_stack.empty()) return;
+  const Descriptor folder(open(living_folder(process).c_str(), O_PATH | O_CLOEXEC));
+  for (auto& [stack, ranges] : by_stack) {
+    std::ranges::sort(ranges, {}, &probe::Range::begin);
+    const probe::Bytes bytes = probe::untouched_bytes(folder.get(), ranges);
+    if (bytes && (history.untouched.contains(stack) || std::cmp_greater(*bytes, probe::large_sample / 2)))
+      history.untouched[stack].add(seconds, static_cast<double>(*bytes));
+  }
 }
 
 }  // namespace memslope

@@ -9,14 +9,19 @@ namespace memslope {
 // Reads the sampled stacks that a probe writes to its log, which probe/site_log.h describes.
 class SiteReader {
  public:
-  // Adds the log's new stacks to `history`, and the bytes that each stack holds now. All processes share
-  // `frames`.
-  void read(probe::SiteLog& log, Moment moment, SiteHistory& history, std::vector<RawFrame>& frames);
+  // Adds the log's new stacks to `history`. All processes share `frames`.
+  void read_stacks(probe::SiteLog& log, SiteHistory& history, std::vector<RawFrame>& frames);
 
  private:
   SampledStack take_stack(std::string_view& bytes, std::vector<RawFrame>& frames);
 
   std::unordered_map<std::string, std::uint32_t> frame_numbers_;
 };
+
+// Adds the bytes that each stack holds now, if a floor is due.
+void add_floor(const probe::SiteLog& log, Moment moment, SiteHistory& history);
+
+// Adds how much of each stack's large blocks is not resident. It has the kernel walk their pages.
+void add_untouched(const probe::SiteLog& log, pid_t process, double seconds, SiteHistory& history);
 
 }  // namespace memslope

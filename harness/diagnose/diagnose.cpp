@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "diagnose/cause/explain.h"
+#include "diagnose/cause/peaks.h"
 #include "diagnose/growth/observe.h"
 #include "diagnose/growth/significance.h"
 #include "diagnose/growth/verdict.h"
@@ -41,6 +42,17 @@ auto verdict_in(const Result& result) {
 
 }  // namespace
 
+std::vector<Site*> sites_in(Result& result) {
+  std::vector<Site*> sites;
+  const auto add = [&](auto& explained) {
+    for (Site& site : explained.sites) sites.push_back(&site);
+  };
+  std::ranges::for_each(result.findings, add);
+  std::ranges::for_each(result.observed.other_peaks, add);
+  if (result.observed.peak) add(*result.observed.peak);
+  return sites;
+}
+
 std::vector<std::pair<Rule, Result>> deciding_rules(const Capture& capture) {
   const auto verdict = verdict_in(diagnose(capture).result);
   std::vector<std::pair<Rule, Result>> deciding;
@@ -60,6 +72,7 @@ Diagnosis diagnose(const Capture& capture, Rules rules) {
   Result& result = diagnosis.result;
   WatchedRun run = capture.run;
   result.observed = observe_job(capture, rules);
+  explain_peaks(result.observed, capture, name);
   result.findings = findings_in(result.observed, rules);
   mark_negligible(result.findings, result.observed, run.memory_limit, rules);
   discount_warm_up(result.findings, result.observed, capture, rules);
@@ -67,9 +80,7 @@ Diagnosis diagnose(const Capture& capture, Rules rules) {
   result.judged = judge(run, result.observed, result.findings, rules);
   if (rules.has(Rule::garbage)) add_garbage(result.findings, result.observed, capture, name);
 
-  for (Finding& finding : result.findings) {
-    for (Site& site : finding.sites) site.source = source_of(site.own, capture);
-  }
+  for (Site* site : sites_in(result)) site->source = source_of(site->own, capture);
   if (run.allocator.empty())
     run.allocator = result.observed.loaded ? result.observed.loaded->name : "unknown";
   result.id = "watch/" + run.allocator;

@@ -20,6 +20,9 @@ Diagnosis diagnose(const Capture& capture, Rules rules = {});
 // A native frame that was not resolved keeps its library and its address.
 std::vector<Frame> frames_of(const RawFrame& raw);
 
+// Those of its findings and its peaks.
+std::vector<Site*> sites_in(Result& result);
+
 // Returns each rule without which the verdict would be another, and the result that it would then be.
 std::vector<std::pair<Rule, Result>> deciding_rules(const Capture& capture);
 

@@ -18,6 +18,7 @@ enum class Rule {
   preparation,
   teardown,
   after_steps,
+  last_jump,
   // These judge one series.
   noise,
   last_tooth,
@@ -146,6 +147,9 @@ inline constexpr double negligible_days = 30;
 // A process or a layer under this share of a growth is no part of its explanation.
 inline constexpr double minor_share = 0.1;
 
+// One step may make this many blocks at one stack, since a model has that many layers.
+inline constexpr double repeats_in_one_step = 32;
+
 // The cause. Shares are of the growth.
 
 // Samples and censuses are off by a few percent.
@@ -163,6 +167,8 @@ inline constexpr double false_line_rate = 0.05;
 inline constexpr double explained_share = 0.4;
 // One child of a variable that holds this much is named in its place.
 inline constexpr double dominant_share = 0.7;
+// A census and the samples of a peak are taken at different moments, and may differ by this factor.
+inline constexpr double peak_margin = 1.5;
 // A running expression holds up to this many objects that have no name.
 inline constexpr double unnamed_objects = 8;
 // Any program has less garbage than this between two collections.

@@ -113,6 +113,8 @@ std::map<std::string, std::set<std::string>> facts_of(const Record& record) {
   return facts;
 }
 
+}  // namespace
+
 std::vector<FactChange> compare_environments(const Record& before, const Record& after) {
   auto old = facts_of(before);
   auto current = facts_of(after);
@@ -126,8 +128,6 @@ std::vector<FactChange> compare_environments(const Record& before, const Record&
   }
   return changes;
 }
-
-}  // namespace
 
 Difference compare(const Record& before, const Record& after) {
   const auto ambiguous = cells_in_several_settings(before, after);

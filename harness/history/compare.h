@@ -35,6 +35,8 @@ struct Difference {
   bool rehearsed = false;  // any cell of either record
 };
 
+std::vector<FactChange> compare_environments(const Record& before, const Record& after);
+
 // It points into both records.
 Difference compare(const Record& before, const Record& after);
 ExitStatus exit_status_of(const Difference& difference);

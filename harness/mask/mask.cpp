@@ -29,7 +29,12 @@ class RunMasker {
     std::visit([&](auto& subject) { mask_subject(subject); }, result.subject);
     if (!allocator.empty()) result.id = replace_all(result.id, allocator, result.allocator());
     mask_observation(result.observed);
-    for (Finding& finding : result.findings) mask_finding(finding);
+    for (Finding& finding : result.findings) {
+      mask_sentence(finding.process);
+      mask_explanation(finding);
+    }
+    if (result.observed.peak) mask_explanation(*result.observed.peak);
+    for (Peak& peak : result.observed.other_peaks) mask_explanation(peak);
     mask_sentence(result.id, false);
     mask_sentence(result.prose.reason);
     for (std::string& note : result.prose.notes) mask_sentence(note);
@@ -100,17 +105,22 @@ class RunMasker {
     observed.output = masked_name(observed.output);
   }
 
-  void mask_finding(Finding& finding) {
-    mask_sentence(finding.process);
-    for (Site& site : finding.sites) {
+  // Of a finding or a peak.
+  template <typename Explained>
+  void mask_explanation(Explained& explained) {
+    for (Site& site : explained.sites) {
       site.source = masked_source(site.source, site.own.library.empty());
       mask_frame(site.own);
       std::ranges::for_each(site.stack, mask_frame);
       std::ranges::for_each(site.callers, mask_frame);
+      for (std::string& process : site.processes) mask_sentence(process);
     }
-    for (Holder& holder : finding.holders) {
+    for (Holder& holder : explained.holders) {
       holder.path = masked_holder_path(holder.path);
+      holder.owner = masked_holder_path(holder.owner);
       holder.type = masked_name(holder.type);
+      for (Strings* types : {&holder.owner_types, &holder.item_types})
+        std::ranges::transform(*types, types->begin(), masked_name);
       mask_path(holder.file);
       mask_sentence(holder.process);
     }
@@ -180,6 +190,7 @@ class CodeMasker {
   void mask_place(RetentionNode& place) {
     place.name = name(place.name);
     place.type = name(place.type);
+    for (std::string& type : place.library_types) type = name(type);
     place.file = path(place.file);
     for (RetentionNode& child : place.children) mask_place(child);
   }

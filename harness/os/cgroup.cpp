@@ -90,6 +90,25 @@ double most_bytes_for_a_copy(const Path& process, const Path& root) {
   return bytes.value_or(number_in(status, "VmRSS").value_or(0));
 }
 
+std::optional<double> OomCounter::kills() const {
+  return number_in(replace_all(try_read(file).value_or(""), " ", ":"), "oom_kill");
+}
+
+OomCounter oom_counter_of(const std::string& process, const Path& root) {
+  OomCounter counter;
+  for (const Cgroup& cgroup : cgroups_of(root, process)) {
+    const Path file = cgroup.folder / (cgroup.version_2 ? "memory.events" : "memory.oom_control");
+    if (counter.file.empty() && OomCounter{file}.kills()) counter.file = file;
+    counter.limit = std::min(counter.limit, cgroup.limit());
+  }
+  // The root cgroup has no such file.
+  if (counter.file.empty()) counter.file = root / "proc/vmstat";
+  if (counter.limit >=
+      number_in(try_read(root / "proc/meminfo").value_or(""), "MemTotal").value_or(unlimited))
+    counter.limit = unlimited;
+  return counter;
+}
+
 bool is_killed_as_a_whole(const Path& root) {
   return std::ranges::any_of(cgroups_of(root, "self"), [](const Cgroup& cgroup) {
     return number_from(cgroup.folder / "memory.oom.group") == 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "base/units.h"
 
 namespace memslope {
 
@@ -15,6 +16,15 @@ double free_memory(const Path& root = "/", const std::string& process = "self");
 
 // Returns how much of the free memory a fork of a process may come to take. `process` is its folder in /proc.
 double most_bytes_for_a_copy(const Path& process, const Path& root = "/");
+
+// Counts the processes of one cgroup that the kernel has killed for lack of memory.
+struct OomCounter {
+  Path file;
+  double limit = unlimited;  // of that cgroup and its ancestors, unless the machine has less
+
+  [[nodiscard]] std::optional<double> kills() const;
+};
+OomCounter oom_counter_of(const std::string& process, const Path& root = "/");
 
 // Returns whether the kernel kills every process in this process's cgroup when one runs out of memory.
 bool is_killed_as_a_whole(const Path& root = "/");

@@ -47,8 +47,9 @@ void ProcessTree::reap(const std::vector<pid_t>& processes) {
   }
 }
 
-void ProcessTree::kill_all(double grace_seconds) {
+void ProcessTree::kill_all(double grace_seconds, const std::function<std::vector<pid_t>()>& chosen) {
   if (!ours_) return;
+  const auto members = [&] { return chosen ? chosen() : this->members(); };
   const double grace_ends = now() + grace_seconds;
   // A process that is stuck in a driver cannot be killed, and must not hold up the run.
   const double give_up = grace_ends + 30;

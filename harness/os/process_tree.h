@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -35,8 +36,8 @@ class ProcessTree {
   void reap(const std::vector<pid_t>& processes);
 
   // Kills every member, and waits until all are gone or 30 s have passed. With a grace period, the members
-  // first get SIGTERM and that much time to exit.
-  void kill_all(double grace_seconds);
+  // first get SIGTERM and that much time to exit. `chosen` may leave some of them out.
+  void kill_all(double grace_seconds, const std::function<std::vector<pid_t>()>& chosen = {});
 
  private:
   pid_t root_ = 0;

@@ -2,12 +2,14 @@
 #include "probe/address_table.h"
 #include "probe/lookup.h"
 #include "probe/sampling.h"
+#include "probe/segments.h"
 
 namespace memslope::probe {
 namespace {
 
 using Status = int;
 constexpr Status success = 0;
+constexpr Status out_of_memory = 2;
 constexpr Status no_device = 100;
 
 // What the caller would have reached without the probe: a preloaded runtime, or else its own. A process may
@@ -85,6 +87,10 @@ void reduce(std::atomic<std::uint64_t>& total, std::uint64_t bytes) {
   total -= std::min(total.load(), bytes);
 }
 
+std::uint16_t place_of(const Gpu& gpu) {
+  return static_cast<std::uint16_t>(&gpu - process_state->gpus.data());
+}
+
 // The blocks behind one of a GPU's totals.
 class DeviceBlocks {
  public:
@@ -93,18 +99,18 @@ class DeviceBlocks {
   void add(const void* block, std::size_t size, Gpu& gpu) {
     if (block == nullptr) return;
     remove(block);  // it may have been freed by a call that the probe does not see
-    if (!entries_.insert(address_of(block), size * most_gpus + (&gpu - process_state->gpus.data()),
-                         process_state->probe_bytes))
+    if (!entries_.insert(address_of(block), size * most_gpus + place_of(gpu), process_state->probe_bytes))
       process_state->lost_devices = true;
     gpu.*total_ += size;
   }
 
   // Before the real call, after which another thread may be given the same address.
-  bool remove(const void* block) {
+  Gpu* remove(const void* block) {
     const std::size_t entry = entries_.take(address_of(block));
-    if (entry != 0 && owns_devices())
-      reduce(process_state->gpus[entry % most_gpus].*total_, entry / most_gpus);
-    return entry != 0;
+    if (entry == 0) return nullptr;
+    Gpu& gpu = process_state->gpus[entry % most_gpus];
+    if (owns_devices()) reduce(gpu.*total_, entry / most_gpus);
+    return &gpu;
   }
 
  private:
@@ -116,30 +122,103 @@ constinit DeviceBlocks segments(&Gpu::reserved);
 constinit DeviceBlocks uncached_blocks(&Gpu::uncached);
 constinit DeviceBlocks other_blocks(&Gpu::other);
 constinit AddressTable pinned_blocks;
+constinit std::array<Segments, most_gpus> layouts{};
+constinit std::atomic<int> captures;  // of CUDA graphs, that are under way
 
-void note_block(void* block, std::size_t size, int device, bool is_for_tensors) {
+// Zero without PyTorch's CUDA library. Its allocator has just asked the same, so this starts nothing.
+std::int64_t current_stream(const Gpu& gpu, const void* caller) {
+  struct Stream {
+    std::int32_t device;
+    std::int64_t id;
+  };
+  static constinit std::atomic<void*> found;
+  static constinit std::atomic<bool> has_looked;
+  if (!has_looked.exchange(true)) found = find_for_caller("_ZN3c104cuda20getCurrentCUDAStreamEa", caller);
+  auto* const ask = reinterpret_cast<Stream (*)(std::int8_t)>(found.load());
+  return ask != nullptr && gpu.type() == Gpu::cuda ? ask(static_cast<std::int8_t>(gpu.index())).id : 0;
+}
+
+std::uint64_t in_use_on(const Gpu& gpu) { return gpu.allocated + gpu.uncached + gpu.other; }
+
+void keep_peak_of(Gpu& gpu) {
+  keep_peak(place_of(gpu));
+  gpu.at_peak = in_use_on(gpu);
+}
+
+// A block that lifts the peak is always sampled. That happens at most once for each MiB of the GPU.
+void sample_on(Gpu& gpu, void* block, std::size_t size, Memory memory) {
+  constexpr std::size_t least_size = 1U << 20U;
+  this_thread.gpu = place_of(gpu);
+  const std::uint64_t in_use = in_use_on(gpu);
+  const bool lifts_peak = in_use > gpu.highest;
+  if (lifts_peak) gpu.highest = in_use;
+  if (lifts_peak && size >= least_size) {
+    sample_block(block, size, memory);
+  } else {
+    offer_for_sampling(block, size, memory);
+  }
+  if (lifts_peak && in_use > gpu.at_peak + gpu.at_peak / 100 && gpu.refusal.count == 0) keep_peak_of(gpu);
+}
+
+void note_refusal_on(Gpu& gpu, std::size_t size, const void* caller) {
+  static constinit RuntimeCall memory_info("cudaMemGetInfo");
+  Refusal& refusal = gpu.refusal;
+  Segments& layout = layouts[place_of(gpu)];
+  refusal.reserved = gpu.reserved + gpu.uncached;
+  refusal.free_in_pools = layout.free_in_pools();
+  refusal.free_in_other_streams = layout.free_in_other_streams(current_stream(gpu, caller));
+  if (process_state->sees_cuda_runtime) memory_info(caller, &refusal.device_free, &refusal.device_total);
+  this_thread.gpu = place_of(gpu);
+  keep_peak_of(gpu);
+  note_refusal(refusal, size, Memory::device);
+}
+
+// The caching allocator reports its own blocks and refusals, and tries again after it has emptied its cache.
+void note_call(Status status, void* block, std::size_t size, int device, bool is_for_tensors,
+               const void* caller) {
   Gpu* const gpu = use_gpu(Gpu::cuda, device);
   if (gpu == nullptr) return;
   process_state->sees_cuda_runtime = true;
   if (is_for_tensors) process_state->counts_device_tensors = true;
+  const bool is_for_cache = is_libtorchs_allocator(caller) && gpu->reserved > 0;
+  if (status != success) {
+    if (is_for_tensors && !is_for_cache && gpu->uncached > 0) note_refusal_on(*gpu, size, caller);
+    return;
+  }
   (is_for_tensors ? uncached_blocks : other_blocks).add(block, size, *gpu);
-  offer_for_sampling(block, size, is_for_tensors ? Memory::device : Memory::device_other);
+  if (!is_for_cache) sample_on(*gpu, block, size, is_for_tensors ? Memory::device : Memory::device_other);
 }
 
 void forget_block(const void* block) {
-  if (uncached_blocks.remove(block) || other_blocks.remove(block)) withdraw_from_sampling(block);
+  if (uncached_blocks.remove(block) != nullptr || other_blocks.remove(block) != nullptr)
+    withdraw_from_sampling(block);
 }
 
-void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved) {
+void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved,
+                 const void* caller) {
   if (!process_state->counts_device_tensors) process_state->counts_device_tensors = true;
   if (change > 0) forget_block(block);  // its cudaMalloc turns out to have been for the cache
+  Segments& layout = layouts[place_of(gpu)];
+  const std::size_t before = gpu.reserved;
   // The cache grows by one segment, which starts with the block that needed it. Nothing reports its release.
-  if (const std::size_t before = gpu.reserved; change > 0 && reserved > before)
+  if (change > 0 && reserved > before) {
     segments.add(block, reserved - before, gpu);
+    layout.add(address_of(block), reserved - before, current_stream(gpu, caller), captures > 0);
+  }
+  if (reserved < before) layout.distrust();
+  layout.use(address_of(block), change);
+  gpu.free_in_pools.store(layout.free_in_pools(), std::memory_order_relaxed);
   gpu.reserved.store(reserved, std::memory_order_relaxed);
   gpu.allocated.store(allocated, std::memory_order_relaxed);
-  if (change > 0) offer_for_sampling(block, static_cast<std::size_t>(change), Memory::device);
+  if (change > 0) sample_on(gpu, block, static_cast<std::size_t>(change), Memory::device);
   if (change < 0) withdraw_from_sampling(block);
+}
+
+void forget_segment(const void* block) {
+  Gpu* const gpu = segments.remove(block);
+  if (gpu == nullptr) return;
+  layouts[place_of(*gpu)].remove(address_of(block));
+  gpu->free_in_pools = layouts[place_of(*gpu)].free_in_pools();
 }
 
 void note_pinned(void* block, std::size_t size) {
@@ -199,11 +278,26 @@ MEMSLOPE_EXPORT void reportMemoryUsageToProfiler(void* block, std::int64_t chang
     if (!process_state->counts_device_tensors &&
         (device.type != Gpu::cuda || is_in_library(__builtin_return_address(0), "libc10_hip")))
       process_state->uses_other_gpu = true;
-    note_report(*gpu, block, change, allocated, reserved);
+    note_report(*gpu, block, change, allocated, reserved, __builtin_return_address(0));
   }
   static constinit Next<decltype(reportMemoryUsageToProfiler), find_in_c10> next(
       "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
   if (auto* const report = next.get()) report(block, change, allocated, reserved, device);
+}
+
+// They call this just before they throw their out-of-memory error.
+MEMSLOPE_EXPORT void reportOutOfMemoryToProfiler(std::int64_t size, std::size_t allocated,
+                                                 std::size_t reserved, Device device) {
+  constexpr std::int8_t cpu = 0;
+  if (Gpu* const gpu = device.type != cpu ? use_gpu(device.type, device.index) : nullptr) {
+    process_state->counts_device_tensors = true;
+    gpu->allocated = allocated;
+    gpu->reserved = reserved;
+    note_refusal_on(*gpu, static_cast<std::size_t>(size), __builtin_return_address(0));
+  }
+  static constinit Next<decltype(reportOutOfMemoryToProfiler), find_in_c10> next(
+      "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE");
+  if (auto* const report = next.get()) report(size, allocated, reserved, device);
 }
 
 }  // namespace c10
@@ -226,10 +320,11 @@ MEMSLOPE_EXPORT Status cudaGetDeviceProperties_v2(Properties* properties, int de
 }
 
 // Makes the real call, and counts `*block` on the current device.
-#define MEMSLOPE_ALLOCATE(name, size, is_for_tensors, ...)                                       \
-  const Status status = MEMSLOPE_RUNTIME(name, block, __VA_ARGS__);                              \
-  if (int device = -1; status == success && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success) \
-    note_block(*block, size, device, is_for_tensors);                                            \
+#define MEMSLOPE_ALLOCATE(name, size, is_for_tensors, ...)                                                   \
+  const Status status = MEMSLOPE_RUNTIME(name, block, __VA_ARGS__);                                          \
+  if (int device = -1;                                                                                       \
+      (status == success || status == out_of_memory) && MEMSLOPE_RUNTIME(cudaGetDevice, &device) == success) \
+    note_call(status, *block, size, device, is_for_tensors, __builtin_return_address(0));                    \
   return status
 
 MEMSLOPE_EXPORT Status cudaMalloc(void** block, std::size_t size) {
@@ -264,9 +359,20 @@ MEMSLOPE_EXPORT Status cudaFreeAsync_ptsz(void* block, void* stream) {
 }
 
 MEMSLOPE_EXPORT Status cudaFree(void* block) {
-  segments.remove(block);
+  forget_segment(block);
   forget_block(block);
   return MEMSLOPE_RUNTIME(cudaFree, block);
+}
+
+MEMSLOPE_EXPORT Status cudaStreamBeginCapture(void* stream, int mode) {
+  const Status status = MEMSLOPE_RUNTIME(cudaStreamBeginCapture, stream, mode);
+  if (status == success) ++captures;
+  return status;
+}
+
+MEMSLOPE_EXPORT Status cudaStreamEndCapture(void* stream, void** graph) {
+  if (captures > 0) --captures;
+  return MEMSLOPE_RUNTIME(cudaStreamEndCapture, stream, graph);
 }
 
 MEMSLOPE_EXPORT Status cudaFreeAsync(void* block, void* stream) {

@@ -30,6 +30,10 @@ template <typename Allocate>
 [[gnu::noinline]] void* allocate_slowly(std::size_t size, Allocate allocate) {
   if (!ready()) return own_block(size);
   void* const block = counted(allocate);
+  if (block == nullptr && size >= large_block && !this_thread.busy) {
+    const Busy busy;
+    note_refusal(process_state->refusal, size, Memory::heap);
+  }
   if (short_path_open && !this_thread.off_heap) this_thread.short_path = own_counters();
   return block;
 }
@@ -37,7 +41,8 @@ template <typename Allocate>
 template <typename Allocate>
 [[gnu::always_inline]] inline void* allocate_with(std::size_t size, Allocate allocate) {
   ThreadCounters* const counts = short_path();
-  return counts != nullptr ? add_quickly(*counts, allocate()) : allocate_slowly(size, allocate);
+  return counts != nullptr && size < large_block ? add_quickly(*counts, allocate())
+                                                 : allocate_slowly(size, allocate);
 }
 
 [[gnu::noinline]] void* malloc_slowly(std::size_t size) {
@@ -119,7 +124,8 @@ extern "C" {
 
 MEMSLOPE_EXPORT void* malloc(std::size_t size) noexcept {
   ThreadCounters* const counts = short_path();
-  return counts != nullptr ? add_quickly(*counts, next.malloc(size)) : malloc_slowly(size);
+  return counts != nullptr && size < large_block ? add_quickly(*counts, next.malloc(size))
+                                                 : malloc_slowly(size);
 }
 
 MEMSLOPE_EXPORT void* calloc(std::size_t items, std::size_t size) noexcept {

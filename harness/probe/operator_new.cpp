@@ -32,7 +32,8 @@ using Size = std::size_t;
 
 void* operator new(Size size) {
   ThreadCounters* const counts = short_path();
-  void* const block = counts != nullptr ? add_quickly(*counts, next.malloc(size)) : malloc(size);
+  void* const block =
+      counts != nullptr && size < large_block ? add_quickly(*counts, next.malloc(size)) : malloc(size);
   return block != nullptr ? block : ask_runtime("_Znwm", size);
 }
 void* operator new(Size size, Align align) {

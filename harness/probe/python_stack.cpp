@@ -1,5 +1,7 @@
 // A thread's own Python frames stand still while it is in C, so it can read them without the GIL.
 #include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -47,10 +49,27 @@ int line_of(std::uintptr_t frame, std::uintptr_t code, CarefulReader& reader) {
   return python.line_at(code, offset < 2 * reader.at(code + object_length) ? static_cast<int>(offset) : -1);
 }
 
-std::uintptr_t innermost_frame(CarefulReader& reader) {
+std::uintptr_t innermost_frame_of(std::uintptr_t thread, CarefulReader& reader) {
   const PythonLayout& layout = *python.layout;
-  const std::uintptr_t frame = reader.at(python.own_thread() + layout.thread_frame);
+  const std::uintptr_t frame = reader.at(thread + layout.thread_frame);
   return layout.cframe_frame ? reader.at(frame + *layout.cframe_frame) : frame;
+}
+
+// A GPU's backward pass runs in a thread of its own, while the main thread stands still in the call that
+// started it. So that thread takes the main thread's frames.
+std::uintptr_t innermost_frame(CarefulReader& reader) {
+  static constinit std::uintptr_t main_thread = 0;
+  const std::uintptr_t own = python.own_thread();
+  if (process_state->uses_devices && main_thread == 0 && syscall(SYS_gettid) == this_process)
+    main_thread = own;
+  const std::uintptr_t frame = innermost_frame_of(own, reader);
+  if (frame != 0 || main_thread == 0 || !process_state->uses_devices) return frame;
+  const std::uintptr_t waiting = innermost_frame_of(main_thread, reader);
+  const std::uintptr_t code = reader.at(waiting + python.layout->frame_code) & ~reference_tags;
+  const bool runs_backward =
+      reader.at(code + object_type) == python.code_type &&
+      text_at(reader.at(code + python.layout->code_name), reader).bytes == "_engine_run_backward";
+  return runs_backward ? waiting : 0;
 }
 
 Range extent_of(void* function) {

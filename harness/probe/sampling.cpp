@@ -19,6 +19,16 @@ namespace {
 // So that a thread soon learns of a shorter distance. Tensors are so large that most would end a short one.
 constexpr double most_countdown(Memory memory) { return memory == Memory::tensors ? 262144 : 65536; }
 
+// A GPU's tensors come and go far faster than the host's, so a short distance would cost too much there.
+double longest_distance(Memory memory) {
+  constexpr std::uint64_t samples_at_peak = 32;
+  const std::uint64_t highest =
+      is_on_device(memory) ? process_state->gpus[this_thread.gpu].highest.load() : 0;
+  return static_cast<double>(std::max(large_sample, highest / samples_at_peak));
+}
+
+std::uint16_t gpu_for(Memory memory) { return is_on_device(memory) ? this_thread.gpu : 0; }
+
 struct Sample {
   std::uint64_t site : 15;
   std::uint64_t memory : 3;
@@ -31,7 +41,8 @@ struct Sampler {
   std::array<Pace, kinds_of_memory> paces;
   AddressTable sites_by_hash;  // counted from one
   std::size_t sites = 0;
-  std::atomic<bool> is_taken = false;  // by the one thread that may take a stack; no other waits for it
+  std::atomic<bool> is_taken =
+      false;  // by the one thread that may take a stack; only a large block waits for it
 };
 
 struct RecentSite {
@@ -41,6 +52,7 @@ struct RecentSite {
 
 constinit Sampler sampler;
 constinit std::array<RecentSite, 4096> recent_sites{};
+constinit std::array<std::uint8_t, SiteLog::most_sites> gpus_of_sites{};  // counted from one
 constinit AddressTable samples;
 constinit std::uint64_t forks = 0;
 constinit Stack stack;
@@ -71,25 +83,28 @@ void touch_tables() {
   process_state->sites.began = static_cast<std::int64_t>(now() * 1e9);
 }
 
-// Counted from one; zero if there is no room to describe a new one.
-std::size_t site_of_stack(Memory memory) {
+// Counted from one; zero if there is no room to describe a new one. An eighth of it is kept for large blocks.
+std::size_t site_of_stack(std::size_t size, Memory memory) {
   stack.clear();
   add_native_frames(stack);
   add_python_frames(stack);
-  const std::uintptr_t hash = (stack.hash() + static_cast<std::uintptr_t>(memory)) | 1ULL << 63U;
+  const std::uintptr_t hash =
+      (stack.hash() + static_cast<std::uintptr_t>(memory) + kinds_of_memory * gpu_for(memory)) | 1ULL << 63U;
   if (const std::size_t known = sampler.sites_by_hash.find(hash)) return known;
   SiteLog& log = process_state->sites;
   const SiteHeader header{static_cast<std::uint32_t>(stack.bytes().size()),
-                          static_cast<std::uint32_t>(memory)};
+                          static_cast<std::uint16_t>(memory), gpu_for(memory)};
+  const std::size_t eighths = size >= large_sample ? 8 : 7;
   std::uint64_t end = log.written;
-  if (sampler.sites == SiteLog::most_sites ||
-      end + sizeof(header) + header.bytes > log.read + log.new_sites.size() ||
+  if (sampler.sites >= SiteLog::most_sites / 8 * eighths ||
+      end + sizeof(header) + header.bytes > log.read + log.new_sites.size() / 8 * eighths ||
       !sampler.sites_by_hash.insert(hash, sampler.sites + 1, process_state->probe_bytes))
     return 0;
   for (const auto part : {std::span(reinterpret_cast<const char*>(&header), sizeof(header)), stack.bytes()}) {
     for (const char byte : part) log.new_sites[end++ % log.new_sites.size()] = byte;
   }
   log.written = end;
+  if (process_state->uses_devices) gpus_of_sites[sampler.sites] = is_on_device(memory) ? header.gpu + 1 : 0;
   return ++sampler.sites;
 }
 
@@ -97,12 +112,13 @@ std::size_t site_of_stack(Memory memory) {
 // native stack is taken to have come the same way.
 std::size_t site_of(std::size_t size, Memory memory) {
   std::uint64_t hash = hash_of_python_position();
-  if (hash == 0) return site_of_stack(memory);
-  for (const std::uint64_t word : {size, address_of(&hash), static_cast<std::uint64_t>(memory)})
+  if (hash == 0) return site_of_stack(size, memory);
+  for (const std::uint64_t word :
+       {size, address_of(&hash), static_cast<std::uint64_t>(memory) + kinds_of_memory * gpu_for(memory)})
     hash = mixed(hash, word);
   const std::uint64_t key = hash >> 16U;
   RecentSite& recent = recent_sites[(hash >> 32U) % recent_sites.size()];
-  if (recent.key != key || recent.site == 0) recent = {key, site_of_stack(memory)};
+  if (recent.key != key || recent.site == 0) recent = {key, site_of_stack(size, memory)};
   return recent.site;
 }
 
@@ -114,6 +130,23 @@ void change_filter(const void* block, int change) {
   }
 }
 
+LargeSample* large_sample_at(std::uintptr_t address) {
+  auto& all = process_state->sites.large_samples;
+  auto* const found =
+      std::ranges::find_if(all, [=](const LargeSample& each) { return each.address == address; });
+  return found != all.end() ? found : nullptr;
+}
+
+void list_if_large(const void* block, std::size_t size, Sample sample) {
+  const auto memory = static_cast<Memory>(sample.memory);
+  const bool is_private = memory == Memory::heap || memory == Memory::tensors || memory == Memory::mapped;
+  LargeSample* const entry = size >= large_sample && is_private ? large_sample_at(0) : nullptr;
+  if (entry == nullptr) return;
+  entry->bytes = size;
+  entry->site = sample.site;
+  entry->address = address_of(block);
+}
+
 void count_sample(const void* block, Sample sample, int sign) {
   change_filter(block, sign);
   if (sample.forks != forks) return;
@@ -122,24 +155,49 @@ void count_sample(const void* block, Sample sample, int sign) {
 }
 
 void take_sample(const void* block, std::size_t size, double chance, Memory memory) {
-  if (process_state->sites.began == 0) touch_tables();
   const std::size_t site = site_of(size, memory);
   if (site == 0) return;
   const auto bytes = static_cast<std::uint64_t>(static_cast<double>(size) / chance);
   const Sample sample{site - 1, static_cast<std::uint64_t>(memory), forks, bytes};
   withdraw_from_sampling(block);  // it may have been freed by a call that the probe does not see
-  if (samples.insert(address_of(block), std::bit_cast<std::size_t>(sample), process_state->probe_bytes))
-    count_sample(block, sample, 1);
+  if (!samples.insert(address_of(block), std::bit_cast<std::size_t>(sample), process_state->probe_bytes))
+    return;
+  process_state->sites.block_bytes[site - 1].store(static_cast<float>(size), std::memory_order_relaxed);
+  count_sample(block, sample, 1);
+  list_if_large(block, size, sample);
+}
+
+// Returns whether `is_done` came true in that many naps of 0.1 ms.
+bool nap_until(int naps, auto is_done) {
+  constexpr timespec nap{0, 100'000};
+  for (; !is_done(); syscall(SYS_nanosleep, &nap, nullptr)) {
+    if (naps-- == 0) return false;
+  }
+  return true;
+}
+
+bool take_sampler(int naps) {
+  return nap_until(naps, [] { return !sampler.is_taken.exchange(true); });
+}
+
+bool may_sample() {
+  return is_sampling && !this_thread.off_heap && shared_state->sampling.share_of_time != 0;
+}
+
+// Runs `action` as the one thread that may take a stack.
+void with_sampler(std::size_t size, auto action) {
+  constexpr int naps_for_a_large_block = 200;
+  const BlockedSignals blocked;
+  if (!take_sampler(size >= large_sample ? naps_for_a_large_block : 0)) return;
+  if (process_state->sites.began == 0) touch_tables();
+  action();
+  sampler.is_taken = false;
 }
 
 // A child must not inherit a lock that the unwinder holds.
 void before_fork() {
-  constexpr timespec nap{0, 100'000};
   const KeptErrno kept;
-  for (int naps = 0; naps < 1000 && !holds_over_fork; ++naps) {
-    holds_over_fork = !sampler.is_taken.exchange(true);
-    if (!holds_over_fork) syscall(SYS_nanosleep, &nap, nullptr);
-  }
+  holds_over_fork = holds_over_fork || take_sampler(1000);
 }
 
 void after_fork_in_parent() {
@@ -156,25 +214,49 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   notice_fork();
   const auto kind = static_cast<std::size_t>(memory);
   Countdown& countdown = this_thread.countdowns[kind];
-  if (!is_sampling || this_thread.off_heap || shared_state->sampling.share_of_time == 0) {
+  if (!may_sample()) {
     countdown = {static_cast<std::int64_t>(most_countdown(memory))};
     return block;
   }
   const KeptErrno kept;
   const double time = now();
-  const double distance = sampler.paces[kind].distance(time);
+  const double distance = std::min(sampler.paces[kind].distance(time), longest_distance(memory));
   const double picked_at = std::exchange(countdown.mean, std::min(distance, most_countdown(memory)));
   countdown.bytes = static_cast<std::int64_t>(-countdown.mean * std::log(random_fraction()));
   const double kept_share = std::min((static_cast<double>(size) + picked_at) / distance, 1.0);
   if (block == nullptr || random_fraction() > kept_share) return block;
 
-  const BlockedSignals blocked;
-  if (sampler.is_taken.exchange(true)) return block;
-  take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
-  if (shared_state->sampling.takes_censuses) prepare_for_censuses();
-  sampler.paces[kind].charge(time, now() - time, shared_state->sampling.share_of_time);
-  sampler.is_taken = false;
+  with_sampler(size, [&] {
+    take_sample(block, size, kept_share * (picked_at > 0 ? chance_of(size, picked_at) : 1), memory);
+    if (shared_state->sampling.takes_censuses) prepare_for_censuses();
+    sampler.paces[kind].charge(time, now() - time, shared_state->sampling.share_of_time);
+  });
   return block;
+}
+
+void sample_block(void* block, std::size_t size, Memory memory) {
+  const KeptErrno kept;
+  if (block != nullptr && may_sample()) with_sampler(size, [&] { take_sample(block, size, 1, memory); });
+}
+
+void keep_peak(std::uint16_t gpu) {
+  SiteLog& log = process_state->sites;
+  for (std::size_t site = 0; site < sampler.sites; ++site) {
+    if (gpus_of_sites[site] == gpu + 1)
+      log.bytes_at_peak[site].store(static_cast<float>(log.live_bytes[site]), std::memory_order_relaxed);
+  }
+}
+
+void note_refusal(Refusal& refusal, std::size_t size, Memory memory) {
+  notice_fork();
+  if (!may_sample()) return;
+  const KeptErrno kept;
+  refusal.bytes = size;
+  refusal.site = 0;
+  with_sampler(large_sample, [&] { refusal.site = site_of_stack(large_sample, memory); });
+  // A supervisor that has not seen the last one may be gone.
+  if (refusal.count++ == refusal.seen && process_state->census.has_python)
+    nap_until(1000, [&] { return refusal.seen == refusal.count; });
 }
 
 void drop_sample(const void* block) {
@@ -183,6 +265,8 @@ void drop_sample(const void* block) {
   if (taken == 0) return;
   const auto sample = std::bit_cast<Sample>(taken);
   count_sample(block, sample, -1);
+  if (LargeSample* const entry = sample.bytes >= large_sample ? large_sample_at(address_of(block)) : nullptr)
+    entry->address = 0;
   if (process_state->held_at_exit != 0 || !is_python_exiting()) return;
   const Counters counters = process_state->counters();
   process_state->held_at_exit = counters.heap + counters.tensors + static_cast<std::int64_t>(sample.bytes);

@@ -36,6 +36,16 @@ inline void withdraw_from_sampling(const void* block) {
   if (may_be_sampled(block)) drop_sample(block);
 }
 
+// Samples the block for certain.
+void sample_block(void* block, std::size_t size, Memory memory);
+
+// Copies the live bytes of that GPU's sites to SiteLog::bytes_at_peak.
+void keep_peak(std::uint16_t gpu);
+
+// Tells the supervisor where the request came from. Under --explain it waits until a census has been ordered,
+// which the error's first Python object then sets off.
+void note_refusal(Refusal& refusal, std::size_t size, Memory memory);
+
 constexpr unsigned bit_for(Memory memory) { return 1U << static_cast<unsigned>(memory); }
 
 void start_sampling();

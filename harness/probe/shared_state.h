@@ -54,13 +54,32 @@ struct alignas(64) ThreadCounters {
 
 inline constexpr std::size_t most_gpus = 16;  // in one process, whatever their indices
 
+// The latest request that found no room.
+struct Refusal {
+  std::atomic<std::uint32_t> count;  // It is raised once the rest is written.
+  std::atomic<std::uint32_t> seen;   // The supervisor sets it to `count`.
+  std::uint64_t bytes;
+  std::size_t site;  // counted from one, or zero
+  // The rest is known only of a GPU.
+  std::uint64_t reserved;
+  std::uint64_t free_in_pools;
+  std::uint64_t free_in_other_streams;
+  std::size_t device_free;
+  std::size_t device_total;
+};
+
 // One that the process has used.
 struct Gpu {
   std::atomic<std::uint32_t> key;        // its index and c10's type of device; zero while the entry is free
   std::atomic<std::uint64_t> allocated;  // by libtorch's caching allocator, as is `reserved`
   std::atomic<std::uint64_t> reserved;
-  std::atomic<std::uint64_t> uncached;  // by cudaMallocAsync, or by libtorch with its cache off
-  std::atomic<std::uint64_t> other;     // by any other library's cudaMalloc
+  std::atomic<std::uint64_t> uncached;       // by cudaMallocAsync, or by libtorch with its cache off
+  std::atomic<std::uint64_t> other;          // by any other library's cudaMalloc
+  std::atomic<std::uint64_t> free_in_pools;  // the part of the cache that only CUDA graphs may use
+  std::atomic<std::uint64_t> highest;        // of tensors and other memory
+  // What it held when SiteLog::bytes_at_peak was written: at its peak, or else at its latest refusal.
+  std::atomic<std::uint64_t> at_peak;
+  Refusal refusal;
 
   static constexpr int cuda = 1;
   static constexpr std::uint32_t key_for(int type, int index) { return type << 16U | (index & 0xffff); }
@@ -128,6 +147,8 @@ struct ProcessState {
   std::atomic<std::int64_t> python_files_opened;
   // These are the tensors and heap as Python began to exit. It is zero until that frees a sampled block.
   std::atomic<std::int64_t> held_at_exit;
+
+  Refusal refusal;  // by malloc
 
   std::atomic<bool> knows_ranges;  // without it, the two sets below may not even be mapped
   std::atomic<bool> lost_tensors;

@@ -12,10 +12,18 @@ namespace memslope::probe {
 enum class Memory : std::uint8_t { heap, tensors, mapped, shared, device, pinned, device_other, objects };
 inline constexpr std::size_t kinds_of_memory = 8;
 
+constexpr bool is_on_device(Memory memory) {
+  return memory == Memory::device || memory == Memory::device_other;
+}
+
+// A block of this size is always sampled. On a GPU it must also be a 32nd of the most that the GPU has held.
+inline constexpr std::size_t large_sample = std::size_t{16} << 20U;
+
 // Followed by `bytes` of frames, innermost first.
 struct SiteHeader {
   std::uint32_t bytes;
-  std::uint32_t memory;
+  std::uint16_t memory;
+  std::uint16_t gpu;  // its place in ProcessState::gpus, if the memory is a device's
 };
 
 struct TextHeader {
@@ -30,6 +38,13 @@ struct FrameHeader {
   TextHeader function;
 };
 
+// A large block of private memory, of which the supervisor asks how much is resident.
+struct LargeSample {
+  std::atomic<std::uintptr_t> address;  // zero while the entry is free
+  std::uint64_t bytes;
+  std::uint32_t site;
+};
+
 struct SiteLog {
   static constexpr std::size_t most_sites = 32768;
 
@@ -38,6 +53,9 @@ struct SiteLog {
   std::atomic<std::uint64_t> read;
   std::array<char, 131072> new_sites;                            // a ring; their order numbers them
   std::array<std::atomic<std::int64_t>, most_sites> live_bytes;  // estimated from the samples
+  std::array<std::atomic<float>, most_sites> block_bytes;        // of each site's latest sample
+  std::array<std::atomic<float>, most_sites> bytes_at_peak;      // of the site's GPU
+  std::array<LargeSample, 160> large_samples;
 };
 
 }  // namespace memslope::probe

@@ -27,6 +27,7 @@ struct ThreadState {
   std::array<Countdown, kinds_of_memory> countdowns;
   unsigned unsampled;  // kinds of memory, while one allocator asks another for what would count twice
   std::uint64_t random;
+  std::uint16_t gpu;  // the place in ProcessState::gpus of the device that this thread last allocated on
 };
 
 // The initial-exec model never allocates.

@@ -77,12 +77,7 @@ void fields(Timeline& value, auto& field) {
   field("footprint", value.footprint);
   field("steps", value.steps);
   field("named_phases", value.named_phases);
-}
-
-void fields(Peak& value, auto& field) {
-  field.required("seconds", value.seconds);
-  field("held", value.held);
-  field("rose", value.rose);
+  field("device", value.device);
 }
 
 // A check that any layer could have failed has no series.
@@ -145,6 +140,9 @@ void fields(Site& value, auto& field) {
   field("layer", value.layer);
   field.always("stack", value.stack);
   field("callers", value.callers);
+  field("amount", value.amount);
+  field("processes", value.processes);
+  field("refused", value.refused);
 }
 
 void fields(HeldTensors& value, auto& field) {
@@ -165,6 +163,40 @@ void fields(Holder& value, auto& field) {
   field("items_slope", value.items_slope);
   field("nodes_slope", value.nodes_slope);
   field("tensors", value.tensors);
+  if (is_reader<decltype(field)> || value.cause != Cause::unknown) field.always("cause", value.cause);
+  field("counted_at", value.counted_at);
+  field("most_items", value.most_items);
+  field("owner", value.owner);
+  field("owner_types", value.owner_types);
+  field("item_types", value.item_types);
+}
+
+void fields(Shortage& value, auto& field) {
+  field.required("kind", value.kind);
+  field("limit", value.limit);
+  field("requested", value.requested);
+  field("refusals", value.refusals);
+  field("survived", value.survived);
+  field("fragmented", value.fragmented);
+  field("graph_pools", value.graph_pools);
+  field("other_streams", value.other_streams);
+  field("outside", value.outside);
+  field("free", value.free);
+}
+
+void fields(Peak& value, auto& field) {
+  field.required("seconds", value.seconds);
+  field("held", value.held);
+  field("rose", value.rose);
+  field("gpu", value.gpu);
+  field("amount", value.amount);
+  field("cache", value.cache);
+  field("shortage", value.shortage);
+  field("ascent", value.ascent);
+  field.always("sites", value.sites);
+  field.always("holders", value.holders);
+  field("uses", value.uses);
+  field("counted_at", value.counted_at);
 }
 
 void fields(CensusTally& value, auto& field) {
@@ -241,6 +273,7 @@ void fields(Observation& value, auto& field) {
   field("gpus", value.gpus);
   field("timeline", value.timeline);
   field("peak", value.peak);
+  field("other_peaks", value.other_peaks);
   field("loaded", value.loaded);
   field("censuses", value.censuses);
   field("caveats", value.caveats);
@@ -268,6 +301,7 @@ void fields(Prose& value, auto& field) {
   field("verdict", value.verdict);
   field("checks", value.checks);
   field("notes", value.notes);
+  field("details", value.details);
 }
 
 inline Subject subject_of(const JsonObject& result) {

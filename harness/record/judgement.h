@@ -32,19 +32,6 @@ enum class Verdict {
 
 bool is_reproduction(Verdict verdict);
 
-enum class Cause {
-  container,
-  graph,
-  view,
-  garbage,
-  native,
-  fragmentation,
-  copy_on_write,
-  processes,
-  shared_files,
-  unknown,
-};
-
 enum class Figure { trend, slope, early_slope, warmup, peak, rise };
 
 // Nothing where the series is too short for it. A trend's figure is its slope.

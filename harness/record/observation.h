@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/text.h"
-#include "record/layer.h"
+#include "record/peak.h"
 #include "trend/trend.h"
 
 namespace memslope {
@@ -93,13 +93,7 @@ struct Timeline {
   Points footprint;
   Points steps;
   std::vector<NamedPhase> named_phases;
-};
-
-// The moment of the most memory.
-struct Peak {
-  double seconds = 0;
-  Amounts held;
-  Amounts rose;  // since the work began
+  Points device;  // the tensors of all GPUs
 };
 
 // How the censuses of --explain went.
@@ -203,7 +197,9 @@ struct Observation {
   std::vector<Process> processes;
   std::vector<Gpu> gpus;
   std::optional<Timeline> timeline;
-  std::optional<Peak> peak;   // of a program that died
+  // Of the memory that ran out, or else of the one that held most. The host and each GPU have one.
+  std::optional<Peak> peak;
+  std::vector<Peak> other_peaks;
   double peak_footprint = 0;  // known even where a run is too short for series
   std::optional<LoadedAllocator> loaded;
   std::optional<CensusTally> censuses;
@@ -217,6 +213,12 @@ struct Observation {
   // Null where the series is absent.
   [[nodiscard]] const Series* find(Layer layer) const { return find_series(series, layer); }
   [[nodiscard]] const Series* find(SeriesKey key) const;
+
+  // Returns whether the run ended for lack of memory.
+  [[nodiscard]] bool ran_out() const {
+    return ending.kind == Ending::Kind::out_of_memory ||
+           (peak && peak->shortage && !peak->shortage->survived);
+  }
 
   // The footprint, or what stands in for it.
   [[nodiscard]] std::optional<Layer> main_layer() const;

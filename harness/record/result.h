@@ -16,6 +16,7 @@ struct Prose {
   std::string reason;
   std::vector<CheckProse> checks;  // one for each of the judgement's
   Strings notes;
+  std::size_t details = 0;  // This many of the last notes are only for the long report.
 };
 
 // Each part is made from those above it, and not changed afterwards.

@@ -106,7 +106,6 @@ Document corpus_citation(const Record& record, const Path& cases, const std::str
 Document program_citation(const Record& record) {
   Document document = program_report(record);
   document.blocks.front().kind = Block::Kind::heading;
-  if (!std::holds_alternative<FittedLog>(record.cells.front().subject)) document.paragraph(how_to_read);
   return document;
 }
 

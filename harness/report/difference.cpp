@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "report/report.h"
 #include "report/sections.h"
+#include "report/watch/before_after.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -22,7 +23,19 @@ std::string detail_of(const CellChange& cell) {
          cell.witness->prose.reason;
 }
 
+std::string in_format(const Document& document, Format format) {
+  if (format == Format::html) return to_html(document);
+  return format == Format::md ? to_markdown(document) : to_text(document);
+}
+
 }  // namespace
+
+std::string render(const std::vector<RunChange>& changes, const Record& before, const Record& after,
+                   Format format) {
+  return in_format(
+      before_and_after(changes, before, after, format == Format::text ? Medium::terminal : Medium::page),
+      format);
+}
 
 std::string render(const Difference& difference, Format format) {
   std::map<Change, int> counts;
@@ -61,7 +74,7 @@ std::string render(const Difference& difference, Format format) {
   for (const auto& [name, before, after] : difference.environment) facts.push_back({name, before, after});
   document.table(facts);
   if (difference.environment.empty()) document.paragraph("The environments are the same.");
-  return format == Format::md ? to_markdown(document) : to_text(document);
+  return in_format(document, format);
 }
 
 }  // namespace memslope

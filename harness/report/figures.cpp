@@ -100,12 +100,16 @@ std::string curves_svg(const Tallies& all) {
   return plot.curves.empty() ? "" : to_svg(plot);
 }
 
+void add_stack_of_layers(Document& document, const Tally& tally) {
+  if (const std::string svg = tally.typical->observed.main_series() != nullptr ? stack_svg(tally) : "";
+      !svg.empty())
+    document.blocks.push_back({.kind = Block::Kind::figure, .markup = svg});
+}
+
 void add_figures(Document& document, const Tallies& all) {
-  const Tallies tallies = drawable(all);
-  if (tallies.empty()) return;
-  for (const std::string& svg : {curves_svg(tallies), stack_svg(tallies.front())}) {
-    if (!svg.empty()) document.blocks.push_back({.kind = Block::Kind::figure, .markup = svg});
-  }
+  if (const std::string svg = curves_svg(all); !svg.empty())
+    document.blocks.push_back({.kind = Block::Kind::figure, .markup = svg});
+  if (const Tallies tallies = drawable(all); !tallies.empty()) add_stack_of_layers(document, tallies.front());
 }
 
 }  // namespace memslope

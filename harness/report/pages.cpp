@@ -6,8 +6,6 @@
 #include "report/corpus/conclusion.h"
 #include "report/corpus/symptom_table.h"
 #include "report/evidence.h"
-#include "report/watch/explanation.h"
-#include "report/watch/timeline.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -81,32 +79,6 @@ void add_case(Document& document, const Record& record, const CaseNote& note, co
   }
   document.list(comparisons);
   document.add(Block::Kind::end_of_fold);
-}
-
-void add_run(Document& document, const Result& result) {
-  document.paragraph(result.prose.reason);
-  document.list(result.prose.notes);
-  add_peak(document, result.observed);
-  add_timeline_plot(document, result.observed);
-  add_phases(document, result.observed);
-  add_named_phases(document, result.observed);
-  document.table(series_table(result.observed));
-  add_checks(document, result);
-}
-
-void add_leads(Document& document, const Record& record) {
-  if (record.leads.empty()) return;
-  document.paragraph(record.leads.front().cause
-                         ? "These cases of the corpus have the same cause. The figures are the corpus's own."
-                         : "Leads, not a diagnosis: these corpus cases grow in the same layer. The figures "
-                           "are the corpus's own.");
-  Strings items;
-  for (const Lead& lead : record.leads) {
-    items.push_back(
-        fmt::format("{} ({}): {}.{}", lead.case_id, name_of(lead.layer), lead.title,
-                    lead.remedies.empty() ? "" : " What helped there: " + join(lead.remedies, "; ") + "."));
-  }
-  document.list(items);
 }
 
 }  // namespace
@@ -204,31 +176,16 @@ Document corpus_report(const Record& record) {
   return document;
 }
 
-Document program_report(const Record& record) {
+Document program_report(const Record& record, Medium medium) {
+  const Result& first = record.cells.front();
+  if (std::holds_alternative<WatchedRun>(first.subject)) return watch_report(record, medium);
   if (has_several_logs(record)) return logs_report(record);
   Document document;
-  const Tallies tallies = tallies_of(record);
-  const auto* run = std::get_if<WatchedRun>(&record.cells.front().subject);
-  document.add(Block::Kind::title, tallies.size() == 1 ? "memslope: " + growth_of(*tallies.front().typical)
-                                                       : "memslope: the same command under each allocator");
-  add_rehearsal_notice(document, record);
-  if (run != nullptr) document.add(Block::Kind::code, run->command);
-  if (record.cells.size() > 1) add_run_costs(document, tallies);
-  if (!record.advice.empty()) {
-    document.paragraph(record.advice.front());
-    document.add(Block::Kind::code, record.advice.back());
-  }
-  add_figures(document, tallies);
-  for (const Tally& tally : tallies) {
-    if (tallies.size() > 1) document.add(Block::Kind::heading, "Under " + tally.allocator);
-    add_run(document, *tally.typical);
-    if (&tally == &tallies.back()) add_leads(document, record);
-    add_explanation(document, *tally.typical, record.leads);
-  }
-  if (run == nullptr) return document;
-  document.add(Block::Kind::fold, "Environment, record " + record.id);
-  add_environment(document, record);
-  document.add(Block::Kind::end_of_fold);
+  document.add(Block::Kind::title, "memslope: " + growth_of(first));
+  add_figures(document, tallies_of(record));
+  document.paragraph(first.prose.reason);
+  document.list(first.prose.notes);
+  document.table(series_table(first.observed));
   return document;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/sections.h"
+#include "report/watch/page.h"
 
 namespace memslope {
 
@@ -18,7 +19,7 @@ Document versions_page(const Record& record);
 Document variants_page(const Record& record);
 
 // Of `watch` or `fit`.
-Document program_report(const Record& record);
+Document program_report(const Record& record, Medium medium = Medium::page);
 
 // Of `fit`, where it judged several series.
 bool has_several_logs(const Record& record);
@@ -30,18 +31,11 @@ std::vector<std::pair<std::string, Tallies>> by_case(const Record& record);
 // "quick profile: ...; 400 steps"
 std::string scale_of(const CaseNote& note, const Tallies& tallies);
 
-inline constexpr const char* how_to_read =
-    "The footprint is the resident anonymous and shared memory of all of a run's processes: RSS without file "
-    "pages, "
-    "and with each shared page counted once. It is split into layers: tensors (CPU tensor storage), heap "
-    "(other malloc "
-    "memory in use), mapped, shared_memory, copy_on_write, and allocator (freed, but still resident). A "
-    "slope is over "
-    "the last half of the run; \"at first\" is over its first quarter, and \"at the start\", or a jump, is "
-    "the rise in "
-    "its first "
-    "tenth. Ranges are over repeats. Time is relative to the first variant under glibc, and is shown only "
-    "for cells "
-    "that ran one at a time.";
+inline const std::string how_to_read = std::string(what_layers_are) +
+                                       " A slope is over the last half of the run; \"at first\" is over its "
+                                       "first quarter, and \"at the start\", or a "
+                                       "jump, is the rise in its first tenth. Ranges are over repeats. Time "
+                                       "is relative to the first variant under "
+                                       "glibc, and is shown only for cells that ran one at a time.";
 
 }  // namespace memslope

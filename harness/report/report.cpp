@@ -22,15 +22,17 @@ Document piece(const Record& record, Format format) {
 
 }  // namespace
 
-std::string render(const Record& record, Format format) {
+std::string render(const Record& record, Format format, bool with_details) {
   const bool is_hunt = !record.hunts.empty();
   const auto whole = [&] {
     if (is_hunt) return hunt_report(record);
-    return is_corpus(record) ? corpus_report(record) : program_report(record);
+    return is_corpus(record)
+               ? corpus_report(record)
+               : program_report(record, format == Format::text ? Medium::terminal : Medium::page);
   };
   switch (format) {
     case Format::text:
-      return to_text(is_corpus(record) && !is_hunt ? corpus_summary(record) : whole());
+      return to_text(is_corpus(record) && !is_hunt ? corpus_summary(record) : whole(), with_details);
     case Format::md:
       return to_markdown(whole());
     case Format::html:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.h"
-#include "history/compare.h"
+#include "history/watched_runs.h"
 #include "record/record.h"
 
 namespace memslope {
@@ -9,10 +9,13 @@ namespace memslope {
 // The first four are whole reports; the others are pieces for pages of one's own.
 enum class Format { text, md, html, csv, headline, findings, costs, svg, folded, versions, variants };
 
-std::string render(const Record& record, Format format);
+// `with_details` makes text show what the other formats fold away.
+std::string render(const Record& record, Format format, bool with_details = false);
 
-// The format is text or md.
+// The format is text, md or html.
 std::string render(const Difference& difference, Format format);
+std::string render(const std::vector<RunChange>& changes, const Record& before, const Record& after,
+                   Format format);
 
 inline constexpr std::size_t github_comment_limit = 65536;
 

@@ -28,6 +28,7 @@ void add_checks(Document& document, const Result& result);
 
 // Empty if no tally has samples.
 std::string curves_svg(const Tallies& tallies);
+void add_stack_of_layers(Document& document, const Tally& tally);
 void add_figures(Document& document, const Tallies& tallies);
 
 // Shards that are missing, and cells that an interrupted run never reached.
@@ -35,6 +36,13 @@ Strings sentences_on_gaps(const Record& record);
 
 // Failures, errors, skips and gaps, and the count of each status.
 void add_outcome(Document& document, const Record& record);
+
+inline constexpr const char* what_layers_are =
+    "The footprint is the resident anonymous and shared memory of all of a run's processes: RSS without file "
+    "pages, "
+    "and with each shared page counted once. It is split into layers: tensors (CPU tensor storage), heap "
+    "(other malloc "
+    "memory in use), mapped, shared_memory, copy_on_write, and allocator (freed, but still resident).";
 
 inline constexpr const char* rehearsal_notice =
     "A rehearsal, not a measurement of a GPU: where it says stand-in, the real libtorch ran on a stand-in "

@@ -130,7 +130,7 @@ std::string meaning_of(Layer layer) {
     case heap:
       return "malloc memory and Python objects in use";
     case mapped:
-      return "private memory mapped without malloc, such as stacks and compiled code";
+      return "memory from mmap and not malloc, such as threads' stacks and compiled code";
     case shared_memory:
       return "shared mappings, counted once";
     case copy_on_write:
@@ -164,7 +164,7 @@ std::string meaning_of(Layer layer) {
     case untouched:
       return "allocated memory that is not resident yet";
     case unprobed:
-      return "private memory of processes without the probe";
+      return "private memory of processes whose allocations were not counted";
     case rss:
       return "resident memory, as top shows it";
     case rss_private:
@@ -262,12 +262,13 @@ std::string words_for(Caveat caveat, const Result& result) {
   switch (caveat) {
     using enum Caveat;
     case no_probe:
-      return run != nullptr && run->attached ? "The probe cannot be loaded into a running process, so these "
-                                               "are the kernel's figures alone."
-                                             : "The probe did not load: the program is static, or clears "
-                                               "LD_PRELOAD. These are the kernel's figures alone.";
+      return run != nullptr && run->attached
+                 ? "Allocations cannot be counted in a running process, so these "
+                   "are the kernel's figures alone."
+                 : "Allocations were not counted: the program is static, or clears "
+                   "LD_PRELOAD. These are the kernel's figures alone.";
     case some_without_probe:
-      return "The probe did not load in every process. The others have the kernel's figures alone, as "
+      return "Allocations were not counted in every process. The others have the kernel's figures alone, as "
              "`unprobed`.";
     case backed_by_glibc:
       return result.observed.loaded.value_or(LoadedAllocator()).name +
@@ -280,11 +281,11 @@ std::string words_for(Caveat caveat, const Result& result) {
              "statically.";
     case heap_distrusted:
       return "The heap's count rose by more than the program's memory can account for, so it is not trusted "
-             "and is left out. Some blocks are freed past the probe, as by a library loaded with "
+             "and is left out. Some blocks are freed unseen, as by a library loaded with "
              "RTLD_DEEPBIND.";
     case allocated_unseen:
       return "Memory rose by more than the program was seen to allocate, so that is not freed memory, and "
-             "`allocator` is left out. Either blocks are allocated past the probe, as through "
+             "`allocator` is left out. Either blocks are allocated unseen, as through "
              "ctypes.CDLL(\"libc.so.6\") or RTLD_DEEPBIND, or small blocks from earlier are being filled.";
     case unreadable_process:
       return "The pages of a process could not be read: it is another user's, or is not dumpable. Its RSS "
@@ -318,7 +319,7 @@ std::string words_for(Caveat caveat, const Result& result) {
     case device_not_reported:
       break;
   }
-  return "The program loaded CUDA, but device tensors were not measured: the probe saw PyTorch allocate "
+  return "The program loaded CUDA, but device tensors were not measured: PyTorch was seen to allocate "
          "none. "
          "To report it yourself, add this line to each step, before any memslope_step():\n"
          "ctypes.CDLL(None).memslope_device(ctypes.c_uint64(torch.cuda.memory_allocated()), "

@@ -161,7 +161,9 @@ void ForkServer::read(double step, Screening& screening) {
 void ForkServer::read_sites(Moment moment, Screening& screening) {
   probe::ProcessState* const state =
       site_reader_ && shared_.has_whole_states() ? shared_.state_of(child_) : nullptr;
-  if (state != nullptr) site_reader_->read(state->sites, moment, screening.sites, screening.frames);
+  if (state == nullptr) return;
+  site_reader_->read_stacks(state->sites, screening.sites, screening.frames);
+  add_floor(state->sites, moment, screening.sites);
 }
 
 void ForkServer::send(const JsonObject& message) const {

@@ -10,13 +10,24 @@ namespace {
 constexpr double most_visible_if_native = limits::explained_share / 2;
 constexpr std::array layers_with_garbage{Layer::tensors, Layer::heap, Layer::device_tensors};
 
+void add_counts(Holder& sum, const Holder& more) {
+  for (const auto count :
+       {&Holder::amount, &Holder::items, &Holder::items_slope, &Holder::nodes_slope, &Holder::most_items})
+    sum.*count += more.*count;
+  for (HeldTensors& tensors : sum.tensors) {
+    for (const HeldTensors& other : more.tensors)
+      tensors.count += other.shape == tensors.shape && other.dtype == tensors.dtype ? other.count : 0;
+  }
+}
+
 // The accounts of several processes, each weighed by its part of the growth.
 class Ledger {
  public:
   void add(const Account& account, double weight, const std::string& process) {
     for (const auto& [holder, shares] : account.holdings) {
       for (const auto& [cause, share] : shares) causes_[cause] += weight * share;
-      if (!shares_.contains(holder.path)) holders_.push_back(holder);
+      const auto known = std::ranges::find(holders_, holder.path, &Holder::path);
+      known != holders_.end() ? add_counts(*known, holder) : holders_.push_back(holder);
       shares_[holder.path] += weight * holder.share;
       processes_[holder.path].push_back(process);
     }
@@ -31,7 +42,7 @@ class Ledger {
     Evidence evidence{.holders = holders_};
     for (Holder& holder : evidence.holders) {
       holder.share = shares_.at(holder.path) / std::max(whole, explained);
-      holder.process = in_words(processes_.at(holder.path));
+      holder.process = group_of(processes_.at(holder.path));
     }
     std::ranges::stable_sort(evidence.holders, std::greater(), &Holder::share);
     if (explained >= limits::explained_share * whole) {
@@ -90,7 +101,7 @@ Evidence evidence_from(CensusChoice choice, const Growth& growth, bool is_sample
   const bool is_counted = by_process
                               ? covered >= growth.slope / 2
                               : observed.processes.size() == 1 && traits_of(growth.layer).unit == Unit::bytes;
-  const bool is_private = growth.layer != Layer::shared_memory && growth.layer != Layer::pinned;
+  const bool is_private = !has(std::array{Layer::shared_memory, Layer::pinned, Layer::mapped}, growth.layer);
   return ledger.evidence(covered, deep && is_counted && is_private && is_sampled);
 }
 
@@ -118,7 +129,8 @@ Evidence evidence_on(const Growth& growth, bool is_sampled, const Observation& o
 }
 
 bool is_held_by_user(const Growth& growth, const Observation& observed, const Capture& capture) {
-  return has(std::array{Cause::container, Cause::graph, Cause::view},
+  return has(std::array{Cause::container, Cause::graph, Cause::view, Cause::bounded_cache, Cause::threads,
+                        Cause::tasks},
              evidence_from(CensusChoice::any, growth, false, observed, capture).cause);
 }
 
@@ -145,7 +157,8 @@ std::optional<WaitingGarbage> waiting_garbage(const Observation& observed, const
                  .share = 1,
                  .process = label_of(pid, observed, capture),
                  .amount = bytes,
-                 .tensors = tensors_in(garbage)}};
+                 .tensors = tensors_in(garbage),
+                 .cause = Cause::garbage}};
       }
     }
   }

@@ -31,6 +31,14 @@ const TakenCensus* first_in_the_wait(const std::vector<TakenCensus>& taken, cons
   return first;
 }
 
+// Memory that has run out sets off a census, which comes just after the growth.
+const TakenCensus* at_the_death(const std::vector<TakenCensus>& taken, const Observation& observed) {
+  if (!observed.ran_out() || !observed.peak) return nullptr;
+  const auto found = std::ranges::find_if(
+      taken, [&](const TakenCensus& census) { return census.moment.seconds >= observed.peak->seconds; });
+  return found != taken.end() && observed.peak->ascent == Ascent::gradual ? &*found : nullptr;
+}
+
 double place_in_work(const TakenCensus* census, const Growth& growth) {
   return std::min(growth.place_of(census->moment), growth.stretch.to);
 }
@@ -63,7 +71,8 @@ std::vector<const TakenCensus*> censuses_for(CensusChoice choice, const std::vec
     censuses.erase(censuses.end() - (choice == CensusChoice::without_second_last ? 2 : 3));
   }
   if (choice != CensusChoice::with_wait) return censuses;
-  const TakenCensus* waiting = first_in_the_wait(taken, observed);
+  const TakenCensus* waiting = at_the_death(taken, observed);
+  if (waiting == nullptr) waiting = first_in_the_wait(taken, observed);
   if (waiting == nullptr || series.released || has(censuses, waiting)) return {};
   censuses.push_back(waiting);
   return censuses;

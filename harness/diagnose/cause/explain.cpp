@@ -1,6 +1,7 @@
 #include "diagnose/cause/explain.h"
 
 #include "diagnose/cause/causes.h"
+#include "diagnose/cause/filling.h"
 #include "diagnose/cause/holders.h"
 
 namespace memslope {
@@ -40,25 +41,51 @@ double sampled_share(const std::vector<Site>& sites) {
   return share;
 }
 
+// For growth that has no stacks of its own, the lines are those of the blocks that pile up along with it.
+void add_sites_beside(Finding& finding, const Growth& growth, const Observation& observed,
+                      const Capture& capture, const FrameNamer& name, bool with_newcomers = false) {
+  for (const Layer layer : {Layer::tensors, Layer::heap}) {
+    const Series* series = observed.find(layer);
+    const double pace = series != nullptr ? pace_over(series->samples, growth.stretch) : 0;
+    if (pace <= 0) continue;
+    for (Site& site :
+         growing_sites({layer, pace, growth.stretch, growth.axis}, capture, name, with_newcomers)) {
+      site.layer = layer;
+      if (site.share > limits::explained_share / 2 &&
+          std::ranges::count(finding.sites, site.own, &Site::own) == 0)
+        finding.sites.push_back(std::move(site));
+    }
+  }
+}
+
 // A process's memory is mostly inherited. Its sites are of what its parent keeps with it, then of its own.
 void explain_processes(Finding& finding, const Observation& observed, const Capture& capture,
                        const FrameNamer& name) {
   const Growth count = growth_in(Layer::processes, slope_of(observed.find(Layer::processes)), observed);
   finding.holders = evidence_on(count, false, observed, capture).holders;
-  for (const bool with_newcomers : {false, true}) {
-    for (const Layer layer : {Layer::tensors, Layer::heap}) {
-      const Series* series = observed.find(layer);
-      const double pace = series != nullptr ? pace_over(series->samples, count.stretch) : 0;
-      if (pace <= 0) continue;
-      for (Site& site :
-           growing_sites({layer, pace, count.stretch, count.axis}, capture, name, with_newcomers)) {
-        site.layer = layer;
-        if (site.share > limits::explained_share / 2 &&
-            std::ranges::count(finding.sites, site.own, &Site::own) == 0)
-          finding.sites.push_back(std::move(site));
-      }
-    }
+  for (const bool with_newcomers : {false, true})
+    add_sites_beside(finding, count, observed, capture, name, with_newcomers);
+}
+
+// The compiler's many caches all grow for one reason. A variable of the user's may keep compiled code too.
+bool is_recompiling(const Finding& finding) {
+  double compiled = 0;
+  for (const Site& site : finding.sites) {
+    const auto compiles = [](const Frame& frame) {
+      return frame.file.ends_with("torch/_dynamo/convert_frame.py");
+    };
+    compiled += std::ranges::any_of(site.stack, compiles) ? site.share : 0;
   }
+  double by_user = 0;
+  for (const Holder& holder : finding.holders)
+    by_user += holder.owner.empty() && !holder.path.starts_with('(') ? holder.share : 0;
+  return compiled > limits::dominant_share * sampled_share(finding.sites) &&
+         compiled > limits::explained_share && by_user < limits::explained_share;
+}
+
+bool is_in_graph_pools(const Capture& capture) {
+  const PointSpan cache = points_of(capture.by_time.tree, Layer::device_cache);
+  return !cache.empty() && capture.graph_pools.highest() > highest_of(cache) / 2;
 }
 
 void explain_one(Finding& finding, const Observation& observed, const Capture& capture,
@@ -68,8 +95,37 @@ void explain_one(Finding& finding, const Observation& observed, const Capture& c
   finding.sites = sites_of(growth, observed, capture, name);
   Evidence evidence =
       evidence_on(growth, sampled_share(finding.sites) > limits::explained_share, observed, capture);
-  finding.holders = std::move(evidence.holders);
+  // Of mappings, a census weighs only Arrow's.
+  if (finding.layer != Layer::mapped || evidence.cause != Cause::unknown)
+    finding.holders = std::move(evidence.holders);
   if (finding.cause == Cause::unknown) finding.cause = evidence.cause;
+
+  if (finding.layer == Layer::device_cache && is_in_graph_pools(capture)) finding.cause = Cause::cuda_graphs;
+  if (finding.layer == Layer::mapped && evidence.cause != Cause::unknown) {
+    finding.cause = Cause::library_pool;
+    finding.sites.clear();
+  } else if (finding.cause == Cause::unknown &&
+             (finding.layer == Layer::mapped || finding.layer == Layer::footprint)) {
+    explain_filling(finding, growth, capture, name);
+  }
+  if (finding.layer == Layer::threads || finding.cause == Cause::library_pool)
+    add_sites_beside(finding, growth, observed, capture, name);
+  if (is_recompiling(finding)) {
+    finding.cause = Cause::recompilation;
+    finding.holders.clear();
+  }
+}
+
+// Threads' stacks are mappings that have no Python line.
+void credit_stacks_to_threads(std::vector<Finding>& findings) {
+  const auto threads = std::ranges::find(findings, Layer::threads, &Finding::layer);
+  const auto is_pythons = [](const Site& site) { return site.own.library.empty(); };
+  const auto stacks = std::ranges::find(findings, Layer::mapped, &Finding::layer);
+  if (threads == findings.end() || stacks == findings.end() || stacks->cause != Cause::unknown ||
+      std::ranges::any_of(stacks->sites, is_pythons))
+    return;
+  *stacks = {stacks->layer,   stacks->slope,  threads->cause,  false,
+             stacks->process, threads->sites, threads->holders};
 }
 
 // Kept shared tensors run out of descriptors long before their headers matter.
@@ -94,13 +150,15 @@ void put_leak_before_its_holes(std::vector<Finding>& findings) {
                              : each.layer == Layer::tensors || (each.layer == Layer::heap && is_held);
     return is_kept && each.slope.value > limits::least_named_share * holes.slope.value;
   });
-  if (leak != findings.end()) std::rotate(findings.begin(), leak, std::next(leak));
+  if (leak == findings.end()) return;
+  findings.front().cause = Cause::unknown;
+  std::rotate(findings.begin(), leak, std::next(leak));
 }
 
 // The user's variables hold all that Python could.
 bool has_holders(const std::vector<Finding>& findings, const Observation& observed, const Capture& capture) {
   const auto needs_no_more = [&](const Finding& finding) {
-    return finding.negligible || measures_of(finding.layer).empty() ||
+    return finding.negligible || measures_of(finding.layer).empty() || finding.layer == Layer::mapped ||
            is_held_by_user(growth_in(finding.layer, finding.slope.value, observed), observed, capture);
   };
   return std::ranges::all_of(findings, needs_no_more);
@@ -129,6 +187,7 @@ void explain(std::vector<Finding>& findings, const Observation& observed, const 
   for (Finding& finding : findings) {
     if (!finding.negligible) explain_one(finding, observed, capture, name, rules);
   }
+  credit_stacks_to_threads(findings);
   if (rules.has(Rule::shared_files_first)) put_shared_files_first(findings);
   if (rules.has(Rule::leak_first)) put_leak_before_its_holes(findings);
 }

@@ -4,34 +4,10 @@
 #include <ranges>
 #include <utility>
 
-#include "diagnose/cause/own_code.h"
-
 namespace memslope {
 namespace {
 
 constexpr std::size_t most_sites = 8;
-
-Layer layer_of(probe::Memory memory) {
-  switch (memory) {
-    using enum probe::Memory;
-    case heap:
-    case objects:
-      break;
-    case tensors:
-      return Layer::tensors;
-    case mapped:
-      return Layer::mapped;
-    case shared:
-      return Layer::shared_memory;
-    case device:
-      return Layer::device_tensors;
-    case pinned:
-      return Layer::pinned;
-    case device_other:
-      return Layer::device_other;
-  }
-  return Layer::heap;
-}
 
 // Each stack's floor in equal parts of the stretch, which leaves temporaries out.
 std::vector<SiteFloor> floors_within(const Growth& growth, const SiteHistory& history) {
@@ -74,20 +50,15 @@ bool rises_beyond_chance(PointSpan points, std::size_t lines) {
                            critical_t(line.freedom, limits::false_line_rate / static_cast<double>(lines)));
 }
 
-struct RisingStack {
-  const SampledStack* stack;
-  double rise;
-};
-
 struct RisingLine {
   double slope = 0;
-  std::vector<RisingStack> stacks;
+  std::vector<WeighedStack> stacks;
 };
 
 class SiteFinder {
  public:
   SiteFinder(const Growth& growth, const Capture& capture, const FrameNamer& name)
-      : growth_(growth), frames_(capture.frames), name_(name) {}
+      : growth_(growth), namer_(capture, name) {}
 
   void add(const SiteHistory& history) {
     const std::vector<SiteFloor> floors = floors_within(growth_, history);
@@ -105,11 +76,10 @@ class SiteFinder {
       }
     }
 
-    std::map<Frame, std::pair<Points, std::vector<RisingStack>>> by_line;
+    std::map<Frame, std::pair<Points, std::vector<WeighedStack>>> by_line;
     for (const auto& [stack, points] : by_stack) {
       if (lowest_of(points) == highest_of(points)) continue;
-      const std::vector<Frame> frames = named(history.stacks[stack], false);
-      auto& [total, stacks] = by_line[frames[innermost_own_frame(frames)]];
+      auto& [total, stacks] = by_line[namer_.own_frame(history.stacks[stack])];
       if (total.empty()) total = zeros;
       for (std::size_t index = 0; index < points.size(); ++index) total[index].y += points[index].y;
       const std::size_t quarter = points.size() / 4;
@@ -135,8 +105,7 @@ class SiteFinder {
     for (const auto [number, bytes] : floors[floors.size() / 2].held) {
       const SampledStack& stack = history.stacks[number];
       if (layer_of(stack.memory) != growth_.layer || stack.frames.empty()) continue;
-      const std::vector<Frame> frames = named(stack, false);
-      RisingLine& line = lines_[frames[innermost_own_frame(frames)]];
+      RisingLine& line = lines_[namer_.own_frame(stack)];
       line.slope += bytes / (to - from);
       line.stacks.push_back({&stack, bytes});
     }
@@ -154,7 +123,7 @@ class SiteFinder {
     }
     std::ranges::sort(sites, std::greater(), &Site::share);
     sites.resize(std::min(sites.size(), most_sites));
-    for (Site& site : sites) describe(site, lines_.at(site.own).stacks);
+    for (Site& site : sites) namer_.describe(site, lines_.at(site.own).stacks, true);
     return sites;
   }
 
@@ -178,40 +147,8 @@ class SiteFinder {
     return slopes;
   }
 
-  // Native names are slow to find, so under Python they wait until a line is known to grow.
-  [[nodiscard]] std::vector<Frame> named(const SampledStack& stack, bool whole) const {
-    const bool skips_native = !whole && !frames_[stack.frames.back()].is_native();
-    std::vector<Frame> frames;
-    for (const std::uint32_t number : stack.frames) {
-      if (!skips_native || !frames_[number].is_native())
-        std::ranges::copy(name_(frames_[number]), std::back_inserter(frames));
-    }
-    return frames;
-  }
-
-  // From the user's line inwards, for as long as one frame has most of the rise.
-  void describe(Site& site, std::vector<RisingStack> stacks) const {
-    constexpr std::size_t most_stacks = 32;
-    std::ranges::sort(stacks, std::greater(), &RisingStack::rise);
-    stacks.resize(std::min(stacks.size(), most_stacks));
-    std::map<std::vector<Frame>, double> rises;
-    double total = 0;
-    for (const auto [stack, rise] : stacks) {
-      const std::vector<Frame> frames = named(*stack, true);
-      const auto own = std::make_reverse_iterator(frames.begin() +
-                                                  static_cast<std::ptrdiff_t>(innermost_own_frame(frames)));
-      if (total == 0) site.callers.assign(frames.rbegin(), std::prev(own));
-      for (auto end = own; end != frames.rend();) rises[{own, ++end}] += rise;
-      total += rise;
-    }
-    for (const auto& [called, rise] : rises) {
-      if (rise > total / 2 && called.size() > site.stack.size()) site.stack = called;
-    }
-  }
-
   const Growth& growth_;
-  const std::vector<RawFrame>& frames_;
-  const FrameNamer& name_;
+  StackNamer namer_;
   std::map<Frame, RisingLine> lines_;
 };
 

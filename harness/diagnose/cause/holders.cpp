@@ -11,6 +11,8 @@ struct Trail {
   std::string file;
   std::vector<const RetentionNode*> places;
   bool is_unnamed = false;
+  std::string owner;
+  Strings owner_types;
 
   [[nodiscard]] const RetentionNode& last() const { return *places.back(); }
 
@@ -19,9 +21,27 @@ struct Trail {
     Trail trail{is_type ? "(unnamed " + child.name + ")" : path + child.name,
                 child.file.empty() ? file : child.file,
                 {},
-                is_type};
+                is_type,
+                owner,
+                last().library_types};
+    const bool is_librarys = !last().library_types.empty() && last().library_types.front() == last().type;
+    if (owner.empty() &&
+        (last().role == RetentionNode::Role::library || (is_librarys && child.name.starts_with("._"))))
+      trail.owner = path;
+    for (const std::string& type : owner_types) add_once(trail.owner_types, type);
     for (const RetentionNode* place : places) trail.places.push_back(&place->child(child.name));
     return trail;
+  }
+
+  // Without its figures.
+  [[nodiscard]] Holder holder() const {
+    return {.path = path,
+            .file = file,
+            .type = last().type,
+            .tensors = tensors_in(last()),
+            .owner = last().role == RetentionNode::Role::library ? path : owner,
+            .owner_types = owner_types,
+            .item_types = last().child("[*]").library_types};
   }
 };
 
@@ -56,8 +76,13 @@ class Accountant {
       const Trail trail = top.to(root);
       // A function that only the last census met may merely have been running.
       const bool is_passing = is_function(root) && trail.places[trail.places.size() - 2]->name.empty();
-      if ((deep_ || root.role == RetentionNode::Role::named) && !is_passing) look_into(trail);
+      if (piles_up(trail)) {
+        add_runners(trail);
+      } else if ((deep_ || root.role == RetentionNode::Role::named) && !is_passing) {
+        look_into(trail);
+      }
     }
+    credit_runners();
     return account_;
   }
 
@@ -117,6 +142,42 @@ class Accountant {
     }
   }
 
+  // Ever more threads or tasks are in that function.
+  [[nodiscard]] bool piles_up(const Trail& root) const {
+    return is_function(root.last()) && multiplies(root) &&
+           root.last().count - root.places.front()->count >= limits::steady_parts;
+  }
+
+  void add_runners(const Trail& root) {
+    Holder holder = holder_at(root, std::clamp(share_of(root), 0.0, limits::oversized_ratio));
+    holder.cause = root.last().type == task_type ? Cause::tasks : Cause::threads;
+    account_.holdings.push_back({holder, {{holder.cause, holder.share}}});
+  }
+
+  // The functions that they call keep something for each of them, and so do the event loop and `threading`.
+  void credit_runners() {
+    std::vector<Holding>& holdings = account_.holdings;
+    for (const auto& [cause, module] : {std::pair(Cause::tasks, "asyncio"), {Cause::threads, "threading"}}) {
+      const auto share_as = [&](const Holding& each) {
+        return each.holder.cause == cause && !each.holder.type.empty() ? each.holder.share : -1;
+      };
+      const auto runners = std::ranges::max_element(holdings, {}, share_as);
+      if (runners == holdings.end() || share_as(*runners) < 0) continue;
+      const auto is_modules = [&](const std::string& name) { return name.starts_with(module); };
+      for (Holding& other : holdings) {
+        const Holder& holder = other.holder;
+        const bool is_callee = holder.cause == cause && holder.type.empty();
+        const bool is_internal =
+            !holder.owner.empty() &&
+            (is_modules(holder.owner) || std::ranges::any_of(holder.owner_types, is_modules));
+        if (!is_callee && !is_internal) continue;
+        runners->shares[cause] = runners->holder.share += std::exchange(other.holder.share, 0);
+      }
+    }
+    std::erase_if(holdings,
+                  [](const Holding& each) { return each.holder.share < limits::least_named_share; });
+  }
+
   // Ever more objects that no name reaches are ones that C++ code does not let go.
   [[nodiscard]] bool multiplies(const Trail& trail) const {
     return steady(trail, [](const RetentionNode& place) { return place.count; }) > 0;
@@ -137,28 +198,34 @@ class Accountant {
     shares[Cause::graph] = part_as(RetentionNode::Role::graph);
     shares[Cause::view] = part_as(RetentionNode::Role::unused);
     const bool is_native = trail.is_unnamed && multiplies(trail) && !is_callback(trail.last());
-    shares[is_native ? Cause::native : Cause::container] = share - shares[Cause::graph] - shares[Cause::view];
+    const Cause keeper = holding.holder.most_items > 0 ? Cause::bounded_cache : Cause::container;
+    shares[is_native ? Cause::native : keeper] = share - shares[Cause::graph] - shares[Cause::view];
     if (trail.last().role == RetentionNode::Role::garbage) shares = {{Cause::garbage, share}};
     const auto shared_bytes = [](const RetentionNode& place) { return place.weight({Measure::shared}); };
     if (layer_ == Layer::descriptors && slope(trail, shared_bytes) > 0)
       shares = {{Cause::shared_files, share}};
+    holding.holder.cause =
+        std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; })->first;
     account_.holdings.push_back(std::move(holding));
   }
 
   [[nodiscard]] Holder holder_at(const Trail& trail, double share) const {
     const auto items = [&](const RetentionNode& place) {
-      return trail.is_unnamed && multiplies(trail) ? place.count : place.length;
+      return (trail.is_unnamed || is_function(trail.last())) && multiplies(trail) ? place.count
+                                                                                  : place.length;
     };
-    return {.path = trail.path,
-            .share = share,
-            .file = trail.file,
-            .type = trail.last().type,
-            .amount = trail.last().weight(measures_),
-            .items = items(trail.last()),
-            .items_slope = slope(trail, items),
-            .nodes_slope =
-                slope(trail, [](const RetentionNode& place) { return place.weight({Measure::nodes}); }),
-            .tensors = tensors_in(trail.last())};
+    Holder holder = trail.holder();
+    holder.share = share;
+    holder.amount = trail.last().weight(measures_);
+    holder.items = items(trail.last());
+    holder.items_slope = slope(trail, items);
+    holder.nodes_slope =
+        slope(trail, [](const RetentionNode& place) { return place.weight({Measure::nodes}); });
+    holder.counted_at = censuses_.back().x;
+    // Ever more caches have no bound together, and a full one whose items grow has none in bytes.
+    const double bound = trail.last().most_length;
+    if (holder.items_slope > 0 && bound == trail.places.front()->most_length) holder.most_items = bound;
+    return holder;
   }
 
   Layer layer_;
@@ -169,7 +236,37 @@ class Accountant {
   Account account_;
 };
 
+void add_largest(const Trail& trail, const Measures& measures, double least, std::vector<Holder>& holders) {
+  using enum RetentionNode::Role;
+  const RetentionNode& place = trail.last();
+  const double weight = place.weight(measures);
+  if (weight < least || weight <= 0 || place.name == "(code of libraries)") return;
+  const bool is_namespace = trail.path.empty() || (trail.path == place.name && place.role != garbage);
+  for (const RetentionNode& child : place.children) {
+    if (is_namespace) {
+      add_largest(trail.to(child), measures, least, holders);
+    } else if (has_a_name(child) && !has(child.name, '*') &&
+               child.weight(measures) > limits::dominant_share * weight) {
+      return add_largest(trail.to(child), measures, std::min(least, child.weight(measures)), holders);
+    }
+  }
+  if (is_namespace) return;
+  Holder& holder = holders.emplace_back(trail.holder());
+  holder.amount = weight;
+  holder.items = place.length;
+  for (const auto& [role, cause] :
+       {std::pair(graph, Cause::graph), {unused, Cause::view}, {garbage, Cause::garbage}}) {
+    if (place.weight_as(role, measures) > weight / 2) holder.cause = cause;
+  }
+}
+
 }  // namespace
+
+std::vector<Holder> largest_variables(const RetentionNode& top, const Measures& measures, double least) {
+  std::vector<Holder> holders;
+  add_largest({.places = {&top}}, measures, least, holders);
+  return holders;
+}
 
 Measures measures_of(Layer layer) {
   using enum Measure;
@@ -178,7 +275,7 @@ Measures measures_of(Layer layer) {
       {Layer::shared_memory, {shared}},     {Layer::shared_files, {shared}},
       {Layer::device_tensors, {device}},    {Layer::pinned, {tensors, foreign}},
       {Layer::processes, {processes}},      {Layer::threads, {threads}},
-      {Layer::descriptors, {files}}};
+      {Layer::descriptors, {files}},        {Layer::mapped, {pooled}}};
   return measures.contains(layer) ? measures.at(layer) : Measures();
 }
 

@@ -31,6 +31,10 @@ Measures measures_of(Layer layer);
 // temporary does.
 Account account_for(Layer layer, const std::vector<CensusPoint>& censuses, bool deep, Rules rules = {});
 
+// The variables of one census that weigh at least that much, in no order. One stands for its parts, unless
+// one of those has most of its weight.
+std::vector<Holder> largest_variables(const RetentionNode& top, const Measures& measures, double least);
+
 // The tensors and arrays at and beneath a place, those with the most elements first.
 std::vector<HeldTensors> tensors_in(const RetentionNode& place);
 

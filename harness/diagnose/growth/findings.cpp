@@ -95,6 +95,7 @@ Cause cause_of(const Finding& finding, const Observation& observed, Rules rules)
       has(std::array{Layer::processes, Layer::footprint, Layer::copy_on_write, Layer::allocator}, layer);
   if (comes_with_processes && grows(observed.find(Layer::processes))) return Cause::processes;
   if (layer == Layer::shared_files) return Cause::shared_files;
+  if (layer == Layer::threads && !grows(observed.find(Layer::processes))) return Cause::threads;
   const double live = layer == Layer::device_cache ? growth_of({Layer::device_tensors})
                                                    : growth_of({Layer::tensors, Layer::heap, Layer::mapped});
   if (finding.slope.value <= 2 * live) return Cause::unknown;
@@ -119,7 +120,7 @@ std::vector<Finding> findings_in(const Observation& observed, Rules rules) {
     const bool is_counted = finding.layer == Layer::tensors || finding.layer == Layer::heap;
     if (observed.processes.size() > 1 && finding.cause != Cause::processes &&
         (is_counted || has(host_layers, finding.layer) || finding.layer == Layer::footprint))
-      finding.process = in_words(
+      finding.process = group_of(
           growers_in(observed, is_counted ? finding.layer : Layer::footprint, finding.slope.value).labels);
   }
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {

@@ -52,7 +52,9 @@ const Tracks& Fitter::tracks() const { return axis_ == Axis::step ? capture_.by_
 
 Stretch Fitter::span() const {
   if (axis_ == Axis::second) return phases_.work.span();
-  return {0, std::max(static_cast<double>(capture_.steps_marked) - 1, 0.0)};
+  const double steps =
+      phases_.ends_suddenly() ? phases_.last_rise.foot.steps : static_cast<double>(capture_.steps_marked);
+  return {0, std::max(steps - 1, 0.0)};
 }
 
 bool Fitter::has_pauses() const {
@@ -101,6 +103,8 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
     thresholds.uneven_rise = std::min(limits::large_rise, limits::minor_share * median_point(heap).y);
   if (is_exact_) thresholds.plateau_share = limits::plateau_share_of_steps;
   if (capture_.ending.is_death()) thresholds.finish = Finish::death;
+  // What leads up to a jump, such as the start of workers, is like a final evaluation.
+  if (phases_.ends_suddenly()) thresholds.finish = Finish::clean;
   if (axis_ == Axis::step) return thresholds;
 
   // The last work of a program that waits for requests is no final evaluation.
@@ -111,7 +115,7 @@ TrendThresholds Fitter::thresholds_for(Layer layer, const LayerTracks& by_time) 
   // Memory stands still for a while as a program begins to shut down, however brief its work was.
   thresholds.shortest_plateau = std::min(teardown, work) / 2;
   thresholds.longest_passing = limits::longest_passing;
-  if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes)
+  if (thresholds.finish == Finish::clean && traits.unit == Unit::bytes && !phases_.ends_suddenly())
     thresholds.freed_before_exit = freed_before_exit_;
   return thresholds;
 }
@@ -136,12 +140,12 @@ Series Fitter::fit_by_step(const Track& track, const Track& by_time,
 
 Series Fitter::fit_by_time(const Track& track, const TrendThresholds& thresholds) const {
   const Points points = phases_.work.spliced(track.points());
-  const bool is_long_enough =
-      span().length() >= limits::shortest_phase || capture_.ending.kind == Ending::Kind::out_of_memory;
+  const bool is_long_enough = !phases_.is_one_rise && (span().length() >= limits::shortest_phase ||
+                                                       capture_.ending.kind == Ending::Kind::out_of_memory);
   Series series{is_long_enough ? verdict_for(points, thresholds) : TrendVerdict()};
   series.samples = thin(floors(inside(track.points(), span()), recorded_samples), recorded_samples);
   // Short bursts leave too little work to judge, but each is a stair between the pauses.
-  if (has_pauses() && !grows(&series) && rules_.has(Rule::bursts)) {
+  if (has_pauses() && !grows(&series) && rules_.has(Rule::bursts) && !phases_.ends_suddenly()) {
     const PointSpan with_pauses = inside(track.points(), {span().from, span().to + limits::shortest_phase});
     Series by_wall{verdict_for(with_pauses, thresholds), series.unit, series.samples};
     if (grows(&by_wall) || !series.slope) return by_wall;

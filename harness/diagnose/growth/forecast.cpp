@@ -12,6 +12,14 @@ std::optional<Forecast> reaching(double limit, double held, double slope, const 
   return Forecast{.left = left, .seconds = left * seconds_per_unit(observed), .limit = limit};
 }
 
+// Workers copy each page once, and a cache stops at its bound.
+bool has_an_end(const Finding& finding) {
+  double bounded = 0;
+  for (const Holder& holder : finding.holders) bounded += holder.most_items > 0 ? holder.share : 0;
+  return finding.cause == Cause::copy_on_write || finding.cause == Cause::bounded_cache ||
+         bounded > limits::dominant_share;
+}
+
 std::optional<Forecast> for_host(const Observation& observed, const std::vector<Finding>& findings,
                                  double limit) {
   const Series* footprint = observed.find(Layer::footprint);
@@ -24,9 +32,9 @@ std::optional<Forecast> for_host(const Observation& observed, const std::vector<
     if (finding.negligible || has(device_layers, finding.layer) ||
         traits_of(finding.layer).unit != Unit::bytes || (series != nullptr && series->released))
       continue;
-    (finding.cause == Cause::copy_on_write ? bounded
-     : finding.layer == Layer::footprint   ? total
-                                           : layers) += finding.slope.value;
+    (has_an_end(finding)                 ? bounded
+     : finding.layer == Layer::footprint ? total
+                                         : layers) += finding.slope.value;
   }
   const Series* untouched = observed.find(Layer::untouched);
   if (layers == 0 && total > 0 && untouched != nullptr && -slope_of(untouched) > total / 2)
@@ -56,7 +64,7 @@ std::optional<Forecast> for_gpu(const Observation& observed, const Gpu& gpu) {
 
 std::vector<Forecast> forecasts_for(const Observation& observed, const std::vector<Finding>& findings,
                                     double memory_limit) {
-  if (observed.ending.kind == Ending::Kind::out_of_memory) return {};
+  if (observed.ran_out()) return {};
   std::vector<Forecast> forecasts;
   if (const auto host = for_host(observed, findings, memory_limit)) forecasts.push_back(*host);
   const auto matters_on_gpu = [](const Finding& finding) {

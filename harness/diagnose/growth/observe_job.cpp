@@ -70,6 +70,7 @@ std::vector<Gpu> gpus_of(const Capture& capture, const Fitter& fitter) {
 
 Peak peak_of(const Capture& capture, const Phases& phases) {
   Peak peak = capture.peak;
+  peak.ascent = phases.last_rise.ascent;
   std::erase_if(peak.held, [](const auto& entry) {
     return traits_of(entry.first).kind == LayerKind::aside && entry.first != Layer::unprobed &&
            entry.first != Layer::rss;
@@ -91,7 +92,9 @@ std::vector<NamedPhase> named_phases_of(const Capture& capture, const Observatio
 
 // Steps may come faster than resident memory can be read. They still serve for growth that was counted.
 bool steps_serve(const Capture& capture, const Phases& phases, const SeriesByLayer& by_step) {
-  if (has(capture.caveats, Caveat::pattern_given_up) || capture.steps_marked < fewest_samples) return false;
+  if (has(capture.caveats, Caveat::pattern_given_up) || capture.steps_marked < fewest_samples ||
+      (phases.ends_suddenly() && phases.last_rise.foot.steps < fewest_samples))
+    return false;
   return footprint_in(capture.by_step.tree).size() >= fewest_samples ||
          phases.work.span().length() < limits::shortest_phase ||
          (!footprint_in(capture.by_step.tree).empty() &&
@@ -118,7 +121,7 @@ void add_series_of_job(const Capture& capture, Observation& observed, Rules rule
   observed.length = fitter.span().length();
   if (phases.always_idle && observed.axis == Axis::second)
     observed.caveats.push_back(phases.rose_before_idling ? Caveat::rose_before_idling : Caveat::always_idle);
-  if (capture.ending.is_death() && !capture.peak.held.empty()) observed.peak = peak_of(capture, phases);
+  if (!capture.peak.held.empty()) observed.peak = peak_of(capture, phases);
   drop_what_was_not_seen(observed, capture, fitter, rules);
   // A program can outrun the readings, though not its counters.
   for (auto& [layer, series] : observed.series) {
@@ -131,7 +134,8 @@ void add_series_of_job(const Capture& capture, Observation& observed, Rules rule
   observed.gpus = gpus_of(capture, fitter);
   observed.timeline = {
       described(phases.all, capture, observed.main_series()), thin(footprint_in(timed), timeline_samples),
-      thin(capture.activity.steps.points(), recorded_samples), named_phases_of(capture, observed)};
+      thin(capture.activity.steps.points(), recorded_samples), named_phases_of(capture, observed),
+      thin(points_of(timed, Layer::device_tensors), timeline_samples)};
 }
 
 }  // namespace memslope

@@ -181,8 +181,16 @@ Phases phases_of(const Capture& capture, Rules rules) {
 
   Phases phases{joined(slices)};
   phases.work = clock_of(phases.all, false, rules);
+  const PeakSample* const shortage = shortage_in(capture);
+  if (shortage != nullptr && was_last(*shortage, capture) && rules.has(Rule::last_jump)) {
+    const bool has_worked = phases.work.span().length() > 0;
+    phases.last_rise =
+        last_rise_to(*shortage, capture, has_worked ? phases.work.span().from : capture.seconds);
+  }
+  if (phases.ends_suddenly()) phases.work.end_at(phases.last_rise.foot.seconds);
   if (phases.work.span().length() >= limits::shortest_phase) return phases;
-  if (capture.ending.kind == Ending::Kind::out_of_memory) {
+  phases.is_one_rise = phases.ends_suddenly();
+  if (capture.ending.kind == Ending::Kind::out_of_memory || shortage != nullptr) {
     phases.work = {};
     phases.work.add_work({0, capture.seconds});  // Whatever it was doing, that took the memory.
   } else {

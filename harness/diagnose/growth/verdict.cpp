@@ -53,8 +53,8 @@ bool is_in_doubt(const Observation& observed, Rules rules) {
   const auto was_noted = [&](Caveat caveat) { return has(observed.caveats, caveat); };
   const bool missed_some = std::ranges::any_of(
       std::array{Caveat::left_running, Caveat::rose_before_idling, Caveat::device_memory_lost}, was_noted);
-  return observed.ending.kind == Ending::Kind::out_of_memory ||
-         (missed_some && rules.has(Rule::not_all_seen)) || std::ranges::any_of(observed.series, is_unsettled);
+  return observed.ran_out() || (missed_some && rules.has(Rule::not_all_seen)) ||
+         std::ranges::any_of(observed.series, is_unsettled);
 }
 
 Status status_for(const Judgement& judged, bool matters, const Ending& ending) {

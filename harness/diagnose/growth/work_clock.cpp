@@ -9,6 +9,11 @@ void WorkClock::add_work(Stretch seconds) {
   work_.back().to = seconds.to;
 }
 
+void WorkClock::end_at(double seconds) {
+  std::erase_if(work_, [=](Stretch work) { return work.from >= seconds; });
+  if (!work_.empty()) work_.back().to = std::min(work_.back().to, seconds);
+}
+
 Stretch WorkClock::span() const {
   return work_.empty() ? Stretch() : Stretch{work_.front().from, work_.back().to};
 }

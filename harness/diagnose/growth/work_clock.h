@@ -12,6 +12,9 @@ class WorkClock {
   // What memory gains here is code, and is left out too.
   void add_loading(Stretch seconds) { loading_.push_back(seconds); }
 
+  // Leaves out the work after that moment.
+  void end_at(double seconds);
+
   // From the start of the first work to the end of the last.
   [[nodiscard]] Stretch span() const;
   [[nodiscard]] double work_until(double seconds) const;

@@ -35,8 +35,9 @@ struct Document {
   }
 };
 
-// Text and Markdown leave figures out; text also leaves out what is folded.
-std::string to_text(const Document& document);
+// Markdown shows a figure's text, if it has any. Text leaves figures out, and what is folded unless it
+// `unfolds`.
+std::string to_text(const Document& document, bool unfolds = false);
 std::string to_markdown(const Document& document);
 std::string to_html(const Document& document);
 

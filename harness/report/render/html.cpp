@@ -70,8 +70,9 @@ std::string html_of(const Block& block, const Strings& anchors) {
       return html_table(block.rows, anchors);
     case facts:
       for (const Strings& fact : block.rows)
-        items += fmt::format("<li><b>{}</b> {}</li>", escape_xml(fact.at(0)), escape_xml(fact.at(1)));
-      return fmt::format("<p>{}</p>\n<ul>{}</ul>", text, items);
+        items += fmt::format("<li><b>{}</b> {}</li>", escape_xml(fact.at(0)),
+                             replace_all(escape_xml(fact.at(1)), "\n", "<br>"));
+      return fmt::format("{}<ul>{}</ul>", text.empty() ? "" : "<p>" + text + "</p>\n", items);
     case code:
       return "<pre>" + text + "</pre>";
     case figure:

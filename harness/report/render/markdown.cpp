@@ -47,7 +47,7 @@ std::string markdown_of(const Block& block) {
       for (std::size_t row = 1; row < block.rows.size(); ++row) text += table_row(block.rows[row]);
       return text;
     case Block::Kind::facts:
-      text = escaped(block.text) + "\n\n";
+      if (!block.text.empty()) text = escaped(block.text) + "\n\n";
       for (const Strings& fact : block.rows)
         text += "- **" + escaped(fact.front()) + "** " + escaped(fact.back()) + "\n";
       return text;
@@ -69,7 +69,11 @@ std::string markdown_of(const Block& block) {
 std::string to_markdown(const Document& document) {
   Strings parts;
   for (const Block& block : document.blocks) {
-    if (block.kind != Block::Kind::figure) parts.push_back(markdown_of(block));
+    if (block.kind != Block::Kind::figure) {
+      parts.push_back(markdown_of(block));
+    } else if (!block.text.empty()) {
+      parts.push_back(markdown_of({Block::Kind::code, block.text}));
+    }
   }
   return join(parts, "\n");
 }

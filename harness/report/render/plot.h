@@ -32,4 +32,7 @@ struct Plot {
 // Stands alone or inside a page, in light and dark. Curves differ in dashes or hatching as well as colour.
 std::string to_svg(const Plot& plot);
 
+// In block characters, for where there are no pictures. Each curve has rows of its own, on one scale.
+std::string to_text(const Plot& plot);
+
 }  // namespace memslope

@@ -55,9 +55,9 @@ std::string text_of(const Block& block) {
     case Block::Kind::table:
       return aligned(block.rows);
     case Block::Kind::facts:
-      text = wrapped(block.text, "");
+      if (!block.text.empty()) text = wrapped(block.text, "");
       for (const Strings& fact : block.rows)
-        text += fmt::format("  {:10}{}", fact.front(), wrapped(fact.back(), std::string(12, ' ')));
+        text += fmt::format("  {:9} {}", fact.front(), wrapped(fact.back(), std::string(12, ' ')));
       return text;
     case Block::Kind::code:
       return "    " + replace_all(printable(trim(block.text)), "\n", "\n    ") + "\n";
@@ -84,13 +84,13 @@ bool is_web_address(std::string_view text) {
          });
 }
 
-std::string to_text(const Document& document) {
+std::string to_text(const Document& document, bool unfolds) {
   std::string text;
   bool folded = false;
   Block::Kind previous = Block::Kind::heading;
   for (const Block& block : document.blocks) {
     if (block.kind == Block::Kind::fold || block.kind == Block::Kind::end_of_fold) {
-      folded = block.kind == Block::Kind::fold;
+      folded = block.kind == Block::Kind::fold && !unfolds;
     } else if (!folded && block.kind != Block::Kind::figure) {
       text += (previous == Block::Kind::heading ? "" : "\n") + text_of(block);
       previous = block.kind;

@@ -94,21 +94,41 @@ std::string summary_of(const Result& result) {
                      what_would_show(observed));
 }
 
-std::string remark_on(const Finding& finding, const Observation& observed) {
+// Of a job that a sudden rise ended.
+std::string what_came_before(const Result& result) {
+  const Series* footprint = result.observed.main_series();
+  const std::string doubt =
+      result.observed.peak->ascent == Ascent::brief
+          ? " That rise had too few repeats to be called growth, though a very fast leak would look the same."
+          : "";
+  if (footprint == nullptr || !footprint->slope)
+    return "The program had hardly worked before the last rise." + doubt;
+  const bool grew = !result.findings.empty() && !result.findings.front().negligible;
+  return (grew ? "Memory also grew before the last rise." : "No growth was found before the last rise.") +
+         doubt;
+}
+
+std::string remark_on(const Finding& finding, const Result& result) {
+  const Observation& observed = result.observed;
   if (finding.cause == Cause::copy_on_write)
-    return " That ends when each worker has its own copy of what it reads.";
+    return "That ends when each worker has its own copy of what it reads.";
   if (finding.layer == Layer::allocator && finding.cause == Cause::unknown &&
       !grows(observed.find(Layer::heap)) && !grows(observed.find(Layer::tensors))) {
-    return " No live blocks pile up beside it, so it may instead be a leak that passes the probe by, as "
+    return "No live blocks pile up beside the freed memory, so it may instead be a leak that memslope cannot "
+           "see, as "
            "through "
            "ctypes.CDLL(\"libc.so.6\") or RTLD_DEEPBIND. If it stays under `--allocator jemalloc`, it is.";
   }
+  if (finding.layer == Layer::allocator && finding.cause == Cause::unknown &&
+      &finding != result.findings.data() && finding.slope.value > result.findings.front().slope.value / 2) {
+    return fmt::format(
+        "The holes between the kept blocks add {}. They are part of the same growth, and end with it.",
+        format_slope(finding.slope.value, Unit::bytes, observed.axis));
+  }
   if (is_untouched(finding, observed))
-    return " Hardly any of it has been written to, so it takes addresses and little memory.";
-  if (finding.cause == Cause::processes && finding.layer == Layer::processes)
-    return " Each brings its own memory.";
+    return "Hardly any of it has been written to, so it takes addresses and little memory.";
   if (finding.cause == Cause::fragmentation && finding.layer == Layer::device_cache)
-    return " Tensors do not account for that: it is fragmentation of PyTorch's cache, and no leak.";
+    return "Tensors do not account for that: it is fragmentation of PyTorch's cache, and no leak.";
   return "";
 }
 
@@ -121,7 +141,7 @@ std::string sentence_on(const Finding& finding, const Observation& observed) {
   if (!finding.process.empty()) text += " in " + finding.process;
   if (grows(series) && series->judged) text += ", " + words_for(*series->judged, observed.axis);
   if (layer != Layer::footprint && meaning_of(layer) != name_of(layer)) text += ": " + meaning_of(layer);
-  return text + "." + remark_on(finding, observed);
+  return text + ".";
 }
 
 std::string growing_processes(const Observation& observed, const Finding& largest) {
@@ -285,27 +305,39 @@ std::string sentence_on_transient_rise(const std::string& name, const Series& se
                            "checkpoint does that, and so does a test or a process that leaks and ends.");
 }
 
-Strings diagnosis_of(const Result& result) {
+void add_diagnosis(Prose& prose, const Result& result) {
   const Observation& observed = result.observed;
-  Strings notes = {summary_of(result)};
+  const bool is_sudden = observed.peak && observed.peak->ascent != Ascent::gradual;
+  const bool matters = !result.findings.empty() && !result.findings.front().negligible;
+  Strings notes = {is_sudden ? what_came_before(result) : summary_of(result)};
+  Strings details;
   for (const Finding& finding : result.findings) {
-    if (finding.cause != Cause::garbage || grows(observed.find(finding.layer)))
-      notes.push_back(sentence_on(finding, observed));
+    if (finding.cause == Cause::garbage && !grows(observed.find(finding.layer))) continue;
+    details.push_back(sentence_on(finding, observed));
+    if (!finding.negligible) notes.push_back(remark_on(finding, result));
   }
-  if (!result.findings.empty() && !result.findings.front().negligible)
-    notes.insert(notes.end(), {growing_processes(observed, result.findings.front()), growing_gpus(observed)});
-  if (result.judged.forecast) notes.push_back(sentence_on(*result.judged.forecast, observed.axis));
+  if (matters) notes.push_back(growing_gpus(observed));
+  if (matters) details.push_back(growing_processes(observed, result.findings.front()));
+  if (result.judged.forecast && !(matters && result.findings.front().cause == Cause::filling))
+    notes.push_back(sentence_on(*result.judged.forecast, observed.axis));
   for (const Forecast& forecast : result.judged.later_forecasts)
     notes.push_back(sentence_on(forecast, observed.axis));
-  notes.insert(notes.end(), {result.findings.empty() ? uneven_rise_of_heap(observed) : "",
-                             highest_transient_rise(observed), why_rss_rises(observed),
-                             sentence_on_steps(std::get<WatchedRun>(result.subject), observed)});
-  for (const Caveat caveat : observed.caveats) notes.push_back(words_for(caveat, result));
+  if (result.findings.empty() && !is_sudden) notes.push_back(uneven_rise_of_heap(observed));
+  for (const std::string& note : {highest_transient_rise(observed), why_rss_rises(observed)})
+    (matters || is_sudden ? details : notes).push_back(note);
+  const auto& run = std::get<WatchedRun>(result.subject);
+  (observed.axis == Axis::step && !run.steps_by_output ? details : notes)
+      .push_back(sentence_on_steps(run, observed));
+  for (const Caveat caveat : observed.caveats)
+    (caveat == Caveat::no_tensors ? details : notes).push_back(words_for(caveat, result));
   if (!observed.lost_layers.empty())
     notes.push_back("Not measured to the end, and so left out: " + in_words(names_of(observed.lost_layers)) +
                     ".");
   std::erase(notes, "");
-  return notes;
+  std::erase(details, "");
+  prose.notes = notes;
+  prose.notes.insert(prose.notes.end(), details.begin(), details.end());
+  prose.details = details.size();
 }
 
 }  // namespace memslope

@@ -5,7 +5,8 @@
 
 namespace memslope {
 
-Strings diagnosis_of(const Result& result);
+// Adds the notes, and says which of them are details.
+void add_diagnosis(Prose& prose, const Result& result);
 
 // "At this rate the memory limit of 8 GiB would be reached in 20 min."
 std::string sentence_on(const Forecast& forecast, Axis axis);

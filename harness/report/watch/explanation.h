@@ -1,4 +1,4 @@
-// The end of a watched run's report: what keeps the growth, where it is made, and what to change.
+// What a report says of growth: what keeps it, where it is made, and what to change.
 #pragma once
 
 #include "record/record.h"
@@ -6,15 +6,26 @@
 
 namespace memslope {
 
-void add_explanation(Document& document, const Result& result, const std::vector<Lead>& leads);
+// One for each finding that adds something to the larger ones. Its text is the headline.
+std::vector<Block> facts_on_growth(const Result& result, const std::vector<Lead>& leads);
+
+// Why no variable is named, or the empty string.
+std::string sentence_on_variables(const Result& result);
+
+// "kept", or "serve().answers"
+std::string name_of_holder(const Holder& holder);
 
 // stacks.cpp
 void add_stacks(Document& document, const Finding& finding, Axis axis);
+void add_folded_stacks(Document& document, const Result& result);
 
 // "train.py:31"
 std::string place_of(const Frame& frame);
 
-// fixes.cpp. Empty for a cause that is unknown.
-std::string fix_for(const Finding& finding);
+// The same with the line's text, or with a native function's name.
+std::string line_of(const Site& site);
+
+// The innermost frame beneath the user's line that says what it does, or the empty string.
+std::string innermost_call_of(const Site& site);
 
 }  // namespace memslope

@@ -33,10 +33,11 @@ std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
   const Ending& ending = observed.ending;
   const std::string how = words_for(ending);
   if (ending.kind == Ending::Kind::not_started) return "The command " + how + ".";
-  const bool too_short =
-      std::ranges::none_of(observed.series, [](const auto& entry) { return entry.second.slope.has_value(); });
+  const bool too_short = !observed.ran_out() && std::ranges::none_of(observed.series, [](const auto& entry) {
+    return entry.second.slope.has_value();
+  });
   const std::string duration = format_duration(observed.seconds);
-  if (too_short && has_failed(ending) && ending.kind != Ending::Kind::out_of_memory)
+  if (too_short && has_failed(ending))
     return fmt::format("The program failed before it could be judged: it {} after {}.", how, duration);
   std::string reason = fmt::format("The program {} after {}.", how, duration);
   if (run.attached && ending.kind != Ending::Kind::running) {
@@ -52,7 +53,8 @@ std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
 
 Prose prose_of_watched_run(const Result& result) {
   const auto& run = std::get<WatchedRun>(result.subject);
-  Prose prose{.reason = reason_for_run(run, result.observed), .notes = diagnosis_of(result)};
+  Prose prose{.reason = reason_for_run(run, result.observed)};
+  add_diagnosis(prose, result);
   for (const Check& check : result.judged.checks)
     prose.checks.push_back(prose_of_gate(check, result.observed));
   return prose;

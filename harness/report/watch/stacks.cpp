@@ -56,6 +56,33 @@ std::string place_of(const Frame& frame) {
   return short_file(frame.file) + (frame.line > 0 ? fmt::format(":{}", frame.line) : "");
 }
 
+std::string line_of(const Site& site) {
+  constexpr std::size_t longest_source = 200;
+  const Frame& own = site.own;
+  if (own.line == 0 && own.function.empty())
+    return "native code in " + place_of(own) + ", with no Python line";
+  if (site.source.empty() || site.source.size() > longest_source)
+    return fmt::format("{} ({})", place_of(own), own.function);
+  return place_of(own) + "  " + site.source;
+}
+
+std::string innermost_call_of(const Site& site) {
+  const auto found = std::find_if_not(site.stack.rbegin(), site.stack.rend(), is_plumbing);
+  return found != site.stack.rend() ? words_for(*found) : "";
+}
+
+void add_folded_stacks(Document& document, const Result& result) {
+  Strings stacks;
+  for (const Finding& finding : result.findings) {
+    for (const Site& site : finding.sites)
+      stacks.push_back(words_for(site, finding, result.observed.axis, true));
+  }
+  if (stacks.empty()) return;
+  document.add(Block::Kind::fold, "Each growing line, with what it calls");
+  document.add(Block::Kind::code, join(stacks, "\n"));
+  document.add(Block::Kind::end_of_fold);
+}
+
 void add_stacks(Document& document, const Finding& finding, Axis axis) {
   constexpr std::size_t most_shown = 3;
   if (finding.sites.empty()) return;

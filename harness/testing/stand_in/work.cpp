@@ -39,6 +39,10 @@ STAND_IN_EXPORT Status cudaStreamGetCaptureInfo(void* stream, int* status, std::
   answer(graph, capture);
   return cudaStreamIsCapturing(stream, status);
 }
+STAND_IN_EXPORT Status cudaStreamGetCaptureInfo_v2(void* stream, int* status, std::size_t* id,
+                                                   std::size_t* graph) {
+  return cudaStreamGetCaptureInfo(stream, status, id, graph);
+}
 STAND_IN_EXPORT Status cudaGraphGetNodes(void* /*graph*/, void* /*nodes*/, std::size_t* count) {
   return answer(count, 1);
 }
@@ -65,6 +69,8 @@ STAND_IN_SUCCEEDS(cublasSetWorkspace_v2)
 STAND_IN_SUCCEEDS(cublasSetMathMode)
 STAND_IN_SUCCEEDS(cublasSgemm_v2)
 STAND_IN_SUCCEEDS(cublasGemmEx)
+STAND_IN_SUCCEEDS(cublasSgemmStridedBatched)
+STAND_IN_SUCCEEDS(cublasGemmStridedBatchedEx)
 
 STAND_IN_CREATES(cublasLtMatmulDescCreate)
 STAND_IN_SUCCEEDS(cublasLtMatmulDescSetAttribute)

@@ -1,0 +1,197 @@
+#include "diagnose/cause/peaks.h"
+
+#include <ranges>
+
+#include "diagnose/cause/holders.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/growth/ascent.h"
+
+namespace memslope {
+namespace {
+
+constexpr std::size_t most_in_a_peak = 8;
+
+double amount_of(Layer layer, const Peak& peak) {
+  return peak.held.contains(layer) ? peak.held.at(layer) : 0;
+}
+
+std::string label_for(pid_t process, const Capture& capture) {
+  return capture.names.size() > 1 && capture.names.contains(process) ? capture.names.at(process).label : "";
+}
+
+// Mappings count by their size, and a shared one in each process that has it. Their layer says how much is
+// there.
+std::vector<HeldStack> resident_stacks(const PeakSample& sample, const Peak& peak) {
+  std::map<Layer, double> sampled;
+  for (const HeldStack& held : sample.stacks) sampled[layer_of(held.stack.memory)] += held.bytes;
+  std::vector<HeldStack> stacks = sample.stacks;
+  std::erase_if(stacks, [](const HeldStack& held) { return held.stack.frames.empty(); });
+  for (HeldStack& held : stacks) {
+    const Layer layer = layer_of(held.stack.memory);
+    if (layer == Layer::mapped || layer == Layer::shared_memory)
+      held.bytes *= std::clamp(amount_of(layer, peak) / sampled[layer], 0.0, 1.0);
+  }
+  return stacks;
+}
+
+// A line that holds less may be one sample of small blocks.
+double least_amount(const Peak& peak) {
+  const double size = std::max(peak.amount, peak.gpu && peak.shortage ? peak.shortage->limit / 4 : 0);
+  return std::max(limits::least_named_share * size, peak.gpu ? 0 : static_cast<double>(probe::large_sample));
+}
+
+std::vector<Site> sites_at(const std::vector<HeldStack>& stacks, const Peak& peak, const Capture& capture,
+                           const FrameNamer& name) {
+  const StackNamer resolving(capture, name);
+  const StackNamer plain(capture, frames_of);
+  // Naming native frames takes seconds, which a run pays only for a native program's large stacks.
+  const bool has_python = std::ranges::any_of(capture.frames, std::not_fn(&RawFrame::is_native));
+  const auto namer_for = [&](const HeldStack& held) -> const StackNamer& {
+    return !has_python && (held.refused || held.bytes > least_amount(peak) / 2) ? resolving : plain;
+  };
+  std::map<std::pair<Frame, bool>, std::vector<const HeldStack*>> lines;
+  double total = 0;
+  for (const HeldStack& held : stacks) {
+    Frame own = namer_for(held).own_frame(held.stack);
+    if (&namer_for(held) == &plain && own.line == 0) own.function.clear();  // Its addresses say nothing.
+    lines[{own, held.refused}].push_back(&held);
+    total += held.bytes;
+  }
+  std::vector<Site> sites;
+  for (const auto& [line, held] : lines) {
+    Site site{.own = line.first, .refused = line.second};
+    std::vector<WeighedStack> weighed;
+    std::map<pid_t, double> by_process;
+    for (const HeldStack* each : held) {
+      site.amount += each->bytes;
+      by_process[each->process] += each->bytes;
+      weighed.push_back({&each->stack, each->bytes});
+    }
+    if (site.amount < least_amount(peak) && !site.refused) continue;
+    site.share = site.amount / std::max(total, peak.amount);
+    // The stacks come largest first.
+    site.layer = layer_of(held.front()->stack.memory);
+    namer_for(*held.front()).describe(site, std::move(weighed), false);
+    if (plain.is_arrows_pool(held.front()->stack))
+      site.stack.push_back({.file = arrow_library, .library = arrow_library});
+    for (const auto [process, bytes] : by_process) {
+      if (bytes > limits::minor_share * site.amount / static_cast<double>(by_process.size()))
+        site.processes.push_back(label_for(process, capture));
+    }
+    std::erase(site.processes, "");
+    sites.push_back(std::move(site));
+  }
+  std::ranges::stable_sort(sites, std::greater(), &Site::amount);
+  std::size_t count = 0;
+  std::erase_if(sites, [&](const Site& site) { return ++count > most_in_a_peak && !site.refused; });
+  return sites;
+}
+
+Measures measures_for(const Peak& peak) {
+  using enum Measure;
+  return peak.gpu ? Measures{device} : Measures{small, large, tensors, foreign, shared, pooled};
+}
+
+// Where memory ran out it is the census that this set off, or else the latest. Otherwise it is the heaviest.
+const TakenCensus& census_for(const std::vector<TakenCensus>& taken, const PeakSample& sample,
+                              const Peak& peak) {
+  if (!peak.shortage) {
+    return *std::ranges::max_element(taken, {}, [&](const TakenCensus& census) {
+      double weight = 0;
+      for (const RetentionNode& root : census.top->children)
+        weight += root.role == RetentionNode::Role::named ? root.weight(measures_for(peak)) : 0;
+      return weight;
+    });
+  }
+  const auto after = std::ranges::find_if(
+      taken, [&](const TakenCensus& census) { return census.moment.seconds >= sample.moment.seconds; });
+  const bool is_its_own =
+      after != taken.end() &&
+      (!peak.shortage->survived || after->moment.seconds < sample.moment.seconds + limits::shortest_phase);
+  return is_its_own || after == taken.begin() ? *after : *std::prev(after);
+}
+
+void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSample& sample,
+                 const Capture& capture) {
+  std::map<pid_t, double> own_bytes;
+  std::map<pid_t, double> own_tensors;
+  for (const HeldStack& held : stacks) {
+    own_bytes[held.process] += held.refused ? 0 : held.bytes;
+    own_tensors[held.process] += layer_of(held.stack.memory) == Layer::heap ? 0 : held.bytes;
+  }
+  std::map<std::string, std::pair<Holder, Strings>> by_path;
+  double most_bytes = 0;
+  for (const auto [process, bytes] : own_bytes) {
+    if (!capture.censuses.contains(process) || capture.censuses.at(process).empty()) continue;
+    const TakenCensus& census = census_for(capture.censuses.at(process), sample, peak);
+    if (bytes > std::exchange(most_bytes, std::max(most_bytes, bytes)))
+      peak.counted_at = census.moment.seconds;
+    // More than the process allocated is inherited, a mapped file, or has never been written to.
+    const auto is_its_own = [&](double amount) { return amount < limits::peak_margin * bytes; };
+    for (const auto [use, amount] : peak.gpu ? census.top->device_uses : census.top->host_uses) {
+      if (process == capture.root ? is_its_own(amount) : amount < limits::peak_margin * own_tensors[process])
+        peak.uses[use] += amount;
+    }
+    for (Holder& holder :
+         largest_variables(*census.top, measures_for(peak), limits::least_named_share * bytes)) {
+      if (!is_its_own(holder.amount)) continue;
+      const auto [entry, is_new] = by_path.try_emplace(holder.path, holder, Strings());
+      if (!is_new) entry->second.first.amount += holder.amount;
+      if (!is_new) entry->second.first.items += holder.items;
+      entry->second.second.push_back(label_for(process, capture));
+    }
+  }
+  for (auto& [holder, processes] : by_path | std::views::values) {
+    std::erase(processes, "");
+    holder.process = group_of(processes);
+    holder.share = std::min(holder.amount / peak.amount, 1.0);
+    if (holder.amount >= least_amount(peak)) peak.holders.push_back(std::move(holder));
+  }
+  std::ranges::stable_sort(peak.holders, std::greater(), &Holder::amount);
+  peak.holders.resize(std::min(peak.holders.size(), most_in_a_peak));
+}
+
+Peak peak_from(const PeakSample& sample, Peak peak, const Capture& capture, const FrameNamer& name) {
+  peak.gpu = sample.gpu;
+  peak.shortage = sample.shortage;
+  if (peak.shortage) peak.shortage->survived = !capture.ending.is_death() || !was_last(sample, capture);
+  if (sample.gpu || sample.shortage) peak.seconds = sample.moment.seconds;
+  if (sample.gpu) {
+    const auto cache = points_of(tracks_or_none(capture.by_time.gpus, *sample.gpu), Layer::device_cache);
+    peak.amount = sample.in_use;
+    peak.cache = peak.shortage
+                     ? peak.shortage->fragmented + peak.shortage->graph_pools + peak.shortage->other_streams
+                     : value_at(cache, peak.seconds);
+  }
+  const std::vector<HeldStack> stacks = resident_stacks(sample, peak);
+  peak.sites = sites_at(stacks, peak, capture, name);
+  add_holders(peak, stacks, sample, capture);
+  return peak;
+}
+
+}  // namespace
+
+void explain_peaks(Observation& observed, const Capture& capture, const FrameNamer& name) {
+  if (!observed.peak) return;
+  Peak whole = *observed.peak;
+  const Ascent ascent = std::exchange(whole.ascent, Ascent::gradual);
+  whole.amount = std::max(capture.peak_footprint,
+                          whole.held.contains(Layer::footprint) ? 0 : amount_of(Layer::rss, whole));
+  whole.cache = std::max(amount_of(Layer::allocator, whole), 0.0);
+  const PeakSample* const shortage = shortage_in(capture);
+  std::vector<Peak> peaks;
+  for (const PeakSample& kept : capture.peaks) {
+    const PeakSample& sample = shortage != nullptr && shortage->gpu == kept.gpu ? *shortage : kept;
+    peaks.push_back(peak_from(sample, whole, capture, name));
+    if (&sample == shortage) peaks.back().ascent = ascent;
+  }
+  if (std::ranges::none_of(peaks, [](const Peak& peak) { return !peak.gpu; })) peaks.push_back(whole);
+  std::ranges::stable_sort(peaks, std::greater(), [&](const Peak& peak) {
+    return std::pair(shortage != nullptr && shortage->gpu == peak.gpu, peak.amount);
+  });
+  observed.peak = peaks.front();
+  observed.other_peaks.assign(peaks.begin() + 1, peaks.end());
+  for (Peak& other : observed.other_peaks) other.rose = {};
+}
+
+}  // namespace memslope
