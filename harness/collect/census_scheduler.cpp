@@ -80,7 +80,7 @@ void CensusScheduler::ask_at_shortage(pid_t process, Capture& kept) {
 
 void CensusScheduler::take_last(const std::function<QuickPoll()>& poll, Capture& kept) {
   constexpr double for_the_first = 10;  // seconds; one operator on a large tensor may take that long
-  constexpr double for_the_others = 0.25;
+  constexpr double for_the_others = 1;
   if (!shared_.has_whole_states()) return;
   max_memory_ = unlimited;
   const QuickPoll at_limit = poll();

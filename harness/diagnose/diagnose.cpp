@@ -74,6 +74,7 @@ Diagnosis diagnose(const Capture& capture, Rules rules) {
   result.observed = observe_job(capture, rules);
   explain_peaks(result.observed, capture, name);
   result.findings = findings_in(result.observed, rules);
+  if (rules.has(Rule::unfinished_step)) discount_unfinished_step(result.findings, result.observed);
   mark_negligible(result.findings, result.observed, run.memory_limit, rules);
   discount_warm_up(result.findings, result.observed, capture, rules);
   explain(result.findings, result.observed, capture, name, rules);

@@ -38,6 +38,7 @@ enum class Rule {
   // These judge the job.
   free_lists,
   warm_up,
+  unfinished_step,
   each_process,
   unexplained_total,
   frees_unseen,

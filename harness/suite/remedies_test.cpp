@@ -14,15 +14,15 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TEST(Leads, ComeFromTheCauseAndRemediesFromMeasurement) {
-  EXPECT_THAT(resemblances_to({{Layer::allocator, {2 * mebibyte}}}, load_cases(), {}), testing::IsEmpty());
-  const std::vector<Finding> findings = {{Layer::allocator, {2 * mebibyte}, Cause::fragmentation}};
-  const Lead lead =
-      lead_to(resemblances_to(findings, load_cases(), read_record(source_file("results/quick"))).at(0));
-  EXPECT_EQ(lead.case_id, "small_keeps_big_holes");
-  EXPECT_THAT(lead.remedies, Contains(HasSubstr("preload jemalloc (peak")));
-  EXPECT_THAT(lead_to(resemblances_to(findings, load_cases(), {}).at(0)).remedies,
+TEST(Leads, HaveTheRemediesThatWereMeasured) {
+  const auto lead_with = [](const Record& measured) {
+    return lead_to(resemblance_to("small_keeps_big_holes", Layer::allocator, load_cases(), measured).value());
+  };
+  EXPECT_THAT(lead_with(read_record(source_file("results/quick"))).remedies,
+              Contains(HasSubstr("preload jemalloc (peak")));
+  EXPECT_THAT(lead_with({}).remedies,
               testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(HasSubstr("(not measured)"))));
+  EXPECT_FALSE(resemblance_to("no_such_case", Layer::heap, load_cases(), {}));
 }
 
 TEST(Allocators, TheLowestPeakWinsAmongThoseThatDoNotGrow) {

@@ -121,11 +121,11 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
   }
   std::map<std::string, std::pair<Holder, Strings>> by_path;
   double most_bytes = 0;
+  for (const double bytes : own_bytes | std::views::values) most_bytes = std::max(most_bytes, bytes);
   for (const auto [process, bytes] : own_bytes) {
     if (!capture.censuses.contains(process) || capture.censuses.at(process).empty()) continue;
     const TakenCensus& census = census_for(capture.censuses.at(process), sample, peak);
-    if (bytes > std::exchange(most_bytes, std::max(most_bytes, bytes)))
-      peak.counted_at = census.moment.seconds;
+    if (bytes > most_bytes / limits::peak_margin && !peak.counted_at) peak.counted_at = census.moment.seconds;
     // More than the process allocated is inherited, a mapped file, or has never been written to.
     const auto is_its_own = [&](double amount) { return amount < limits::peak_margin * bytes; };
     for (const auto [use, amount] : peak.gpu ? census.top->device_uses : census.top->host_uses) {
@@ -170,6 +170,36 @@ Peak peak_from(const PeakSample& sample, Peak peak, const Capture& capture, cons
 }
 
 }  // namespace
+
+void discount_unfinished_step(std::vector<Finding>& findings, Observation& observed) {
+  if (!observed.ran_out() || !observed.peak || findings.empty() || observed.axis == Axis::step) return;
+  Peak& peak = *observed.peak;
+  const Series* series = observed.find(findings.front().layer);
+  if (peak.ascent != Ascent::gradual || peak.counted_at < peak.seconds || !grows(series) || !series->judged)
+    return;
+  const bool is_brief = series->judged->length() <= longest_brief_rise(peak.seconds);
+  double held = 0;
+  double by_one_step = 0;
+  for (const Holder& holder : peak.holders) {
+    const bool is_unnamed = holder.path.starts_with("(unnamed");
+    const bool is_being_built = is_unnamed && has(Strings{"list", "dict", "set", "tuple"}, holder.type);
+    const bool piles_up = holder.cause == Cause::graph || holder.cause == Cause::garbage ||
+                          (!is_unnamed && holder.items > limits::repeats_in_one_step);
+    held += holder.amount;
+    by_one_step += is_being_built || (is_brief && !piles_up) ? holder.amount : 0;
+  }
+  if (by_one_step < std::max(limits::dominant_share * held, limits::explained_share * peak.amount)) return;
+  peak.ascent = Ascent::brief;
+  findings.clear();
+  const auto unsettle = [](SeriesByLayer& layers) {
+    for (Series& each : layers | std::views::values) {
+      if (grows(&each)) each.trend = Trend::inconclusive;
+    }
+  };
+  unsettle(observed.series);
+  for (Process& process : observed.processes) unsettle(process.series);
+  for (Gpu& gpu : observed.gpus) unsettle(gpu.series);
+}
 
 void explain_peaks(Observation& observed, const Capture& capture, const FrameNamer& name) {
   if (!observed.peak) return;

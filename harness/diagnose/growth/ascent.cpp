@@ -64,10 +64,13 @@ bool was_last(const PeakSample& shortage, const Capture& capture) {
          capture.seconds - shortage.moment.seconds < (is_kill ? limits::longest_teardown : limits::teardown);
 }
 
+double longest_brief_rise(double seconds) {
+  return std::clamp(limits::main_share * seconds, limits::teardown, limits::longest_passing);
+}
+
 LastRise last_rise_to(const PeakSample& shortage, const Capture& capture, double work_began) {
   const Moment end = shortage.moment;
-  const double brief =
-      std::clamp(limits::main_share * end.seconds, limits::teardown, limits::longest_passing);
+  const double brief = longest_brief_rise(end.seconds);
   // A job that dies as it starts has done nothing but load.
   const double start = end.seconds - work_began > limits::shortest_phase ? work_began : 0;
   std::vector<Gain> gains;

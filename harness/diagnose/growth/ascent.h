@@ -12,6 +12,9 @@ const PeakSample* shortage_in(const Capture& capture);
 // Returns whether the job ended with it.
 bool was_last(const PeakSample& shortage, const Capture& capture);
 
+// In seconds, for a run of that many.
+double longest_brief_rise(double seconds);
+
 struct LastRise {
   Ascent ascent = Ascent::gradual;
   Moment foot;  // Unless it is gradual, only what came before this can be growth.

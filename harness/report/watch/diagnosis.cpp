@@ -97,15 +97,12 @@ std::string summary_of(const Result& result) {
 // Of a job that a sudden rise ended.
 std::string what_came_before(const Result& result) {
   const Series* footprint = result.observed.main_series();
-  const std::string doubt =
-      result.observed.peak->ascent == Ascent::brief
-          ? " That rise had too few repeats to be called growth, though a very fast leak would look the same."
-          : "";
-  if (footprint == nullptr || !footprint->slope)
-    return "The program had hardly worked before the last rise." + doubt;
+  if (result.observed.peak->ascent == Ascent::brief && result.findings.empty())
+    return "The last rise may all be one step, so it is not called growth. A very fast leak would look the "
+           "same.";
+  if (footprint == nullptr || !footprint->slope) return "The program had hardly worked before the last rise.";
   const bool grew = !result.findings.empty() && !result.findings.front().negligible;
-  return (grew ? "Memory also grew before the last rise." : "No growth was found before the last rise.") +
-         doubt;
+  return grew ? "Memory also grew before the last rise." : "No growth was found before the last rise.";
 }
 
 std::string remark_on(const Finding& finding, const Result& result) {

@@ -28,8 +28,11 @@ double tensors_on_gpu(const Peak& peak) {
 }
 
 // A GPU always has a context and some holes, so those are blamed only if they are a real part of it.
-Obstruction obstruction_of(const Peak& peak) {
+Obstruction obstruction_of(const Peak& peak, const Result& result) {
   using enum Obstruction;
+  // The holes between tensors that pile up are part of that growth.
+  const bool tensors_grow =
+      !result.findings.empty() && result.findings.front().layer == Layer::device_tensors;
   const Shortage& shortage = *peak.shortage;
   const double size = shortage.limit > 0 ? shortage.limit : peak.amount + peak.cache;
   if (shortage.limit > 0 && shortage.requested > size) return request;
@@ -39,6 +42,7 @@ Obstruction obstruction_of(const Peak& peak) {
                                        {shortage.other_streams, other_streams},
                                        {shortage.outside, outside}});
   const bool would_fit = tensors_on_gpu(peak) + shortage.requested <= size;
+  if (tensors_grow && kind == fragmentation) return tensors;
   return would_fit && bytes > limits::minor_share * size ? kind : tensors;
 }
 
@@ -61,8 +65,8 @@ bool is_of_growth(const Peak& peak, const Result& result) {
 
 std::string how_it_rose(const Peak& peak, const Result& result) {
   if (is_of_growth(peak, result)) return " after steady growth";
-  const bool is_for_tensors = !peak.gpu || obstruction_of(peak) == Obstruction::tensors ||
-                              obstruction_of(peak) == Obstruction::request;
+  const bool is_for_tensors = !peak.gpu || obstruction_of(peak, result) == Obstruction::tensors ||
+                              obstruction_of(peak, result) == Obstruction::request;
   if (peak.ascent == Ascent::gradual || !is_for_tensors) return "";
   const std::string rise = peak.ascent == Ascent::jump ? " by one jump" : " in one short rise";
   if (grown_in(peak, result) > limits::minor_share * peak.amount) return rise + ", on top of growth";
@@ -128,7 +132,7 @@ std::string parts_of_gpu(const Peak& peak) {
   return (shortage.limit > 0 ? "Of " + format_amount(shortage.limit) + ": " : "") + in_words(parts);
 }
 
-void add_shortage(std::vector<Strings>& rows, const Peak& peak) {
+void add_shortage(std::vector<Strings>& rows, const Peak& peak, const Result& result) {
   const Shortage& shortage = *peak.shortage;
   switch (shortage.kind) {
     using enum Shortage::Kind;
@@ -150,7 +154,8 @@ void add_shortage(std::vector<Strings>& rows, const Peak& peak) {
                      shortage.refusals > 1 ? fmt::format(", the last of {} times", shortage.refusals) : "",
                      shortage.survived ? ". The error was caught, by the program or by a library" : "")});
   }
-  if (peak.gpu) rows.push_back({"Cause", words_for(obstruction_of(peak), peak) + ". " + parts_of_gpu(peak)});
+  if (peak.gpu)
+    rows.push_back({"Cause", words_for(obstruction_of(peak, result), peak) + ". " + parts_of_gpu(peak)});
 }
 
 Strings row_of(const Site& site) {
@@ -192,9 +197,11 @@ std::string words_on_holders(const Peak& peak, const Observation& observed) {
 
 std::string words_on_uses(const Peak& peak) {
   Strings parts;
-  for (const auto& [use, bytes] : peak.uses)
-    parts.push_back(replace_all(name_of(use), "_", " ") + " " + format_amount(bytes));
-  if (!parts.empty() && peak.cache >= mebibyte)
+  for (const auto& [use, bytes] : peak.uses) {
+    if (bytes > peak.amount / 100)
+      parts.push_back(replace_all(name_of(use), "_", " ") + " " + format_amount(bytes));
+  }
+  if (!parts.empty() && peak.cache > peak.amount / 100)
     parts.push_back("the allocator's cache " + format_amount(peak.cache));
   return join(parts, ", ");
 }
@@ -220,9 +227,9 @@ std::string fix_for_gpu(Obstruction obstruction) {
   return "";
 }
 
-std::string fix_for_peak(const Peak& peak) {
+std::string fix_for_peak(const Peak& peak, const Result& result) {
   if (peak.gpu && peak.shortage) {
-    if (std::string fix = fix_for_gpu(obstruction_of(peak)); !fix.empty()) return fix;
+    if (std::string fix = fix_for_gpu(obstruction_of(peak, result)); !fix.empty()) return fix;
   }
   const Site first = peak.sites.empty() ? Site() : peak.sites.front();
   for (const auto& [layer, cause] :
@@ -272,7 +279,7 @@ bool leads_with_peak(const Result& result) {
 
 Block facts_on(const Peak& peak, const Result& result) {
   std::vector<Strings> rows;
-  if (peak.shortage) add_shortage(rows, peak);
+  if (peak.shortage) add_shortage(rows, peak, result);
   for (std::size_t count = 0; const Site& site : peak.sites) {
     if (++count <= most_rows || site.refused) rows.push_back(row_of(site));
   }
@@ -285,7 +292,7 @@ Block facts_on(const Peak& peak, const Result& result) {
     rows.push_back({"Held by", words_on_holders(peak, result.observed)});
   if (const std::string uses = words_on_uses(peak); !uses.empty()) rows.push_back({"Used for", uses});
   const bool was_for_memory = peak.shortage || result.observed.ending.kind != Ending::Kind::signalled;
-  if (const std::string fix = fix_for_peak(peak);
+  if (const std::string fix = fix_for_peak(peak, result);
       leads && was_for_memory && !is_of_growth(peak, result) && !fix.empty())
     rows.push_back({"Fix", fix});
   return {.kind = Block::Kind::facts, .text = headline_of(peak, result), .rows = rows};

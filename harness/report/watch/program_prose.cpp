@@ -33,9 +33,9 @@ std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
   const Ending& ending = observed.ending;
   const std::string how = words_for(ending);
   if (ending.kind == Ending::Kind::not_started) return "The command " + how + ".";
-  const bool too_short = !observed.ran_out() && std::ranges::none_of(observed.series, [](const auto& entry) {
-    return entry.second.slope.has_value();
-  });
+  const bool too_short =
+      !observed.ran_out() && !(observed.peak && observed.peak->shortage) &&
+      std::ranges::none_of(observed.series, [](const auto& entry) { return entry.second.slope.has_value(); });
   const std::string duration = format_duration(observed.seconds);
   if (too_short && has_failed(ending))
     return fmt::format("The program failed before it could be judged: it {} after {}.", how, duration);
