@@ -19,6 +19,12 @@ watch just_fits >output 2>&1 || true
 grep -qF "exited with status 0" output || fail "the job did not finish: $(cat output)"
 (($(oom_kills) == 0)) || fail "a census set off the OOM killer"
 
+# The kernel's kill leaves the lines, and the variables from earlier.
+expect 3 "by one jump, and not by a leak" watch jumps
+for words in "700 MiB, the cgroup's" "1 GiB     census_programs.py:" "before the kill"; do
+  grep -qF "$words" output || fail "the report lacks '$words': $(cat output)"
+done
+
 # Pages that have been read twice are active.
 limited sh -c 'head -c 640M /dev/zero >cached && sync cached && cat cached cached >/dev/null'
 expect 1 "Held by   kept" watch stale_locals

@@ -24,4 +24,4 @@ cp -r "$root/docs/example" .
 ctest=("$(dirname "$CMAKE")/ctest" --test-dir example/build --output-on-failure)
 expect 0 "0 tests failed out of 4" "${ctest[@]}" -R clean
 expect 8 "4 tests failed out of 4" "${ctest[@]}" -R leaking
-[[ $(grep -c '^memslope: heap +[45]' output) == 4 ]] || fail "the leaking tests failed for another reason: $(cat output)"
+[[ $(grep -c '^- By layer: heap +[45]' output) == 4 ]] || fail "the leaking tests failed for another reason: $(cat output)"

@@ -35,7 +35,7 @@ done
 
 cases=$installed/share/memslope/cases
 cp "$cases/rnn_hidden_state/repro.py" .
-expect 1 "Held by   " memslope watch --explain -- python repro.py
+expect 1 "Held by   " memslope watch --explain --details -- python repro.py
 for words in "Made at   repro.py:" "(libtorch_cpu.so)" "at::" "instead of"; do
   grep -qF "$words" output || fail "the report lacks '$words': $(cat output)"
 done

@@ -22,6 +22,7 @@ struct RetentionNode {
   std::vector<HeldTensors> tensors;
   std::vector<RetentionNode> children;
   double most_length = 0;  // This is the bound on `length`, if the containers have one.
+  bool is_users = false;   // The first object is of one of the user's own classes.
   Strings library_types;   // These are the classes from libraries that the first object is an instance of.
   std::map<Use, double> host_uses;  // Only the top has these two.
   std::map<Use, double> device_uses;

@@ -172,6 +172,7 @@ void fields(RetentionNode& value, auto& field) {
   field("tensors", value.tensors);
   field("children", value.children);
   field("most_length", value.most_length);
+  field("is_users", value.is_users);
   field("library_types", value.library_types);
   field("host_uses", value.host_uses);
   field("device_uses", value.device_uses);

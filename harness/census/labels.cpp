@@ -92,6 +92,7 @@ void add_entries_of(const Objects& dicts, ObjectSet& seen, LabelledParts& labell
       if (parts.would_add_name(name) && (name.empty() || PyUnicode_IsIdentifier(key) == 0))
         parts.take_for_data();
       parts.add(name, value);
+      if (name.empty()) parts.add(name, key);
       if (!name.empty() && seen.insert(key)) keys.push_back(key);
     });
   }

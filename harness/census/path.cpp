@@ -30,7 +30,10 @@ void absorb_light_children(PathNode& node) {
 JsonObject json_of(const PathNode& node) {
   constexpr std::size_t most_kinds = 3;
   std::vector<std::pair<PathNode::TensorKind, long long>> tensors(node.tensors.begin(), node.tensors.end());
-  std::ranges::stable_sort(tensors, std::greater(), [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(tensors, std::greater(), [](const auto& entry) {
+    const std::vector<std::int64_t>& shape = std::get<0>(entry.first);
+    return std::accumulate(shape.begin(), shape.end(), static_cast<double>(entry.second), std::multiplies());
+  });
   tensors.resize(std::min(tensors.size(), most_kinds));
   JsonArray kinds;
   for (const auto& [kind, count] : tensors) {
@@ -46,6 +49,7 @@ JsonObject json_of(const PathNode& node) {
                      {"type", node.type},   {"file", node.file},
                      {"count", node.count}, {"length", node.length},
                      {"tensors", kinds},    {"weights", weights}};
+  if (node.is_users) json["is_users"] = true;
   if (node.most_length > 0) json["most_length"] = node.most_length;
   if (!node.library_types.empty()) json["library_types"] = boost::json::value_from(node.library_types);
   JsonArray& children = json["children"].emplace_array();

@@ -25,7 +25,8 @@ struct PathNode {
   std::vector<std::string> library_types;  // of the first object
   long long count = 0;  // of the objects, where no name reaches them; or of a function's threads or tasks
   long long most_length = 0;
-  long long length = 0;  // of the containers here
+  bool is_users = false;  // The first object is of one of the user's own classes.
+  long long length = 0;   // of the containers here
   std::array<long long, magic_enum::enum_count<Measure>()> weights{};
   std::map<TensorKind, long long> tensors;
   std::map<std::string, PathNode, std::less<>> children;

@@ -62,6 +62,8 @@ void add_frame(Walk& walk, const Frame& frame) {
     add_namespace(walk, name.empty() ? "exec" : name, frame.globals());
   }
   const auto add = [&](std::string_view name, Object* value) {
+    // The event loop's functions hold the main coroutine, which has a better name as a task.
+    if (is_a(value, PyCoro_Type) && frame.file().find("/asyncio/") != std::string_view::npos) return;
     PathNode& node = walk.top.child(std::string(frame.function()) + "()");
     node.file = frame.file();
     if (value != outside_cell(value)) walk.seen.insert(value);

@@ -76,6 +76,7 @@ void Walk::visit(PathNode& node, Objects alike) {
   const bool has_references = alike.front()->type->is(Type::collected);
   if (node.type.empty()) {
     node.type = facts.name;
+    node.is_users = modules.named(facts.module).is_users;
     if (facts.family == other || facts.family == task)
       node.library_types = library_types_of(alike.front()->type);
   }

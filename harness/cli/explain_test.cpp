@@ -120,7 +120,7 @@ TEST_F(Explain, DeviceMemoryThatWasNotCountedIsNotFlat) {
 
 TEST_F(Explain, SaysThatAProgramWithoutPythonGetsNoCensus) {
   EXPECT_EQ(watch({"--explain"}, {test_program("leaking_lines"), "heap"}).cause, Cause::unknown);
-  EXPECT_THAT(outcome.output, HasSubstr("No census was taken"));
+  EXPECT_THAT(outcome.output, HasSubstr("No variables were counted"));
 }
 
 TEST_F(Explain, ExportsFoldedStacks) {
@@ -161,7 +161,8 @@ TEST_F(PythonObjects, AnAttribute) {
   expect_cause("attribute", Cause::container, "__main__.trainer.state['history']");
   // A census falls before or after its step's append.
   EXPECT_NEAR(record.cells.at(0).findings.at(0).holders.at(0).items_slope, 1, 0.05);
-  EXPECT_THAT(outcome.output, AllOf(HasSubstr(" items and gains "), HasSubstr("Fix       Clear it")));
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr(" a step, and had "), HasSubstr("Fix       Clear `trainer.state['history']`")));
 }
 
 TEST_F(PythonObjects, SmallObjects) { expect_cause("small_objects", Cause::container, "['history']"); }

@@ -96,7 +96,7 @@ TEST_F(Scenario, ADeathTellsWhatWasHeldAndWhatRose) {
     EXPECT_EQ(run(script), 1) << outcome.output;
     EXPECT_EQ(cell.findings.at(0).layer, Layer::heap) << outcome.output;
     EXPECT_GT(cell.observed.peak.value_or(Peak()).rose.at(Layer::heap), 90 * mebibyte) << outcome.output;
-    EXPECT_THAT(outcome.output, HasSubstr("held at the peak"));
+    EXPECT_THAT(sandbox.memslope({"report", "out", "--details"}).output, HasSubstr("held at the peak"));
   }
 }
 
@@ -263,7 +263,8 @@ TEST_F(Scenario, TheFlightRecorderThatFillsIsNoLeak) {
 TEST_F(Scenario, ALeakComesBeforeTheHolesThatItPins) {
   EXPECT_EQ(run("watch -- $scenario leak_with_holes"), 1);
   EXPECT_EQ(cell.findings.at(0).layer, Layer::tensors) << outcome.output;
-  EXPECT_EQ(cell.findings.at(1).cause, Cause::fragmentation) << outcome.output;
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("part of the same growth"), Not(HasSubstr("another allocator"))));
 }
 
 TEST_F(Scenario, KeptBatchesOfWorkersRunOutOfDescriptorsFirst) {

@@ -27,9 +27,8 @@ class Watch : public testing::Test {
 };
 
 TEST_F(Watch, FollowsAShellWrapperAndNamesTheProcess) {
-  EXPECT_THAT(
-      watch(R"(-- sh -c '"$0" tensors leak grandchild; true' "$planted")"),
-      FieldsAre(1, AllOf(HasSubstr("tensors grows by 97.7 KiB/step"), HasSubstr("in planted (pid")), ""));
+  EXPECT_THAT(watch(R"(-- sh -c '"$0" tensors leak grandchild; true' "$planted")"),
+              FieldsAre(1, AllOf(HasSubstr("tensors +97.7 KiB/step"), HasSubstr("in planted (pid")), ""));
   EXPECT_THAT(sandbox.memslope({"cite", "out"}), FieldsAre(0, HasSubstr("| tensors | growing |"), ""));
   EXPECT_EQ(watch("-- \"$planted\" tensors clean").status, 0);
 }
@@ -124,7 +123,7 @@ TEST_F(Watch, LeavesTheHeapAsTheProgramAloneWouldHaveIt) {
 
 TEST_F(Watch, WithoutTheProbeItGivesTheKernelsFigures) {
   EXPECT_THAT(watch("-- env -i \"$planted\" mapped leak main 150 20"),
-              FieldsAre(1, HasSubstr("did not load"), ""));
+              FieldsAre(1, HasSubstr("were not counted"), ""));
   EXPECT_FALSE(cell().observed.series.contains(Layer::allocator) ||
                cell().observed.series.contains(Layer::heap));
   const Outcome attached = sandbox.shell("\"$planted\" mapped leak main 1000 30 >/dev/null & " + command +

@@ -128,6 +128,20 @@ void credit_stacks_to_threads(std::vector<Finding>& findings) {
              stacks->process, threads->sites, threads->holders};
 }
 
+// A graph that only C++ code holds has no Python objects for its tensors, though its nodes can be counted.
+void credit_tensors_to_their_graph(std::vector<Finding>& findings) {
+  const auto graph = std::ranges::find(findings, Cause::graph, &Finding::cause);
+  if (graph == findings.end() || graph->sites.empty()) return;
+  for (Finding& finding : findings) {
+    const bool is_tensors = finding.layer == Layer::tensors || finding.layer == Layer::device_tensors;
+    if (!is_tensors || finding.cause != Cause::native || finding.sites.empty() ||
+        finding.sites[0].own != graph->sites[0].own)
+      continue;
+    finding.cause = Cause::graph;
+    finding.holders = graph->holders;
+  }
+}
+
 // Kept shared tensors run out of descriptors long before their headers matter.
 void put_shared_files_first(std::vector<Finding>& findings) {
   const auto files = std::ranges::find(findings, Cause::shared_files, &Finding::cause);
@@ -188,6 +202,7 @@ void explain(std::vector<Finding>& findings, const Observation& observed, const 
     if (!finding.negligible) explain_one(finding, observed, capture, name, rules);
   }
   credit_stacks_to_threads(findings);
+  credit_tensors_to_their_graph(findings);
   if (rules.has(Rule::shared_files_first)) put_shared_files_first(findings);
   if (rules.has(Rule::leak_first)) put_leak_before_its_holes(findings);
 }

@@ -24,23 +24,32 @@ struct Trail {
                 is_type,
                 owner,
                 last().library_types};
+    for (const RetentionNode* place : places) trail.places.push_back(&place->child(child.name));
+    // An object of the user's own is the user's to change, also if the way to it is through a library's
+    // insides.
+    if (!owner.empty() && last().is_users) {
+      trail.path = last().type.substr(last().type.rfind('.') + 1) + "(...)" + child.name;
+      trail.owner.clear();
+      return trail;
+    }
     const bool is_librarys = !last().library_types.empty() && last().library_types.front() == last().type;
     if (owner.empty() &&
         (last().role == RetentionNode::Role::library || (is_librarys && child.name.starts_with("._"))))
       trail.owner = path;
     for (const std::string& type : owner_types) add_once(trail.owner_types, type);
-    for (const RetentionNode* place : places) trail.places.push_back(&place->child(child.name));
     return trail;
   }
 
   // Without its figures.
   [[nodiscard]] Holder holder() const {
+    Strings types = last().library_types;
+    for (const std::string& type : owner_types) add_once(types, type);
     return {.path = path,
             .file = file,
             .type = last().type,
             .tensors = tensors_in(last()),
             .owner = last().role == RetentionNode::Role::library ? path : owner,
-            .owner_types = owner_types,
+            .owner_types = types,
             .item_types = last().child("[*]").library_types};
   }
 };

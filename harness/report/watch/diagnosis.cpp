@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "diagnose/growth/findings.h"
 #include "diagnose/growth/significance.h"
+#include "report/evidence.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -313,7 +314,7 @@ void add_diagnosis(Prose& prose, const Result& result) {
     details.push_back(sentence_on(finding, observed));
     if (!finding.negligible) notes.push_back(remark_on(finding, result));
   }
-  if (matters) notes.push_back(growing_gpus(observed));
+  if (matters) notes.insert(notes.end(), {"By layer: " + growth_of(result) + ".", growing_gpus(observed)});
   if (matters) details.push_back(growing_processes(observed, result.findings.front()));
   if (result.judged.forecast && !(matters && result.findings.front().cause == Cause::filling))
     notes.push_back(sentence_on(*result.judged.forecast, observed.axis));

@@ -74,6 +74,8 @@ class FixWriter {
       if (&holder == finding_.holders.data() || holder.share >= limits::minor_share)
         add_for(holder.cause != Cause::unknown ? holder.cause : finding_.cause, holder);
     }
+    if (finding_.cause == Cause::library_pool)
+      add("If it holds slices, each keeps its whole Arrow array. Keep a copy instead, as take() makes.");
     return fix_;
   }
 

@@ -27,9 +27,8 @@ inline constexpr std::array known_holders = std::to_array<KnownHolder>({
     {.name = "torchmetrics",
      .type = "torchmetrics.metric.Metric",
      .frame = "torchmetrics/metric.py:wrapped_func",
-     .remedy =
-         "The metric keeps every batch until you call its reset(). Do that after each compute(), or every "
-         "few hundred steps."},
+     .remedy = "The metric keeps every batch until you call its reset(). Do that after each compute(), at "
+               "the end of each epoch, or after each step if you use only that step's value."},
     {.name = "pyplot",
      .path = "matplotlib._pylab_helpers",
      .frame = "matplotlib/figure.py:savefig",
@@ -37,52 +36,49 @@ inline constexpr std::array known_holders = std::to_array<KnownHolder>({
     {.name = "lightning_predictions",
      .type = "loops.prediction_loop._PredictionLoop",
      .remedy = "trainer.predict() keeps every batch's result. Pass return_predictions=False, and use each "
-               "result in "
-               "predict_step() or a BasePredictionWriter."},
+               "result in predict_step() or a BasePredictionWriter."},
     {.name = "accelerate",
      .type = "accelerate.accelerator.Accelerator",
-     .remedy =
-         "An Accelerator keeps all that prepare() has been given. Call accelerator.free_memory() before you "
-         "prepare the next model, or prepare each object only once."},
+     .remedy = "An Accelerator keeps all that prepare() has been given. Call accelerator.free_memory() "
+               "before you prepare the next model, or prepare each object only once."},
     {.name = "transformers_evaluation",
      .type = "transformers.trainer_pt_utils.EvalLoopContainer",
      .frame = "transformers/trainer_pt_utils.py:nested_concat",
-     .remedy = "The Trainer keeps every batch's logits for compute_metrics. Pass "
-               "preprocess_logits_for_metrics, and "
-               "return only what the metric needs, such as logits.argmax(-1)."},
+     .remedy =
+         "The Trainer keeps every batch's logits for compute_metrics. Pass preprocess_logits_for_metrics, "
+         "and return only what the metric needs, such as logits.argmax(-1). compute_metrics then gets that."},
     {.name = "transformers_cache",
      .type = "transformers.cache_utils.Cache",
      .frame = "transformers/cache_utils.py:update",
      .remedy = "The cache of keys and values gains every token. Start each new sequence with "
-               "past_key_values=None, or "
-               "cut it back with crop()."},
+               "past_key_values=None, or cut it back with crop()."},
     {.name = "process_groups",
      .path = "distributed.distributed_c10d._",
      .frame = "distributed_c10d.py:new_group",
-     .remedy =
-         "Make each process group once, or call torch.distributed.destroy_process_group(group) when it has "
-         "served."},
+     .remedy = "Make each process group once, or call torch.distributed.destroy_process_group(group) when it "
+               "has served."},
     {.name = "lru_cache",
      .type = "_lru_cache_wrapper",
      .remedy = "Give the cache a small maxsize, as in @lru_cache(maxsize=16), or remove it. On a method it "
-               "also keeps "
-               "every `self`.",
+               "also keeps every `self`.",
      .same_case = "prepared_model_cache"},
     {.name = "executor",
      .type = "PoolExecutor",
-     .remedy =
-         "Work is submitted faster than it is done. Wait for the result() of earlier futures, so that only a "
-         "few are pending."},
+     .remedy = "Work is submitted faster than it is done. Wait for the result() of earlier futures, so that "
+               "only a few are pending."},
+    {.name = "futures",
+     .items = "concurrent.futures._base.Future",
+     .remedy = "A finished future keeps its result. Drop each future once you have read it, or have its "
+               "function return less."},
     {.name = "backlog",
      .type = "Queue",
      .remedy = "Items come faster than they are taken. See that something takes them, and give the queue a "
-               "maxsize, "
-               "so that put() waits."},
+               "maxsize, so that put() waits. If the taker may stop, give put() a timeout."},
     {.name = "exceptions",
      .type = "BaseException",
      .items = "BaseException",
      .remedy = "A kept exception keeps the variables of every function in its traceback. Keep str(error) or "
-               "traceback.format_exc() instead."},
+               "traceback.format_exc() instead, and raise a new exception each time."},
     {.name = "exit_handlers",
      .path = "atexit.register()",
      .remedy = "Call atexit.unregister() when the object has served."},

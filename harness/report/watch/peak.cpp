@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::size_t most_rows = 3;
 
+bool was_killed(const Observation& observed) {
+  return observed.ending.kind == Ending::Kind::signalled && observed.ending.code == SIGKILL;
+}
+
 double held_in(Layer layer, const Peak& peak) {
   return !peak.gpu && peak.held.contains(layer) ? peak.held.at(layer) : 0;
 }
@@ -81,6 +85,9 @@ std::string how_it_rose(const Peak& peak, const Result& result) {
 std::string headline_of(const Peak& peak, const Result& result) {
   const std::string amount = format_amount(peak.amount);
   const std::string memory = peak.gpu ? fmt::format("GPU {}", *peak.gpu) : "The host";
+  if (!peak.shortage && was_killed(result.observed) && &peak == &*result.observed.peak)
+    return fmt::format("Killed by SIGKILL after a peak of {}. Nothing shows that it was for lack of memory.",
+                       amount);
   if (!peak.shortage) {
     return fmt::format("{} was {}, after {}.", peak.gpu ? "The peak on " + memory : "The peak", amount,
                        format_duration(peak.seconds));
@@ -271,10 +278,10 @@ bool leads_with_peak(const Result& result) {
   const auto passes_bound = [](const Check& check) {
     return check.figure == Figure::peak && check.status == Status::fail;
   };
-  const bool was_killed = observed.ending.kind == Ending::Kind::signalled && observed.ending.code == SIGKILL;
-  return observed.peak && (observed.peak->shortage ||
-                           (observed.peak->amount > 0 &&
-                            (was_killed || std::ranges::any_of(result.judged.checks, passes_bound))));
+  return observed.peak &&
+         (observed.peak->shortage ||
+          (observed.peak->amount > 0 &&
+           (was_killed(observed) || std::ranges::any_of(result.judged.checks, passes_bound))));
 }
 
 Block facts_on(const Peak& peak, const Result& result) {

@@ -67,7 +67,9 @@ std::string line_of(const Site& site) {
 }
 
 std::string innermost_call_of(const Site& site) {
-  const auto found = std::find_if_not(site.stack.rbegin(), site.stack.rend(), is_plumbing);
+  const auto found = std::find_if_not(site.stack.rbegin(), site.stack.rend(), [](const Frame& frame) {
+    return is_plumbing(frame) || frame.function.find("empty") != std::string::npos;
+  });
   return found != site.stack.rend() ? words_for(*found) : "";
 }
 

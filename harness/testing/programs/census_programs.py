@@ -221,6 +221,14 @@ def shared_pages() -> None:
         os.wait()
 
 
+def jumps() -> None:
+    """Works for two seconds, and then asks for a GiB at once."""
+    for _ in range(200):
+        str(bytearray(1000))
+        time.sleep(0.01)
+    kept.append(b"x" * (len(sys.argv[:1]) << 30))
+
+
 def endless() -> None:
     while True:
         leak(lambda: kept.append(bytearray(b"x") * (1 << 20)))

@@ -183,6 +183,16 @@ def executor():
     pool.shutdown(cancel_futures=True)
 
 
+def futures():
+    pool, jobs = ThreadPoolExecutor(1), {}
+    for number in rounds():
+        future = pool.submit(block)
+        jobs[future] = number
+        future.result()
+        if fixed:
+            del jobs[future]
+
+
 def backlog():
     def write():
         while pending.get():
