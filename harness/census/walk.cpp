@@ -74,12 +74,14 @@ void Walk::visit(PathNode& node, Objects alike) {
   using enum TypeFacts::Family;
   const TypeFacts& facts = facts_of(alike.front()->type);
   const bool has_references = alike.front()->type->is(Type::collected);
-  if (node.type.empty()) {
+  const bool is_first = node.type.empty();
+  if (is_first) {
     node.type = facts.name;
     node.is_users = modules.named(facts.module).is_users;
-    if (facts.family == other || facts.family == task)
-      node.library_types = library_types_of(alike.front()->type);
   }
+  if (node.library_types.empty() && (is_first || node.name == "[*]") &&
+      (facts.family == other || facts.family == task))
+    node.library_types = library_types_of(alike.front()->type);
   if (facts.is_optimizer && !node.is_sealed()) node.child(".state").use = "optimizer_state";
   if (facts.is_attention_cache && !node.is_sealed()) node.use = "attention_cache";
   if (facts.family == type)

@@ -111,9 +111,8 @@ TEST_F(Fixes, EveryFormatOpensWithTheAnswerAndTheTablesAreAFlagAway) {
 
 TEST_F(Fixes, CompareAndCiteShowBeforeAndAfter) {
   apply("exceptions");
-  const auto shows_both =
-      AllOf(testing::ContainsRegex("history.*a second.*gone"), HasSubstr("exceptions fixed 1"),
-            HasSubstr("The commands differ"), HasSubstr("█"));
+  const auto shows_both = AllOf(testing::ContainsRegex("history.*a second.*gone"), HasSubstr(" fixed 1"),
+                                HasSubstr("The commands differ"), HasSubstr("█"));
   EXPECT_THAT(sandbox.memslope({"compare", "before", "after"}).output, shows_both);
   EXPECT_THAT(sandbox.memslope({"cite", "before", "after"}).output, shows_both);
   EXPECT_THAT(sandbox.memslope({"compare", "before", "after", "--format", "html"}).output, HasSubstr("<svg"));

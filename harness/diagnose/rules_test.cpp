@@ -14,7 +14,7 @@ namespace {
 TEST(Rules, EachChangesTheVerdictOfACommittedCapture) {
   Strings idle = names_of(every<Rule>());
   std::erase(idle, name_of(Rule::regression));  // It is for logs, which have no capture.
-  for (const char* group : {"scenarios", "shapes", "frameworks", "reports"}) {
+  for (const char* group : {"peaks", "sealed_peaks", "scenarios", "shapes", "frameworks", "reports"}) {
     for (const auto& file :
          std::filesystem::directory_iterator(source_file("harness/testing/captures") / group)) {
       if (idle.empty()) return;

@@ -32,7 +32,8 @@ inline constexpr std::array known_holders = std::to_array<KnownHolder>({
     {.name = "pyplot",
      .path = "matplotlib._pylab_helpers",
      .frame = "matplotlib/figure.py:savefig",
-     .remedy = "pyplot keeps every open figure. Call plt.close(fig) when you have saved or shown it."},
+     .remedy = "pyplot keeps every open figure. Call plt.close(fig) when you have saved or shown it. A "
+               "closed figure still waits for Python's collector, so call gc.collect() after it."},
     {.name = "lightning_predictions",
      .type = "loops.prediction_loop._PredictionLoop",
      .remedy = "trainer.predict() keeps every batch's result. Pass return_predictions=False, and use each "
@@ -44,9 +45,9 @@ inline constexpr std::array known_holders = std::to_array<KnownHolder>({
     {.name = "transformers_evaluation",
      .type = "transformers.trainer_pt_utils.EvalLoopContainer",
      .frame = "transformers/trainer_pt_utils.py:nested_concat",
-     .remedy =
-         "The Trainer keeps every batch's logits for compute_metrics. Pass preprocess_logits_for_metrics, "
-         "and return only what the metric needs, such as logits.argmax(-1). compute_metrics then gets that."},
+     .remedy = "The Trainer keeps every batch's logits for compute_metrics. Set batch_eval_metrics=True, so "
+               "that it is given one batch at a time. Or pass preprocess_logits_for_metrics, to keep only "
+               "what it needs, such as logits.argmax(-1)."},
     {.name = "transformers_cache",
      .type = "transformers.cache_utils.Cache",
      .frame = "transformers/cache_utils.py:update",

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import gc
 import io
 import itertools
 import os
@@ -63,6 +64,7 @@ def pyplot():
         fig.savefig(io.BytesIO())
         if fixed:
             plt.close(fig)
+            gc.collect()
 
 
 def lightning(predicts):
@@ -135,12 +137,10 @@ def transformers_evaluation():
             time.sleep(0.008)
             return dict.fromkeys(["input_ids", "labels"], torch.randint(1000, (32,)))
 
-    Trainer(
-        tiny_gpt2(),
-        TrainingArguments("trainer", use_cpu=True, disable_tqdm=True, per_device_eval_batch_size=4),
-        compute_metrics=lambda predictions: {},
-        preprocess_logits_for_metrics=(lambda logits, _: logits.argmax(-1)) if fixed else None,
-    ).evaluate(Texts())
+    options = dict(use_cpu=True, disable_tqdm=True, per_device_eval_batch_size=4)
+    arguments = TrainingArguments("trainer", **options, batch_eval_metrics=fixed)
+    trainer = Trainer(tiny_gpt2(), arguments, compute_metrics=lambda _, compute_result=True: {})
+    trainer.evaluate(Texts())
 
 
 def transformers_cache():
