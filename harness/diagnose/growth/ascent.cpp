@@ -44,6 +44,19 @@ Gain gain_of(const HeldStack& held, const Capture& capture, Moment end, double s
   return gain;
 }
 
+// The same statement may have begun with temporaries, which are gone by the peak.
+Moment start_of_steep_rise(Moment foot, const PeakSample& shortage, const Capture& capture) {
+  constexpr double stride = limits::shortest_phase / limits::straight_parts;
+  const LayerTracks& tracks = capture.by_time.tree;
+  const PointSpan memory = shortage.gpu ? points_of(tracks, Layer::device_tensors) : footprint_in(tracks);
+  const double steep = memory.empty() ? unlimited : limits::least_named_share * highest_of(memory);
+  const double earliest = shortage.moment.seconds - longest_brief_rise(shortage.moment.seconds);
+  while (foot.seconds > earliest && gain_over(memory, {foot.seconds - stride, foot.seconds}) > steep &&
+         capture.activity.steps.gain_over({foot.seconds - stride, foot.seconds}) == 0)
+    foot.seconds -= stride;
+  return foot;
+}
+
 }  // namespace
 
 const PeakSample* shortage_in(const Capture& capture) {
@@ -95,7 +108,8 @@ LastRise last_rise_to(const PeakSample& shortage, const Capture& capture, double
                              ? 0
                              : capture.peak_footprint - value_at(footprint_in(capture.by_time.tree),
                                                                  std::max(end.seconds - brief, start));
-    if (sudden > limits::dominant_share * total && sudden > limits::explained_share * risen) return rise;
+    if (sudden > limits::dominant_share * total && sudden > limits::explained_share * risen)
+      return {ascent, start_of_steep_rise(rise.foot, shortage, capture)};
   }
   return {};
 }

@@ -54,9 +54,12 @@ Obstruction obstruction_of(const Peak& peak, const Result& result) {
 double grown_in(const Peak& peak, const Result& result) {
   double bytes = 0;
   for (const Finding& finding : result.findings) {
+    // Steady growth is judged by the last half of the work.
+    const Series* series = result.observed.find(finding.layer);
+    const double length = series != nullptr && series->judged ? 2 * series->judged->length() : unlimited;
     if (!finding.negligible && has(device_layers, finding.layer) == peak.gpu.has_value() &&
         traits_of(finding.layer).unit == Unit::bytes)
-      bytes += finding.slope.value * result.observed.length;
+      bytes += finding.slope.value * std::min(length, result.observed.length);
   }
   return bytes;
 }
