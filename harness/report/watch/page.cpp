@@ -47,7 +47,7 @@ void add_leads(Document& document, const Record& record) {
   document.list(items);
 }
 
-void add_details(Document& document, const Result& result, const Tally& tally) {
+void add_details(Document& document, const Result& result, const Tally& tally, Medium medium) {
   const Observation& observed = result.observed;
   const Strings& notes = result.prose.notes;
   document.add(Block::Kind::fold, "Layers, phases and the peak");
@@ -63,8 +63,8 @@ void add_details(Document& document, const Result& result, const Tally& tally) {
     if (!peak->sites.empty()) document.blocks.push_back(facts_on(*peak, result));
   }
   add_layers_at_peak(document, observed);
-  if (plots_growth(result)) add_timeline_plot(document, observed);
-  add_stack_of_layers(document, tally);
+  if (medium == Medium::page && plots_growth(result)) add_timeline_plot(document, observed);
+  if (medium == Medium::page) add_stack_of_layers(document, tally);
   document.add(Block::Kind::end_of_fold);
   add_folded_stacks(document, result);
 }
@@ -107,7 +107,7 @@ Document watch_report(const Record& record, Medium medium) {
     }
     if (is_alone) document.add(Block::Kind::code, command);
     add_notes(document, result);
-    add_details(document, result, tally);
+    add_details(document, result, tally, medium);
     if (&tally == &tallies.back() && !record.leads.empty()) {
       document.add(Block::Kind::fold, "Cases like it");
       add_leads(document, record);
