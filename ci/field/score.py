@@ -80,9 +80,8 @@ def main() -> None:
         for each in shown:
             if not each.is_right:
                 peak = f", line {each.peak_line}" if each.program.runs_out else ""
-                print(
-                    f"{each.program.group}/{each.file.name}: {each.verdict}, exit {each.status}{peak}"
-                )
+                name = f"{each.program.group}/{each.file.name}"
+                print(f"{name}: {each.verdict}, exit {each.status}{peak}")
         return
     peaks = [each for each in shown if each.program.runs_out and not each.program.leaks]
     others = [each for each in shown if each not in peaks]

@@ -135,7 +135,15 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     for (Holder& holder :
          largest_variables(*census.top, measures_for(peak), limits::least_named_share * bytes)) {
       if (!is_its_own(holder.amount)) continue;
-      const auto [entry, is_new] = by_path.try_emplace(holder.path, holder, Strings());
+      // Workers that are in different calls reach their like objects by different paths.
+      const auto twin = std::ranges::find_if(by_path, [&](const auto& entry) {
+        const auto& [known, labels] = entry.second;
+        const auto last_name = [](const std::string& path) { return path.substr(path.rfind('.') + 1); };
+        return last_name(known.path) == last_name(holder.path) && !has(labels, label_for(process, capture)) &&
+               known.amount == holder.amount * static_cast<double>(labels.size());
+      });
+      const auto [entry, is_new] =
+          by_path.try_emplace(twin != by_path.end() ? twin->first : holder.path, holder, Strings());
       if (!is_new) entry->second.first.amount += holder.amount;
       if (!is_new) entry->second.first.items += holder.items;
       entry->second.second.push_back(label_for(process, capture));
