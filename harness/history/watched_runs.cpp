@@ -80,38 +80,43 @@ bool lacked_memory(const Result& run) {
   return run.observed.ran_out() || (run.observed.peak && run.observed.peak->shortage);
 }
 
+bool all(const Repeats& runs, auto holds) {
+  return std::ranges::all_of(runs, [&](const Result* run) { return holds(*run); });
+}
+
+bool none(const Repeats& runs, auto holds) { return all(runs, std::not_fn(holds)); }
+
+bool is_growing(const Result& run) { return grows(run); }
+bool is_unsettled(const Result& run) { return run.judged.trend == Trend::inconclusive; }
+
+// Returns why `one` is worse than `other`, if it is.
+Reason why_worse(const Repeats& one, Interval rate, const Repeats& other, Interval other_rate, Axis axis) {
+  if (none(one, is_unsettled) && none(other, is_unsettled)) {
+    if (all(one, is_growing) &&
+        exceeds(rate, other_rate, axis == Axis::step ? least_slope_ratio : least_ratio_by_time))
+      return Reason::rate;
+    if (all(one, has_rising_count) && none(other, has_rising_count)) return Reason::count;
+  }
+  // The peak of a run that grows depends on its length, and that of one that runs out on its limit.
+  if (!none(one, is_growing) || !none(other, is_growing) || !none(other, lacked_memory)) return Reason::none;
+  if (all(one, lacked_memory)) return Reason::shortage;
+  return peaks_higher(one, other) ? Reason::peak : Reason::none;
+}
+
 std::pair<Change, Reason> judge_change(const RunChange& pair) {
-  const auto all = [](const Repeats& runs, auto holds) {
-    return std::ranges::all_of(runs, [&](const Result* run) { return holds(*run); });
-  };
-  const auto none = [&](const Repeats& runs, auto holds) { return all(runs, std::not_fn(holds)); };
   const auto is_broken = [](const Result& run) {
     return run.observed.obstacle || (has_failed(run.observed.ending) && !run.observed.ran_out());
   };
-  const auto is_unsettled = [](const Result& run) { return run.judged.trend == Trend::inconclusive; };
-  const auto is_growing = [](const Result& run) { return grows(run); };
   const auto& [before, after] = std::tie(pair.before, pair.after);
   if (!none(after, is_broken) || all(before, [](const Result& run) { return run.observed.series.empty(); }))
     return {Change::not_measured, Reason::failure};
   if (none(before, lacked_memory) && all(after, lacked_memory)) return {Change::regressed, Reason::shortage};
-
-  const double ratio = pair.axis == Axis::step ? least_slope_ratio : least_ratio_by_time;
-  if (none(before, is_unsettled) && none(after, is_unsettled)) {
-    if (all(after, is_growing) && exceeds(pair.rate_after, pair.rate_before, ratio))
-      return {Change::regressed, Reason::rate};
-    if (all(before, is_growing) && exceeds(pair.rate_before, pair.rate_after, ratio))
-      return {Change::improved, Reason::rate};
-    if (none(before, has_rising_count) && all(after, has_rising_count))
-      return {Change::regressed, Reason::count};
-    if (all(before, has_rising_count) && none(after, has_rising_count))
-      return {Change::improved, Reason::count};
-  }
-  // The peak of a run that grows depends on its length.
-  if (none(before, is_growing) && none(after, is_growing)) {
-    if (all(before, lacked_memory) && none(after, lacked_memory)) return {Change::improved, Reason::shortage};
-    if (none(before, lacked_memory) && peaks_higher(after, before)) return {Change::regressed, Reason::peak};
-    if (none(after, lacked_memory) && peaks_higher(before, after)) return {Change::improved, Reason::peak};
-  }
+  if (const Reason why = why_worse(after, pair.rate_after, before, pair.rate_before, pair.axis);
+      why != Reason::none)
+    return {Change::regressed, why};
+  if (const Reason why = why_worse(before, pair.rate_before, after, pair.rate_after, pair.axis);
+      why != Reason::none)
+    return {Change::improved, why};
   if (all(before, lacked_memory) && all(after, lacked_memory)) return {Change::unchanged, Reason::shortage};
   const bool is_settled = none(before, is_unsettled) && none(after, is_unsettled) &&
                           all(before, is_growing) == all(after, is_growing);

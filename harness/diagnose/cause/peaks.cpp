@@ -111,6 +111,25 @@ const TakenCensus& census_for(const std::vector<TakenCensus>& taken, const PeakS
   return is_its_own || after == taken.begin() ? *after : *std::prev(after);
 }
 
+struct HolderSum {
+  Holder holder;
+  Strings processes;
+};
+
+// Workers that are in different calls reach their like objects by different paths.
+void add_to_sums(std::vector<HolderSum>& sums, Holder holder, const std::string& process) {
+  const auto last_name = [](const std::string& path) { return path.substr(path.rfind('.') + 1); };
+  const auto alike = std::ranges::find_if(sums, [&](const HolderSum& sum) {
+    return sum.holder.path == holder.path ||
+           (last_name(sum.holder.path) == last_name(holder.path) && !has(sum.processes, process) &&
+            sum.holder.amount == holder.amount * static_cast<double>(sum.processes.size()));
+  });
+  if (alike == sums.end()) return sums.push_back({std::move(holder), {process}});
+  alike->holder.amount += holder.amount;
+  alike->holder.items += holder.items;
+  alike->processes.push_back(process);
+}
+
 void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSample& sample,
                  const Capture& capture) {
   std::map<pid_t, double> own_bytes;
@@ -119,7 +138,7 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     own_bytes[held.process] += held.refused ? 0 : held.bytes;
     own_tensors[held.process] += layer_of(held.stack.memory) == Layer::heap ? 0 : held.bytes;
   }
-  std::map<std::string, std::pair<Holder, Strings>> by_path;
+  std::vector<HolderSum> sums;
   double most_bytes = 0;
   for (const double bytes : own_bytes | std::views::values) most_bytes = std::max(most_bytes, bytes);
   for (const auto [process, bytes] : own_bytes) {
@@ -134,22 +153,10 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     }
     for (Holder& holder :
          largest_variables(*census.top, measures_for(peak), limits::least_named_share * bytes)) {
-      if (!is_its_own(holder.amount)) continue;
-      // Workers that are in different calls reach their like objects by different paths.
-      const auto twin = std::ranges::find_if(by_path, [&](const auto& entry) {
-        const auto& [known, labels] = entry.second;
-        const auto last_name = [](const std::string& path) { return path.substr(path.rfind('.') + 1); };
-        return last_name(known.path) == last_name(holder.path) && !has(labels, label_for(process, capture)) &&
-               known.amount == holder.amount * static_cast<double>(labels.size());
-      });
-      const auto [entry, is_new] =
-          by_path.try_emplace(twin != by_path.end() ? twin->first : holder.path, holder, Strings());
-      if (!is_new) entry->second.first.amount += holder.amount;
-      if (!is_new) entry->second.first.items += holder.items;
-      entry->second.second.push_back(label_for(process, capture));
+      if (is_its_own(holder.amount)) add_to_sums(sums, std::move(holder), label_for(process, capture));
     }
   }
-  for (auto& [holder, processes] : by_path | std::views::values) {
+  for (auto& [holder, processes] : sums) {
     std::erase(processes, "");
     holder.process = group_of(processes);
     holder.share = std::min(holder.amount / peak.amount, 1.0);
