@@ -40,17 +40,6 @@ class NamedParts {
   bool are_data_ = false;
 };
 
-bool has_few_names(Object* dict) {
-  constexpr int most = 64;
-  int entries = 0;
-  int names = 0;
-  for_each_entry(dict, [&](Object* key, Object*) {
-    ++entries;
-    names += !text_of(key).empty() && PyUnicode_IsIdentifier(key) != 0 ? 1 : 0;
-  });
-  return names == entries && entries <= most;
-}
-
 void add_variables_of(const Objects& alike, const TypeFacts& facts, ObjectSet& seen,
                       LabelledParts& labelled) {
   using enum TypeFacts::Family;
@@ -60,15 +49,11 @@ void add_variables_of(const Objects& alike, const TypeFacts& facts, ObjectSet& s
   const auto add = [&](std::string_view name, Object* value) {
     parts.add(name.find_first_not_of("0123456789") == std::string_view::npos ? numbered : name, value);
   };
-  int attributes = 0;
-  if (facts.forwards_attributes) for_each_attribute(alike.front(), facts, [&](auto, auto) { ++attributes; });
   const VisitVariable add_variable = [&](std::string_view name, Object* value) {
-    // An nn.Module's children read as its attributes. So do the entries of an object that is only a front for
-    // one dict, such as a web application's state.
-    const bool is_table =
-        attributes == 1 || name == "_modules" || name == "_parameters" || name == "_buffers";
-    if (!is_table || !is_a(value, PyDict_Type) || (attributes == 1 && !has_few_names(value)))
-      return add(name, value);
+    // An nn.Module's children read as its attributes, and so does what a web application keeps in its state.
+    const bool is_table = name == "_modules" || name == "_parameters" || name == "_buffers" ||
+                          (name == "_state" && facts.name == "starlette.datastructures.State");
+    if (!is_table || !is_a(value, PyDict_Type)) return add(name, value);
     for_each_entry(value, [&](Object* key, Object* child) { add(text_of(key), child); });
   };
   for (Object* const object : alike) {

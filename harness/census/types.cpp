@@ -106,7 +106,6 @@ void inherit(TypeFacts& facts, Type* base, const std::string& base_name) {
   constexpr int object_or_unset = 16;  // as the members of __slots__ are
   if (const auto found = counted.find(base_name); found != counted.end())
     facts.counts.push_back(found->second);
-  facts.forwards_attributes |= !is_native(base) && entry_of(base->dict, "__getattr__") != nullptr;
   facts.is_parameter |= base_name == "torch.nn.parameter.Parameter";
   facts.is_optimizer |= base_name == "torch.optim.optimizer.Optimizer";
   facts.is_attention_cache |= base_name == "transformers.cache_utils.Cache";

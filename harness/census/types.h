@@ -34,7 +34,6 @@ struct TypeFacts {
   Accessor size_of;
   std::vector<Measure> counts;  // that each instance adds one to
   std::vector<Member> slots;
-  bool forwards_attributes = false;  // It has a __getattr__.
   bool is_parameter = false;
   bool is_optimizer = false;
   bool is_attention_cache = false;

@@ -75,14 +75,21 @@ void CensusScheduler::ask_at_shortage(pid_t process, Capture& kept) {
     if (!request.is_answered() || request.is_urgent()) request.end_as(CensusOutcome::withdrawn);
   }
   collect(kept);
-  ask(process, true, 0, *kept.census_tally, true);
+  ask(process, true, -unlimited, *kept.census_tally, true);
+}
+
+void CensusScheduler::ask_at_refusal(pid_t process, Capture& kept) {
+  constexpr double longest_gap = 60;
+  if (now() < next_at_refusal_) return;
+  ask_at_shortage(process, kept);
+  gap_between_refusals_ = std::min(2 * gap_between_refusals_, longest_gap);
+  next_at_refusal_ = now() + gap_between_refusals_;
 }
 
 void CensusScheduler::take_last(const std::function<QuickPoll()>& poll, Capture& kept) {
   constexpr double for_the_first = 10;  // seconds; one operator on a large tensor may take that long
   constexpr double for_the_others = 1;
   if (!shared_.has_whole_states()) return;
-  max_memory_ = unlimited;
   const QuickPoll at_limit = poll();
   for (const pid_t process : at_limit.living | std::views::take(most_copies + 1))
     ask_at_shortage(process, kept);
@@ -171,7 +178,8 @@ void CensusScheduler::follow_diagnosis(Moment moment) {
 // Returns what would be left under the nearest limit if every copy came to duplicate every page. Pages that
 // have already been duplicated count twice, so the margin is widest when the copies take longest to end.
 double CensusScheduler::spare_memory(pid_t process, double footprint) const {
-  double spare = std::min(free_memory("/", std::to_string(process)), max_memory_ - footprint) - reserve_bytes;
+  double spare =
+      std::min(free_memory("/", std::to_string(process)), plan_.max_memory - footprint) - reserve_bytes;
   for (const CensusRequest& request : requests_) spare -= request.is_ending() ? 0 : request.shared_bytes();
   return spare;
 }
@@ -181,7 +189,9 @@ double CensusScheduler::spare_memory(pid_t process, double footprint) const {
 void CensusScheduler::keep_room(double footprint, CensusTally& tally) {
   if (now() < next_room_check_) return;
   for (CensusRequest& request : requests_) {
-    const double spare = request.is_ending() ? 0 : spare_memory(request.process(), footprint);
+    const double spare = request.is_ending()
+                             ? 0
+                             : spare_memory(request.process(), request.is_urgent() ? -unlimited : footprint);
     if (spare >= 0) continue;
     tally.missing_bytes = std::max(tally.missing_bytes, -spare);
     request.end_as(CensusOutcome::lacked_memory);

@@ -18,7 +18,8 @@ class CensusScheduler {
   // Collects the censuses that have finished, and requests those that are due.
   void tend(const QuickPoll& polled, bool is_loading, Capture& kept);
   // Asks for a deep census now, since memory has run out. It needs real room, whatever --max-memory says.
-  void ask_at_shortage(pid_t process, Capture& kept);
+  // A program that is refused again and again is asked ever more rarely.
+  void ask_at_refusal(pid_t process, Capture& kept);
 
   // Asks the largest processes before the job is killed, and waits until their copies are made. It gives up
   // if the job takes as much again as its limit.
@@ -33,6 +34,7 @@ class CensusScheduler {
   bool walk(TreeReader& reader, const std::vector<pid_t>& members) const;
 
  private:
+  void ask_at_shortage(pid_t process, Capture& kept);
   void collect(Capture& kept);
   void follow_diagnosis(Moment moment);
   [[nodiscard]] double spare_memory(pid_t process, double footprint) const;
@@ -54,7 +56,8 @@ class CensusScheduler {
   double last_tended_ = 0;
   double busy_seconds_ = 0;
   double next_room_check_ = 0;
-  double max_memory_ = plan_.max_memory;
+  double next_at_refusal_ = 0;
+  double gap_between_refusals_ = 0.01;
 };
 
 }  // namespace memslope

@@ -45,6 +45,7 @@ class JobCollector {
     take_last_look();
     left_running_ = plan_.running_process == 0 && !ending_ && others_go_on();
     seconds_ = elapsed();
+    shared_.gate().close();  // Whatever runs on must not wait for the last censuses.
     if (is_over_limit() && plan_.takes_censuses)
       censuses_.take_last([&] { return quick_poll(members_now(), shared_); }, recorder_.kept());
     return ending_;
@@ -137,7 +138,7 @@ class JobCollector {
   void answer_refusal(pid_t process) {
     probe::ProcessState* const process_state = shared_.state_of(process);
     if (process_state == nullptr) return;
-    if (plan_.takes_censuses) censuses_.ask_at_shortage(process, recorder_.kept());
+    if (plan_.takes_censuses) censuses_.ask_at_refusal(process, recorder_.kept());
     process_state->refusal.seen = process_state->refusal.count.load();
     for (probe::Gpu& gpu : process_state->gpus) gpu.refusal.seen = gpu.refusal.count.load();
   }
@@ -270,7 +271,6 @@ Capture measure_job(const Plan& plan) {
   JobCollector collector(plan, tree, shared, relayed ? &*relayed : nullptr);
   const std::optional<Ending> ending = collector.run();
   if (relayed) relayed->let_go();
-  shared.gate().close();  // Whatever runs on must not wait for the last censuses.
   if (ending) collector.kill_job();
   Capture capture = collector.take_capture();
   relayed.reset();

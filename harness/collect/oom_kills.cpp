@@ -12,11 +12,11 @@ std::optional<Shortage> OomKills::look(const std::vector<pid_t>& before, const s
   constexpr double dying_seconds = 0.5;
   const bool has_lost = !std::ranges::all_of(before, [&](pid_t process) { return has(living, process); });
   const bool is_due = now() >= next_choice_ && !living.empty();
-  if (has_told_ || (!has_lost && !is_due)) return std::nullopt;
+  if (!has_lost && !is_due) return std::nullopt;
   if (const auto kills = counter_.kills(); kills && kills_ && *kills > *std::exchange(kills_, kills))
     last_kill_ = now();
   if (has_lost && now() < last_kill_ + dying_seconds) {
-    has_told_ = true;
+    last_kill_ = -unlimited;
     return counter_.limit < unlimited ? Shortage{Shortage::Kind::cgroup, counter_.limit}
                                       : Shortage{Shortage::Kind::machine};
   }

@@ -19,7 +19,6 @@ class OomKills {
   std::optional<double> kills_;
   double next_choice_ = 0;
   double last_kill_ = -unlimited;
-  bool has_told_ = false;
 };
 
 }  // namespace memslope

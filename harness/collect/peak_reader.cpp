@@ -95,8 +95,8 @@ bool PeakReader::read_process(pid_t process, const std::vector<pid_t>& living, M
       add_stacks(sample, other, other_place, false);
     }
     drop_slight_stacks(sample);
-    PeakSample& kept = kept_for(sample.gpu);
-    if (is_refusal || (!kept.shortage && sample.in_use > kept.in_use)) kept = std::move(sample);
+    PeakSample& kept = kept_for(sample.gpu, is_refusal);
+    if (is_refusal || sample.in_use > kept.in_use) kept = std::move(sample);
     was_refused |= is_refusal;
   }
   return was_refused;
@@ -148,8 +148,11 @@ void PeakReader::add_request(PeakSample& sample, pid_t process, const probe::Ref
   if (number < stacks.size()) sample.stacks.push_back({process, number, stacks[number], bytes, bytes, true});
 }
 
-PeakSample& PeakReader::kept_for(std::optional<int> gpu) {
-  const auto found = std::ranges::find(capture_.peaks, gpu, &PeakSample::gpu);
+// A GPU keeps its latest refusal beside its peak, which may come later.
+PeakSample& PeakReader::kept_for(std::optional<int> gpu, bool is_refusal) {
+  const auto found = std::ranges::find_if(capture_.peaks, [&](const PeakSample& each) {
+    return each.gpu == gpu && (!gpu || each.shortage.has_value() == is_refusal);
+  });
   return found != capture_.peaks.end() ? *found : capture_.peaks.emplace_back(gpu);
 }
 

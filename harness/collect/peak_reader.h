@@ -38,7 +38,7 @@ class PeakReader {
   [[nodiscard]] double counted_in(const std::vector<pid_t>& living) const;
   void add_stacks(PeakSample& sample, pid_t process, std::optional<std::size_t> gpu, bool at_peak) const;
   void add_request(PeakSample& sample, pid_t process, const probe::Refusal& refusal) const;
-  PeakSample& kept_for(std::optional<int> gpu);
+  PeakSample& kept_for(std::optional<int> gpu, bool is_refusal = false);
 
   const SharedStateFile& shared_;
   Capture& capture_;

@@ -54,7 +54,8 @@ bool peaks_higher(const Repeats& one, const Repeats& other) {
       if (run.observed.peak) peaks.push_back(*run.observed.peak);
       double bytes = 0;
       for (const Peak& peak : peaks) {
-        if (peak.gpu.has_value() == on_gpu) bytes += peak.amount - (with_cache || on_gpu ? 0 : peak.cache);
+        if (peak.gpu.has_value() == on_gpu)
+          bytes = std::max(bytes, peak.amount - (with_cache || on_gpu ? 0 : peak.cache));
       }
       // An earlier release has only the footprint's.
       if (bytes == 0 && !on_gpu && run.observed.main_series() != nullptr)
@@ -76,9 +77,7 @@ bool has_rising_count(const Result& run) {
                              [](const Finding& each) { return traits_of(each.layer).unit == Unit::count; });
 }
 
-bool lacked_memory(const Result& run) {
-  return run.observed.ran_out() || (run.observed.peak && run.observed.peak->shortage);
-}
+bool lacked_memory(const Result& run) { return run.observed.ran_out(); }
 
 bool all(const Repeats& runs, auto holds) {
   return std::ranges::all_of(runs, [&](const Result* run) { return holds(*run); });
@@ -99,8 +98,23 @@ Reason why_worse(const Repeats& one, Interval rate, const Repeats& other, Interv
   }
   // The peak of a run that grows depends on its length, and that of one that runs out on its limit.
   if (!none(one, is_growing) || !none(other, is_growing) || !none(other, lacked_memory)) return Reason::none;
-  if (all(one, lacked_memory)) return Reason::shortage;
-  return peaks_higher(one, other) ? Reason::peak : Reason::none;
+  const Observation& worse = one.front()->observed;
+  if (all(one, lacked_memory)) {
+    const bool was_killed =
+        worse.peak && worse.peak->shortage && worse.peak->shortage->kind != Shortage::Kind::refusal;
+    const double limit = was_killed && worse.peak->shortage->limit > 0 ? worse.peak->shortage->limit
+                                                                       : worse.peak.value_or(Peak()).amount;
+    // A run that is cut short, or is only given more room, shows nothing.
+    const auto fits = [&](const Result& run) {
+      const Series* footprint = run.observed.main_series();
+      return run.observed.ending.is_clean() &&
+             (!was_killed || (footprint != nullptr && footprint->peak < limit));
+    };
+    return all(other, fits) ? Reason::shortage : Reason::none;
+  }
+  const bool end_alike =
+      !has_failed(worse.ending) && worse.ending.kind == other.front()->observed.ending.kind;
+  return end_alike && peaks_higher(one, other) ? Reason::peak : Reason::none;
 }
 
 std::pair<Change, Reason> judge_change(const RunChange& pair) {

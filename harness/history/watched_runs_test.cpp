@@ -44,6 +44,22 @@ TEST(WatchedRuns, ARunThatCouldNotHaveShownTheGrowthProvesNothing) {
   EXPECT_EQ(exit_status_of(compare_runs(watched(1000), crashed)), ExitStatus::no_answer);
 }
 
+TEST(WatchedRuns, AJobThatWasKilledMustNowFinishUnderItsLimit) {
+  Record killed = watched(0);
+  killed.cells[0].judged.trend = Trend::inconclusive;
+  killed.cells[0].observed.ending.kind = Ending::Kind::out_of_memory;
+  killed.cells[0].observed.peak->shortage = {.limit = gibibyte};
+  const auto change_to = [&](double peak, Ending::Kind ending) {
+    Record after = watched(0, Axis::step, peak);
+    after.cells[0].observed.series[Layer::footprint].peak = peak;
+    after.cells[0].observed.ending.kind = ending;
+    return change_from(killed, after);
+  };
+  EXPECT_EQ(change_to(0.5 * gibibyte, Ending::Kind::exited), Change::improved);
+  EXPECT_EQ(change_to(2 * gibibyte, Ending::Kind::exited), Change::not_measured);
+  EXPECT_EQ(change_to(0.5 * gibibyte, Ending::Kind::timed_out), Change::not_measured);
+}
+
 TEST(WatchedRuns, APeakCountsUnlessItIsTheAllocatorsOrALongerLeaks) {
   EXPECT_EQ(change_from(watched(0, Axis::step, 1.5 * gibibyte), watched(0)), Change::improved);
   EXPECT_EQ(change_from(watched(0, Axis::step, 1.5 * gibibyte, 0.5 * gibibyte), watched(0)),

@@ -157,7 +157,8 @@ void sample_on(Gpu& gpu, void* block, std::size_t size, Memory memory) {
   } else {
     offer_for_sampling(block, size, memory);
   }
-  if (lifts_peak && in_use > gpu.at_peak + gpu.at_peak / 100 && gpu.refusal.count == 0) keep_peak_of(gpu);
+  if (lifts_peak && in_use > gpu.at_peak + gpu.at_peak / 100 && gpu.refusal.count == gpu.refusal.seen)
+    keep_peak_of(gpu);
 }
 
 void note_refusal_on(Gpu& gpu, std::size_t size, const void* caller) {

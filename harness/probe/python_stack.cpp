@@ -1,5 +1,6 @@
 // A thread's own Python frames stand still while it is in C, so it can read them without the GIL.
 #include <link.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +65,10 @@ std::uintptr_t innermost_frame(CarefulReader& reader) {
     main_thread = own;
   const std::uintptr_t frame = innermost_frame_of(own, reader);
   if (frame != 0 || main_thread == 0 || !process_state->uses_devices) return frame;
+  // The call cannot return while autograd's own thread works for it. For any other thread it could.
+  std::array<char, 16> name{};
+  if (prctl(PR_GET_NAME, name.data()) != 0 || !std::string_view(name.data()).starts_with("pt_autograd"))
+    return 0;
   const std::uintptr_t waiting = innermost_frame_of(main_thread, reader);
   const std::uintptr_t code = reader.at(waiting + python.layout->frame_code) & ~reference_tags;
   const bool runs_backward =

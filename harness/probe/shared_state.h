@@ -77,7 +77,7 @@ struct Gpu {
   std::atomic<std::uint64_t> other;          // by any other library's cudaMalloc
   std::atomic<std::uint64_t> free_in_pools;  // the part of the cache that only CUDA graphs may use
   std::atomic<std::uint64_t> highest;        // of tensors and other memory
-  // What it held when SiteLog::bytes_at_peak was written: at its peak, or else at its latest refusal.
+  // What it held when SiteLog::bytes_at_peak was written: at a peak or a refusal.
   std::atomic<std::uint64_t> at_peak;
   Refusal refusal;
 

@@ -226,13 +226,17 @@ void explain_peaks(Observation& observed, const Capture& capture, const FrameNam
   const PeakSample* const shortage = shortage_in(capture);
   std::vector<Peak> peaks;
   for (const PeakSample& kept : capture.peaks) {
-    const PeakSample& sample = shortage != nullptr && shortage->gpu == kept.gpu ? *shortage : kept;
+    const auto stands_for_it = [&](const PeakSample& other) {
+      return &other != &kept && other.gpu == kept.gpu && other.shortage && other.in_use >= kept.in_use;
+    };
+    if (std::ranges::any_of(capture.peaks, stands_for_it)) continue;
+    const PeakSample& sample = shortage != nullptr && !shortage->gpu && !kept.gpu ? *shortage : kept;
     peaks.push_back(peak_from(sample, whole, capture, name));
     if (&sample == shortage) peaks.back().ascent = ascent;
   }
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return !peak.gpu; })) peaks.push_back(whole);
   std::ranges::stable_sort(peaks, std::greater(), [&](const Peak& peak) {
-    return std::pair(shortage != nullptr && shortage->gpu == peak.gpu, peak.amount);
+    return std::pair(peak.shortage && shortage->gpu == peak.gpu, peak.amount);
   });
   observed.peak = peaks.front();
   observed.other_peaks.assign(peaks.begin() + 1, peaks.end());

@@ -72,9 +72,13 @@ const PeakSample* shortage_in(const Capture& capture) {
 }
 
 bool was_last(const PeakSample& shortage, const Capture& capture) {
-  const bool is_kill = shortage.shortage->kind != Shortage::Kind::refusal && capture.ending.is_death();
+  // A large job takes long to end, but marks no more steps.
+  const bool died_of_it =
+      capture.ending.is_death() && (shortage.shortage->kind != Shortage::Kind::refusal ||
+                                    static_cast<double>(capture.steps_marked) <= shortage.moment.steps + 1);
   return capture.ending.kind != Ending::Kind::running &&
-         capture.seconds - shortage.moment.seconds < (is_kill ? limits::longest_teardown : limits::teardown);
+         capture.seconds - shortage.moment.seconds <
+             (died_of_it ? limits::longest_teardown : limits::teardown);
 }
 
 double longest_brief_rise(double seconds) {

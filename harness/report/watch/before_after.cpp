@@ -32,7 +32,7 @@ std::string verdict_on(const RunChange& pair) {
     case failure:
       return "No answer: one of the runs failed.";
     case doubt:
-      return "No answer: the runs are too short to show a change.";
+      return "No answer: these runs do not show whether anything has changed.";
     case none:
       break;
   }
