@@ -15,7 +15,7 @@ done
 expect 0 "reproduces" "$installed/bin/memslope" run loss_accumulation --variant reported
 expect 1 "Made at   workload.cpp:" "$installed/bin/memslope" watch -- "$installed/lib/memslope/cases/rnn_hidden_state" steps=2000
 if [[ -x $build/tools/bin/python ]]; then
-  expect 1 "instead of" "$installed/bin/memslope" watch --explain -- "$build/tools/bin/python" "$root/cases/running_mean/repro.py"
+  expect 1 "instead of" "$installed/bin/memslope" watch --explain --details -- "$build/tools/bin/python" "$root/cases/running_mean/repro.py"
 fi
 
 cp -r "$root/docs/example" .

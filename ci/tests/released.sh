@@ -44,8 +44,9 @@ for archive in "$root"/ci/tests/releases/*.tar.xz; do
     done < <(grep -s '^|' "$record/headline.md" | sed 1,2d)
     for format in text md html findings costs svg; do "$memslope" report "$record" --format $format >/dev/null; done
     if grep -q '"profile"' "$record/results.json"; then command="./memslope run"; else command=memslope; fi
+    if grep -q '"id": *"watch/' "$record/results.json"; then same="No change"; else same=" unchanged"; fi
     expect 0 "$command" "$memslope" cite "$record"
-    expect 0 " unchanged" "$memslope" compare "$record" "$record"
+    expect 0 "$same" "$memslope" compare "$record" "$record"
   done
 
   [[ ! -e commands.txt ]] || check_commands

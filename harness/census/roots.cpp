@@ -56,12 +56,30 @@ void add_namespace(Walk& walk, std::string_view name, Object* variables) {
   });
 }
 
-void add_frame(Walk& walk, const Frame& frame) {
+// A library's function may have taken a container of its module or class into a local variable. That is left
+// to its lasting name, or its path would depend on where the program happens to be.
+void add_lasting_containers(const Frame& frame, std::set<Object*>& lasting) {
+  const auto add_entries = [&](Object* variables) {
+    for_each_entry(variables, [&](Object*, Object* value) {
+      const TypeFacts::Family family = facts_of(value->type).family;
+      if (family == TypeFacts::Family::dict || family == TypeFacts::Family::sequence) lasting.insert(value);
+    });
+  };
+  add_entries(frame.globals());
+  frame.for_each_variable([&](std::string_view name, Object* value) {
+    if (Object* const self = outside_cell(value); name == "self" && self != nullptr) {
+      for (Object* const base : items_of(self->type->mro)) add_entries(static_cast<Type*>(base)->dict);
+    }
+  });
+}
+
+void add_frame(Walk& walk, const Frame& frame, const std::set<Object*>& lasting) {
   if (walk.seen.insert(frame.globals())) {  // as runpy and exec make them
     const std::string_view name = text_of(entry_of(frame.globals(), "__name__"));
     add_namespace(walk, name.empty() ? "exec" : name, frame.globals());
   }
   const auto add = [&](std::string_view name, Object* value) {
+    if (lasting.contains(outside_cell(value))) return;
     // The event loop's functions hold the main coroutine, which has a better name as a task.
     if (is_a(value, PyCoro_Type) && frame.file().find("/asyncio/") != std::string_view::npos) return;
     PathNode& node = walk.top.child(std::string(frame.function()) + "()");
@@ -124,8 +142,10 @@ void add_users_variables(Walk& walk) {
     if (module.is_users) add_namespace(walk, module.name, module.variables);
   }
   walk.drain();
+  std::set<Object*> lasting;
   for (const Frame& frame : frames) {
-    add_frame(walk, frame);
+    if (!walk.modules.are_users(frame.globals())) add_lasting_containers(frame, lasting);
+    add_frame(walk, frame, lasting);
     walk.drain();
   }
   walk.follow_graphs();

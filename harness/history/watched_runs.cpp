@@ -13,7 +13,13 @@ using Reason = RunChange::Reason;
 Interval rate_of(const Result& run, const Result& other, Axis axis) {
   Interval layers;
   Interval total;
-  for (const Finding& finding : run.findings) {
+  // The first release's records have growing layers, and no findings.
+  std::vector<Finding> findings = run.findings;
+  for (const Layer layer : findings.empty() ? run.judged.growing_layers : std::vector<Layer>()) {
+    if (const Series* series = run.observed.find(layer); grows(series))
+      findings.push_back({layer, *series->slope});
+  }
+  for (const Finding& finding : findings) {
     if (traits_of(finding.layer).unit != Unit::bytes) continue;
     Interval& sum = traits_of(finding.layer).kind == LayerKind::total ? total : layers;
     sum = {sum.value + finding.slope.value, sum.low + finding.slope.low, sum.high + finding.slope.high};
@@ -164,9 +170,10 @@ bool grows(const Result& run) {
 }
 
 bool is_watched(const Record& record) {
-  return !record.cells.empty() && std::ranges::all_of(record.cells, [](const Result& result) {
-    return std::holds_alternative<WatchedRun>(result.subject);
-  });
+  return !record.cells.empty() && record.hunts.empty() &&
+         std::ranges::all_of(record.cells, [](const Result& result) {
+           return std::holds_alternative<WatchedRun>(result.subject);
+         });
 }
 
 std::vector<RunChange> compare_runs(const Record& before, const Record& after) {

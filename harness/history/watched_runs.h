@@ -20,7 +20,7 @@ struct RunChange {
   Interval rate_after;
 };
 
-// Returns whether all its cells are watched runs.
+// Returns whether all its cells are watched runs, and not those of a hunt.
 bool is_watched(const Record& record);
 
 // One for each allocator that both have. If each has one, those are the pair. It points into both records.

@@ -131,14 +131,15 @@ void credit_stacks_to_threads(std::vector<Finding>& findings) {
 // A graph that only C++ code holds has no Python objects for its tensors, though its nodes can be counted.
 void credit_tensors_to_their_graph(std::vector<Finding>& findings) {
   const auto graph = std::ranges::find(findings, Cause::graph, &Finding::cause);
-  if (graph == findings.end() || graph->sites.empty()) return;
+  if (graph == findings.end()) return;
   for (Finding& finding : findings) {
     const bool is_tensors = finding.layer == Layer::tensors || finding.layer == Layer::device_tensors;
     if (!is_tensors || finding.cause != Cause::native || finding.sites.empty() ||
-        finding.sites[0].own != graph->sites[0].own)
+        std::ranges::count(graph->sites, finding.sites.front().own, &Site::own) == 0)
       continue;
     finding.cause = Cause::graph;
     finding.holders = graph->holders;
+    std::erase_if(finding.holders, [](const Holder& holder) { return holder.cause != Cause::graph; });
   }
 }
 

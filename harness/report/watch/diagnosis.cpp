@@ -323,9 +323,7 @@ void add_diagnosis(Prose& prose, const Result& result) {
   if (result.findings.empty() && !is_sudden) notes.push_back(uneven_rise_of_heap(observed));
   for (const std::string& note : {highest_transient_rise(observed), why_rss_rises(observed)})
     (matters || is_sudden ? details : notes).push_back(note);
-  const auto& run = std::get<WatchedRun>(result.subject);
-  (observed.axis == Axis::step && !run.steps_by_output ? details : notes)
-      .push_back(sentence_on_steps(run, observed));
+  notes.push_back(sentence_on_steps(std::get<WatchedRun>(result.subject), observed));
   for (const Caveat caveat : observed.caveats)
     (caveat == Caveat::no_tensors ? details : notes).push_back(words_for(caveat, result));
   if (!observed.lost_layers.empty())

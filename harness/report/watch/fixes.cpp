@@ -136,7 +136,7 @@ class FixWriter {
           "A tensor and its graph own each other. After backward(create_graph=True), set .grad to None, or "
           "use "
           "torch.autograd.grad. From a pack hook, return tensor.detach().",
-          {"create_graph_cycle"});
+          {"create_graph_cycle", "saved_hooks_cycle"});
     }
     if (holder.items_slope > 0) {
       add("Keep tensor.detach() or tensor.item(), not the tensor. For inference, use `with "
@@ -215,7 +215,8 @@ class FixWriter {
             "Compile once, outside the loop, and not for each shape or value: pass dynamic=True to "
             "torch.compile, "
             "pad inputs to a few sizes, and pass changing numbers as tensors. TORCH_LOGS=recompiles gives "
-            "the reason for each.");
+            "the reason for each.",
+            {"recompiled_graphs"});
       case bounded_cache:
         return add(fmt::format(
             "None, if you have room: `{}` stops at its {:.0f} items, about {}. Otherwise lower that bound.",
