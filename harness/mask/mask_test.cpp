@@ -172,7 +172,8 @@ TEST(PythonMask, NoSecretOfAWatchedProgramIsSaved) {
     const Sandbox sandbox;
     const std::string user = secrets.any();
     sandbox.write("job.py", fmt::format(R"(import ctypes, time
-class Cache: pass
+class Cache:
+    def __getattr__(self, name): raise AttributeError(name)
 cache = Cache()
 cache.of_{0} = {{'k{1}': []}}
 for _ in range(150):

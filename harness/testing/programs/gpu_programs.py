@@ -1,7 +1,7 @@
 """Usage: gpu_programs.py outputs_in_list|fragments|healthy [STEPS].
 
-Users' scripts for a GPU, which know nothing of memslope. Each prints one line a step, and at the
-end what the device really gained a step.
+Users' scripts for a GPU, which know nothing of memslope. Each prints one line a step, with what
+PyTorch says that the device holds.
 """
 
 import sys
@@ -14,16 +14,11 @@ from torch import nn
 
 
 def steps(count: int) -> Iterator[int]:
-    allocated, reserved = [], []
     for step in range(count):
         yield step
-        allocated.append(torch.cuda.memory_allocated())
-        reserved.append(torch.cuda.memory_reserved())
-        print(f"step {step}", flush=True)
+        allocated, reserved = torch.cuda.memory_allocated(), torch.cuda.memory_reserved()
+        print(f"step {step} allocated: {allocated} reserved: {reserved}", flush=True)
         time.sleep(0.02)  # the stand-in's kernels take no time
-    half = count // 2
-    for name, figures in ("allocated", allocated), ("reserved", reserved):
-        print(f"{name}: {(figures[-1] - figures[half]) / (count - 1 - half):.0f} bytes a step")
 
 
 def classify(count: int, keeps_outputs: bool) -> None:
