@@ -202,11 +202,12 @@ for number in range(200):
 TEST_F(PythonObjects, FreeListsThatFillAreNoLeakAndHideNone) {
   // Each tuple is made larger than it ends, so it is freed into another list than it came from.
   sandbox.write("tuples.py", R"(
-import ctypes, sys
+import ctypes, sys, typing
 program = ctypes.CDLL(None)
 step, malloc = program.memslope_step, program.malloc
+A, B, C = map(typing.TypeVar, "ABC")
 for number in range(1500):
-    tuple(each for each in range(3))
+    tuple[A, B, C, int].__parameters__
     if sys.argv[1] == "leak":
         malloc(24)
     step()
