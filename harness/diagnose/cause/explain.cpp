@@ -71,8 +71,9 @@ void explain_processes(Finding& finding, const Observation& observed, const Capt
 bool is_recompiling(const Finding& finding) {
   double compiled = 0;
   for (const Site& site : finding.sites) {
+    // The rest of that file also runs where nothing is compiled.
     const auto compiles = [](const Frame& frame) {
-      return frame.file.ends_with("torch/_dynamo/convert_frame.py");
+      return frame.function == "_compile" && frame.file.ends_with("torch/_dynamo/convert_frame.py");
     };
     compiled += std::ranges::any_of(site.stack, compiles) ? site.share : 0;
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "capture/file.h"
+#include "diagnose/cause/explain.h"
 #include "diagnose/cause/growing_sites.h"
 #include "diagnose/cause/holders.h"
 #include "diagnose/cause/own_code.h"
@@ -11,6 +12,10 @@ namespace {
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
+
+std::vector<Frame> as_python(const RawFrame& raw) {
+  return {{raw.file, static_cast<int>(raw.position), raw.function}};
+}
 
 // Line n of a program holds `lines[n](step)` bytes.
 std::vector<Site> sites_among(const std::vector<std::function<double(int)>>& lines) {
@@ -28,9 +33,7 @@ std::vector<Site> sites_among(const std::vector<std::function<double(int)>>& lin
       floor.held.push_back({line, static_cast<float>(lines[line](step))});
     history.add(floor);
   }
-  return growing_sites({Layer::heap, 1000, {0, steps}}, capture, [](const RawFrame& raw) {
-    return std::vector<Frame>{{raw.file, static_cast<int>(raw.position), raw.function}};
-  });
+  return growing_sites({Layer::heap, 1000, {0, steps}}, capture, as_python);
 }
 
 TEST(Sites, EachHasItsOwnSlope) {
@@ -57,6 +60,30 @@ TEST(Sites, TheUsersLineIsTheInnermostOutsideLibraries) {
                                      {"/job/train.py", 4}};
   EXPECT_EQ(innermost_own_frame(frames), 3);
   EXPECT_EQ(innermost_own_frame(std::span(frames).first(3)), 2);
+}
+
+// The cause of heap that a line of the user's gains in that function of Dynamo's.
+Cause cause_of_growth_in(const std::string& function) {
+  Capture capture;
+  capture.frames = {{"/env/site-packages/torch/_dynamo/convert_frame.py", 1, function},
+                    {"train.py", 1, "main"}};
+  SiteHistory& history = capture.sites[1];
+  history.stacks.push_back({probe::Memory::heap, {0, 1}});
+  Observation observed;
+  observed.length = 100;
+  for (int step = 0; step < 100; ++step) {
+    const Moment moment{0, static_cast<double>(step)};
+    history.add({moment, moment, {{0, static_cast<float>(1000 * step)}}});
+    observed.series[Layer::heap].samples.push_back({static_cast<double>(step), 1000.0 * step});
+  }
+  std::vector<Finding> findings = {{Layer::heap, {1000, 1000, 1000}}};
+  explain(findings, observed, capture, as_python, {});
+  return findings.at(0).cause;
+}
+
+TEST(Sites, OnlyWhatIsMadeWhileCompilingIsRecompilation) {
+  EXPECT_EQ(cause_of_growth_in("_compile"), Cause::recompilation);
+  EXPECT_EQ(cause_of_growth_in("catch_errors_wrapper"), Cause::unknown);
 }
 
 RetentionNode keeping(double bytes, const std::string& name = ".kept",
