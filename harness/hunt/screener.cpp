@@ -41,6 +41,17 @@ Amounts gains_a_call(const Screening& screening) {
   return gains;
 }
 
+// Few samples may miss a small leak, or be outweighed by an object that each call replaces. Returns the calls
+// that a round needs for enough of them, or zero if it had about as many.
+int calls_to_sample(const Amounts& gains, const JsonObject& reply) {
+  constexpr double bytes_a_round = 65536;
+  constexpr double most_seconds_a_round = 0.25;
+  if (!gains.contains(Layer::heap)) return 0;
+  const double calls = std::min(bytes_a_round / gains.at(Layer::heap),
+                                most_seconds_a_round / number_in<double>(reply.at("call_seconds")));
+  return calls > 2 * number_in<double>(reply.at("calls")) ? static_cast<int>(calls) : 0;
+}
+
 }  // namespace
 
 std::string to_json_text(const Screened& screened) { return compact_text(encode(screened, Digits::six)); }
@@ -94,6 +105,10 @@ std::optional<Screened> Screener::screen(const Pair& pair) {
     screened.raises = text_or_empty(screening.reply, "raises");
     if (!screened.gains.empty()) {
       screened.script = text_in(screening.reply.at("script"));
+      if (const int calls = calls_to_sample(screened.gains, screening.reply)) {
+        server_->fork(true);
+        screening = run(pair, screened.script, {.rounds = 8, .most_calls = calls, .seconds = 60});
+      }
       const LostSites lost = lost_sites(screening.sites, screening.frames, symbols_);
       screened.sites = lost.functions;
       screened.is_own_fault = pair.registers || (pair.is_example && lost.share_elsewhere > 0.5);
