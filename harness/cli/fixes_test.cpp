@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "record/json.h"
+#include "report/watch/fixes.h"
 #include "report/watch/known_holders.h"
 #include "suite/manifest.h"
 #include "testing/support/sandbox.h"
@@ -64,6 +65,14 @@ TEST_F(Fixes, ThreadsAndTasksAreNamedByTheirFunctions) {
   EXPECT_THAT(
       apply("tasks", Cause::tasks),
       AllOf(HasSubstr("End the tasks that run tasks.<locals>.keep_alive()"), Not(HasSubstr("_scheduled"))));
+}
+
+TEST_F(Fixes, EverMoreUnnamedTuplesAreNoComprehension) {
+  Finding finding{.layer = Layer::tensors, .cause = Cause::graph};
+  finding.holders = {{.path = "(unnamed tuple)", .share = 1, .type = "tuple", .items_slope = 1}};
+  EXPECT_THAT(fix_for(finding).steps, testing::ElementsAre(HasSubstr("Keep tensor.detach()")));
+  finding.holders.front().multiplies = true;
+  EXPECT_THAT(fix_for(finding).steps, testing::ElementsAre(HasSubstr("pack hook")));
 }
 
 TEST_F(Fixes, RecompilationHasNoHolderToClear) {

@@ -169,6 +169,7 @@ void fields(Holder& value, auto& field) {
   field("owner", value.owner);
   field("owner_types", value.owner_types);
   field("item_types", value.item_types);
+  field("multiplies", value.multiplies);
 }
 
 void fields(Shortage& value, auto& field) {

@@ -80,11 +80,12 @@ struct Holder {
   double nodes_slope = 0;  // of its autograd graphs
   std::vector<HeldTensors> tensors;
   Cause cause = Cause::unknown;
-  double counted_at = 0;  // on the run's axis; a peak has one for all its holders
-  double most_items = 0;  // of a cache with a bound
-  std::string owner;      // the library's object or module that keeps it privately, if one does
-  Strings owner_types;    // the classes from libraries of the objects on the path, innermost first
-  Strings item_types;     // the same of its items
+  double counted_at = 0;    // on the run's axis; a peak has one for all its holders
+  double most_items = 0;    // of a cache with a bound
+  std::string owner;        // the library's object or module that keeps it privately, if one does
+  Strings owner_types;      // the classes from libraries of the objects on the path, innermost first
+  Strings item_types;       // the same of its items
+  bool multiplies = false;  // Its items are ever more objects like it, and not the contents of one.
 };
 
 }  // namespace memslope

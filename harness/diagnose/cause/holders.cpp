@@ -65,6 +65,8 @@ bool is_callback(const RetentionNode& place) {
   return has(Strings{"function", "method", "functools.partial"}, place.name);
 }
 
+double nodes_in(const RetentionNode& place) { return place.weight({Measure::nodes}); }
+
 // Without what its named children keep.
 double direct_weight(const RetentionNode& place, const Measures& measures) {
   double weight = place.own_weight(measures);
@@ -192,6 +194,13 @@ class Accountant {
     return steady(trail, [](const RetentionNode& place) { return place.count; }) > 0;
   }
 
+  // Unnamed objects that bring ever more graph nodes are kept by those graphs, as a pack hook's results are.
+  [[nodiscard]] Cause keeper_of(const Trail& trail, const Holder& holder) const {
+    if (!trail.is_unnamed || !holder.multiplies || is_callback(trail.last()))
+      return holder.most_items > 0 ? Cause::bounded_cache : Cause::container;
+    return steady(trail, nodes_in) > 0 ? Cause::graph : Cause::native;
+  }
+
   void add(const Trail& trail, double share) {
     // Far more than the layer gained is a temporary that the later censuses happened to meet.
     if (share < limits::least_named_share || (rules_.has(Rule::oversized) && share > limits::oversized_ratio))
@@ -206,9 +215,8 @@ class Accountant {
     auto& shares = holding.shares;
     shares[Cause::graph] = part_as(RetentionNode::Role::graph);
     shares[Cause::view] = part_as(RetentionNode::Role::unused);
-    const bool is_native = trail.is_unnamed && multiplies(trail) && !is_callback(trail.last());
-    const Cause keeper = holding.holder.most_items > 0 ? Cause::bounded_cache : Cause::container;
-    shares[is_native ? Cause::native : keeper] = share - shares[Cause::graph] - shares[Cause::view];
+    const double rest = share - shares[Cause::graph] - shares[Cause::view];
+    shares[keeper_of(trail, holding.holder)] += rest;
     if (trail.last().role == RetentionNode::Role::garbage) shares = {{Cause::garbage, share}};
     const auto shared_bytes = [](const RetentionNode& place) { return place.weight({Measure::shared}); };
     if (layer_ == Layer::descriptors && slope(trail, shared_bytes) > 0)
@@ -219,17 +227,16 @@ class Accountant {
   }
 
   [[nodiscard]] Holder holder_at(const Trail& trail, double share) const {
-    const auto items = [&](const RetentionNode& place) {
-      return (trail.is_unnamed || is_function(trail.last())) && multiplies(trail) ? place.count
-                                                                                  : place.length;
-    };
     Holder holder = trail.holder();
+    holder.multiplies = (trail.is_unnamed || is_function(trail.last())) && multiplies(trail);
+    const auto items = [&](const RetentionNode& place) {
+      return holder.multiplies ? place.count : place.length;
+    };
     holder.share = share;
     holder.amount = trail.last().weight(measures_);
     holder.items = items(trail.last());
     holder.items_slope = slope(trail, items);
-    holder.nodes_slope =
-        slope(trail, [](const RetentionNode& place) { return place.weight({Measure::nodes}); });
+    holder.nodes_slope = slope(trail, nodes_in);
     holder.counted_at = censuses_.back().x;
     // Ever more caches have no bound together, and a full one whose items grow has none in bytes.
     const double bound = trail.last().most_length;

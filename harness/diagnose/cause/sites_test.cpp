@@ -132,6 +132,22 @@ TEST(Holders, TheCauseIsTheWayInWhichItIsKept) {
   }
 }
 
+TEST(Holders, UnnamedObjectsThatBringGraphsAreKeptByThem) {
+  for (const auto& [nodes, cause] : {std::pair(1.0, Cause::graph), {0.0, Cause::native}}) {
+    std::vector<CensusPoint> points;
+    for (int index = 0; index < 3; ++index) {
+      RetentionNode tuples = keeping(1000.0 * index, "tuple");
+      tuples.count = 10.0 * index;
+      tuples.weights[Measure::nodes] = nodes * tuples.count;
+      const RetentionNode unnamed{
+          .name = "(unnamed)", .role = RetentionNode::Role::unnamed, .children = {tuples}};
+      points.push_back({10.0 * index, {.children = {unnamed}}, index == 0 ? 0.0 : 1000.0});
+    }
+    const Holder holder = account_for(Layer::tensors, points, true).holdings.at(0).holder;
+    EXPECT_THAT(std::tuple(holder.cause, holder.multiplies), testing::FieldsAre(cause, true));
+  }
+}
+
 TEST(Holders, ATemporaryThatOneCensusMetIsNone) {
   EXPECT_THAT(account_of([](int index) { return keeping(index == 2 ? 2000 : 0); }).holdings, IsEmpty());
 }

@@ -18,7 +18,8 @@ bool is_unnamed(const Holder& holder) {
 
 // A comprehension's result has no name until it is whole.
 bool is_being_built(const Holder& holder) {
-  return is_unnamed(holder) && has(Strings{"list", "dict", "set", "tuple"}, holder.type);
+  return is_unnamed(holder) && !holder.multiplies &&
+         has(Strings{"list", "dict", "set", "tuple"}, holder.type);
 }
 
 const KnownHolder* first_known(const auto& matches) {
@@ -134,8 +135,7 @@ class FixWriter {
     if (is_unnamed(holder) && !is_being_built(holder)) {
       return add(
           "A tensor and its graph own each other. After backward(create_graph=True), set .grad to None, or "
-          "use "
-          "torch.autograd.grad. From a pack hook, return tensor.detach().",
+          "use torch.autograd.grad. From a pack hook, return tensor.detach(); save_on_cpu's hook does not.",
           {"create_graph_cycle", "saved_hooks_cycle"});
     }
     if (holder.items_slope > 0) {
