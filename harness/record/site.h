@@ -86,6 +86,13 @@ struct Holder {
   Strings owner_types;      // the classes from libraries of the objects on the path, innermost first
   Strings item_types;       // the same of its items
   bool multiplies = false;  // Its items are ever more objects like it, and not the contents of one.
+
+  [[nodiscard]] bool is_unnamed() const { return path.starts_with("(unnamed"); }
+
+  // A comprehension's result has no name until it is whole.
+  [[nodiscard]] bool is_being_built() const {
+    return is_unnamed() && !multiplies && has(Strings{"list", "dict", "set", "tuple"}, type);
+  }
 };
 
 }  // namespace memslope

@@ -196,12 +196,10 @@ void discount_unfinished_step(std::vector<Finding>& findings, Observation& obser
   double held = 0;
   double by_one_step = 0;
   for (const Holder& holder : peak.holders) {
-    const bool is_unnamed = holder.path.starts_with("(unnamed");
-    const bool is_being_built = is_unnamed && has(Strings{"list", "dict", "set", "tuple"}, holder.type);
     const bool piles_up = holder.cause == Cause::graph || holder.cause == Cause::garbage ||
-                          (!is_unnamed && holder.items > limits::repeats_in_one_step);
+                          (!holder.is_unnamed() && holder.items > limits::repeats_in_one_step);
     held += holder.amount;
-    by_one_step += is_being_built || (is_brief && !piles_up) ? holder.amount : 0;
+    by_one_step += holder.is_being_built() || (is_brief && !piles_up) ? holder.amount : 0;
   }
   if (by_one_step < std::max(limits::dominant_share * held, limits::explained_share * peak.amount)) return;
   peak.ascent = Ascent::brief;

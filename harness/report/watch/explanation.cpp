@@ -237,8 +237,7 @@ std::string sentence_on_variables(const Result& result) {
 
 std::string name_of_holder(const Holder& holder) {
   if (holder.path == "(garbage)") return "reference cycles";
-  if (holder.path.starts_with("(unnamed"))
-    return holder.path + ", which C++ code or a running expression holds";
+  if (holder.is_unnamed()) return holder.path + ", which C++ code or a running expression holds";
   return holder.path.starts_with("__main__.") ? name_in_code(holder.path) : holder.path;
 }
 

@@ -12,15 +12,7 @@ bool mentions(std::string_view text, std::string_view part) {
   return !part.empty() && text.find(part) != std::string_view::npos;
 }
 
-bool is_unnamed(const Holder& holder) {
-  return holder.path.starts_with("(unnamed") && holder.items_slope > 0;
-}
-
-// A comprehension's result has no name until it is whole.
-bool is_being_built(const Holder& holder) {
-  return is_unnamed(holder) && !holder.multiplies &&
-         has(Strings{"list", "dict", "set", "tuple"}, holder.type);
-}
+bool gains_unnamed(const Holder& holder) { return holder.is_unnamed() && holder.items_slope > 0; }
 
 const KnownHolder* first_known(const auto& matches) {
   const auto* const found = std::ranges::find_if(known_holders, matches);
@@ -108,11 +100,11 @@ class FixWriter {
   void add_for_container(const Holder& holder) {
     const std::string name = name_in_code(holder.path);
     if (add_for_library(holder)) return;
-    if (is_being_built(holder))
+    if (gains_unnamed(holder) && holder.is_being_built())
       return add(
           "A comprehension, or a call such as list(), is collecting it. Use the items one by one, or keep "
           "less of each.");
-    if (is_unnamed(holder))
+    if (gains_unnamed(holder))
       return add(
           "C or C++ code keeps these callbacks. Register each once, or unregister it when it has served.");
     if (holder.items_slope <= 0)
@@ -126,13 +118,14 @@ class FixWriter {
 
   // A list of lighter items still grows without end.
   void add_bound_too(const Holder& holder) {
-    if (holder.items_slope > 0 && holder.most_items == 0 && !is_unnamed(holder) && !add_for_library(holder))
+    if (holder.items_slope > 0 && holder.most_items == 0 && !gains_unnamed(holder) &&
+        !add_for_library(holder))
       add(fmt::format("`{}` also never loses an item. Unless you need them all, clear it or give it a limit.",
                       name_in_code(holder.path)));
   }
 
   void add_for_graph(const Holder& holder) {
-    if (is_unnamed(holder) && !is_being_built(holder)) {
+    if (gains_unnamed(holder) && !holder.is_being_built()) {
       return add(
           "A tensor and its graph own each other. After backward(create_graph=True), set .grad to None, or "
           "use torch.autograd.grad. From a pack hook, return tensor.detach(); save_on_cpu's hook does not.",
