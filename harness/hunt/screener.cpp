@@ -107,7 +107,8 @@ std::optional<Screened> Screener::screen(const Pair& pair) {
       screened.script = text_in(screening.reply.at("script"));
       if (const int calls = calls_to_sample(screened.gains, screening.reply)) {
         server_->fork(true);
-        screening = run(pair, screened.script, {.rounds = 8, .most_calls = calls, .seconds = 60});
+        Screening longer = run(pair, screened.script, {.rounds = 8, .most_calls = calls, .seconds = 60});
+        if (longer.reply.contains("calls")) screening = std::move(longer);
       }
       const LostSites lost = lost_sites(screening.sites, screening.frames, symbols_);
       screened.sites = lost.functions;
