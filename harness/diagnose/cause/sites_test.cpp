@@ -62,28 +62,40 @@ TEST(Sites, TheUsersLineIsTheInnermostOutsideLibraries) {
   EXPECT_EQ(innermost_own_frame(std::span(frames).first(3)), 2);
 }
 
-// The cause of heap that a line of the user's gains in that function of Dynamo's.
-Cause cause_of_growth_in(const std::string& function) {
+// A line of the user's gains heap in that function of Dynamo's, evenly at so many of its lines.
+Finding growth_in(const std::string& function, std::uint32_t lines = 1) {
   Capture capture;
-  capture.frames = {{"/env/site-packages/torch/_dynamo/convert_frame.py", 1, function},
-                    {"train.py", 1, "main"}};
+  capture.frames = {{"train.py", 1, "main"}};
   SiteHistory& history = capture.sites[1];
-  history.stacks.push_back({probe::Memory::heap, {0, 1}});
+  for (std::uint32_t line = 1; line <= lines; ++line) {
+    capture.frames.push_back({"/env/site-packages/torch/_dynamo/convert_frame.py", line, function});
+    history.stacks.push_back({probe::Memory::heap, {line, 0}});
+  }
   Observation observed;
   observed.length = 100;
   for (int step = 0; step < 100; ++step) {
     const Moment moment{0, static_cast<double>(step)};
-    history.add({moment, moment, {{0, static_cast<float>(1000 * step)}}});
+    SiteFloor floor{moment, moment};
+    for (std::uint32_t stack = 0; stack < lines; ++stack)
+      floor.held.push_back({stack, static_cast<float>(1000.0 * step / lines)});
+    history.add(floor);
     observed.series[Layer::heap].samples.push_back({static_cast<double>(step), 1000.0 * step});
   }
   std::vector<Finding> findings = {{Layer::heap, {1000, 1000, 1000}}};
   explain(findings, observed, capture, as_python, {});
-  return findings.at(0).cause;
+  return findings.at(0);
 }
 
 TEST(Sites, OnlyWhatIsMadeWhileCompilingIsRecompilation) {
-  EXPECT_EQ(cause_of_growth_in("_compile"), Cause::recompilation);
-  EXPECT_EQ(cause_of_growth_in("catch_errors_wrapper"), Cause::unknown);
+  EXPECT_EQ(growth_in("_compile").cause, Cause::recompilation);
+  EXPECT_EQ(growth_in("catch_errors_wrapper").cause, Cause::unknown);
+}
+
+TEST(Sites, AFunctionThatGainsAtSeveralLinesIsNamedWithoutOne) {
+  EXPECT_THAT(growth_in("_compile").sites.at(0).stack, ElementsAre(Field(&Frame::line, 1)));
+  const Finding spread = growth_in("_compile", 3);
+  EXPECT_THAT(spread.sites.at(0).stack, ElementsAre(Field(&Frame::line, 0)));
+  EXPECT_EQ(spread.cause, Cause::recompilation);
 }
 
 RetentionNode keeping(double bytes, const std::string& name = ".kept",

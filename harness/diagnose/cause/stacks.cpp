@@ -1,5 +1,7 @@
 #include "diagnose/cause/stacks.h"
 
+#include <utility>
+
 #include "diagnose/cause/own_code.h"
 
 namespace memslope {
@@ -49,11 +51,17 @@ void StackNamer::describe(Site& site, std::vector<WeighedStack> stacks, bool wit
     const auto own =
         std::make_reverse_iterator(frames.begin() + static_cast<std::ptrdiff_t>(innermost_own_frame(frames)));
     if (total == 0) site.callers.assign(frames.rbegin(), std::prev(own));
-    for (auto end = own; end != frames.rend();) weights[{own, ++end}] += weight;
+    for (auto end = own; end != frames.rend();) {
+      std::vector<Frame> called(own, ++end);
+      weights[called] += weight;
+      // The stacks may agree on a function, but not on its line.
+      if (std::exchange(called.back().line, 0) != 0) weights[called] += weight;
+    }
     total += weight;
   }
+  // A frame with its line sorts after the same without, and so replaces it.
   for (const auto& [called, weight] : weights) {
-    if (weight > total / 2 && called.size() > site.stack.size()) site.stack = called;
+    if (weight > total / 2 && called.size() >= site.stack.size()) site.stack = called;
   }
 }
 
