@@ -11,10 +11,12 @@ namespace {
 bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space) {
   const Series* heap = find_series(series, Layer::heap);
   const Series* remainder = find_series(series, Layer::allocator);
-  if (!grows(heap) || remainder == nullptr) return false;
-  const Stretch late = last_half_of(heap->samples);
+  if (!grows(heap) || remainder == nullptr || remainder->samples.size() < 2) return false;
+  // The last reading may have the count of the last step, and the pages of the teardown.
+  const Point last = remainder->samples[remainder->samples.size() - 2];
+  const Stretch late{last_half_of(heap->samples).from, last.x};
   const double half = gain_over(heap->samples, late) / 2;
-  return remainder->samples.back().y < -std::max(resident_rise, half) &&
+  return late.length() > 0 && last.y < -std::max(resident_rise, half) &&
          gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
 }
 
