@@ -63,6 +63,8 @@ struct Capture {
   std::optional<CensusTally> census_tally;
   std::map<pid_t, ProcessName> names;
   std::map<pid_t, double> held_at_exit;  // These are the tensors and heap of each Python as it began to exit.
+  std::map<pid_t, double> held_earlier;  // Each running process held this much as the probe attached.
+  std::string not_attached;              // This says why a running process has no probe.
   std::map<int, double> gpu_capacities;
   Peak peak;  // This has only the layers of the highest reading.
   std::vector<PeakSample> peaks;

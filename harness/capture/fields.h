@@ -226,6 +226,8 @@ void fields(Capture& value, auto& field) {
   field("last_to_step", value.last_to_step);
   field("names", value.names);
   field("held_at_exit", value.held_at_exit);
+  field("held_earlier", value.held_earlier);
+  field("not_attached", value.not_attached);
   field("identity", value.identity);
   field("cuda", value.cuda);
   field("gpu_capacities", value.gpu_capacities);

@@ -88,8 +88,12 @@ void add_details(CLI::App& app, bool& details) {
 Action declare_watch(CLI::App& app, const Strings& after_dashes) {
   const auto options = std::make_shared<WatchOptions>(WatchOptions{.command = after_dashes});
   app.usage("memslope watch [OPTIONS] (-- COMMAND... | --pid PID)");
-  app.add_option("--pid", options->pid, "Observe a running process; it is never signalled")
+  app.add_option("--pid", options->pid,
+                 "Attach to a running process and its children, and leave them as they were")
       ->check(CLI::Range(1, 1 << 22).description(""));
+  app.add_flag("--from-inside", options->from_inside)
+      ->needs("--pid")
+      ->group("");  // for `with memslope.watch()`
   app.add_option("--step", options->step_pattern, "Count each matching output line as a step")
       ->type_name("REGEX");
   add_size(app, "--max-slope", options->max_slope, "Fail only above this growth a step, or a second");

@@ -30,6 +30,7 @@ struct RunOptions {
 struct WatchOptions {
   Strings command;
   pid_t pid = 0;
+  bool from_inside = false;
   MeasuringOptions measuring;
   std::string step_pattern;
   std::optional<double> max_slope;

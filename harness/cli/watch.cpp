@@ -27,16 +27,17 @@ void check_usage(const WatchOptions& options) {
   if (options.pid == 0) return;
   const MeasuringOptions& measuring = options.measuring;
   if (!measuring.allocators.empty() || !measuring.variables.empty() || measuring.repeats > 1 ||
-      !options.step_pattern.empty() || options.explain || options.passes_status) {
+      !options.step_pattern.empty() || options.passes_status) {
     throw InputError(
-        "--allocator, --env, --explain, --pass-status, --repeat and --step need a command to start; they "
+        "--allocator, --env, --pass-status, --repeat and --step need a command to start; they "
         "cannot change a running process");
   }
   const std::string pid = std::to_string(options.pid);
   if (!read_kernel_figures(living_folder(options.pid), false))
     throw InputError("there is no running process " + pid);
   if (!try_read(living_folder(options.pid) / "maps"))
-    throw InputError("process " + pid + " is another user's; its memory cannot be read");
+    throw InputError("process " + pid +
+                     " is another user's; its memory cannot be read. Run the same command with sudo");
 }
 
 Plan plan_for(const WatchOptions& options, const Allocator& allocator) {
@@ -46,6 +47,7 @@ Plan plan_for(const WatchOptions& options, const Allocator& allocator) {
             .timeout = options.measuring.timeout.value_or(unlimited),
             .max_memory = options.measuring.max_memory.value_or(unlimited),
             .running_process = options.pid,
+            .is_invited = options.from_inside,
             .takes_censuses = options.explain,
             .step_pattern = options.step_pattern};
   if (options.pid == 0) plan.variables.merge(inherited_variables());
@@ -86,7 +88,7 @@ Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbol
       has_changed |= symbols.resolve(capture.frames[frame]);
     for (const Site* site : sites_in(diagnosis.result)) {
       const auto [line, is_new] = capture.source_lines[site->own.file].try_emplace(site->own.line);
-      if (is_new) line->second = source_line_of(site->own);
+      if (is_new) line->second = symbols.source_line_of(site->own);
       has_changed |= is_new;
     }
     if (!has_changed) return std::move(diagnosis.result);
@@ -113,7 +115,7 @@ struct Session {
 void advise_on_container(const WatchOptions& options) {
   constexpr double share_of_limit = 0.9;
   const double limit = memory_limit();
-  if (options.quiet || !options.measuring.out.empty() ||
+  if (options.quiet || options.pid != 0 || !options.measuring.out.empty() ||
       options.measuring.max_memory.value_or(unlimited) < limit || !is_killed_as_a_whole())
     return;
   std::cerr << "memslope: at " << format_amount(limit)
@@ -126,14 +128,16 @@ void advise_on_container(const WatchOptions& options) {
 bool watch_once(const WatchOptions& options, const Allocator& allocator, int repeat, Session& session,
                 std::optional<ResultsFolder>& folder, Corpus& corpus, Symbols& symbols) {
   Plan plan = plan_for(options, allocator);
+  const double limit = memory_limit("/", options.pid != 0 ? std::to_string(options.pid) : "self");
   const WatchedRun run{.allocator = allocator.name,
                        .command = command_text(options),
                        .attached = options.pid != 0,
+                       .from_inside = options.from_inside,
                        .steps_by_output = !options.step_pattern.empty(),
                        .step_pattern = options.step_pattern,
                        .max_slope = options.max_slope,
                        .max_peak = options.max_peak,
-                       .memory_limit = std::min(memory_limit(), plan.max_memory)};
+                       .memory_limit = std::min(limit, plan.max_memory)};
   const auto add_to = [&](Session& some, Capture capture) -> const Result& {
     Result result = diagnose_live(capture, run, repeat, symbols);
     return some.add(std::move(capture), std::move(result));
@@ -157,7 +161,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     if (folder) draft.save(*folder);
     return result;
   };
-  std::optional<LiveStatus> live_status(std::in_place, judge_so_far, options.quiet, memory_limit());
+  std::optional<LiveStatus> live_status(std::in_place, judge_so_far, options.quiet, limit);
   plan.on_progress = [&](const Capture& so_far) { return live_status->take(so_far); };
   Capture capture = measure_job(plan);
   live_status.reset();
@@ -192,7 +196,7 @@ ExitStatus watch_command(const WatchOptions& options) {
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   Session session;
   Corpus corpus;
-  Symbols symbols;
+  Symbols symbols(options.pid);
   bool going_on = true;
   for (int repeat = 0; repeat < measuring.repeats; ++repeat) {
     for (const Allocator& allocator : allocators) {

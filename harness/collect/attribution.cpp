@@ -38,10 +38,12 @@ Amounts known(const std::map<Layer, Amount>& amounts) {
 
 // Sums a counter over the processes, and treats a negative value as zero. A forked child counts from zero, so
 // it goes negative if it frees more inherited memory than it adds, but the others still hold that memory.
+// What a process frees of its memory from before the attachment is really gone.
 Amount sum_of_holdings(const std::vector<const ProbeFigures*>& processes, Amount ProbeFigures::* field) {
   Amount total = processes.empty() ? Amount() : 0;
   for (const ProbeFigures* figures : processes)
-    total = total + (figures->*field ? std::max(figures->*field, Amount(0)) : std::nullopt);
+    total = total + (figures->*field && figures->earlier == 0 ? std::max(figures->*field, Amount(0))
+                                                              : figures->*field);
   return total;
 }
 
@@ -99,11 +101,12 @@ Amounts layers_of(std::span<const ProcessReading> tree) {
   layer[untouched] = sum(probes, &Probe::untouched);
   layer[live] = layer[tensors] + layer[heap] + layer[mapped] + layer[shared_memory];
   if (!probes.empty()) layer[unprobed] = sum(kernel_of_others, &Kernel::pss_anon);
+  if (const Amount bytes = sum(probes, &Probe::earlier); bytes > 0) layer[earlier] = bytes;
 
   // Any pages beyond those that the processes added themselves are copies of inherited pages.
   layer[copy_on_write] = sum(kernel_of_probed, &Kernel::pss_anon) - brought_in;
   layer[allocator] = layer[footprint] - (layer[live] - layer[untouched]) - layer[copy_on_write] -
-                     Amount(layer[unprobed].value_or(0));
+                     Amount(layer[unprobed].value_or(0) + layer[earlier].value_or(0));
 
   // Pinned memory is taken out of shared memory, because the kernel counts a driver's pinned pages as shared,
   // and one leak would show in two layers. If there are too few shared pages, the program pinned private

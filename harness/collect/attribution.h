@@ -36,6 +36,7 @@ struct ProbeFigures {
   Amount native_heap;
   bool lost_devices = false;
   bool uses_other_gpu = false;  // The process uses a GPU that is not NVIDIA's.
+  double earlier = 0;           // It held this much before the probe attached.
 };
 
 struct ProcessReading {

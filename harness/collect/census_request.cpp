@@ -1,7 +1,8 @@
 #include "collect/census_request.h"
 
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -38,40 +39,47 @@ bool is_living_child(pid_t process) {
 
 }  // namespace
 
-CensusRequest::CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
-                             double shared_bytes, bool is_urgent)
+CensusRequest::CensusRequest(pid_t process, const SharedStateFile& shared, const Path& library,
+                             CensusResult result, bool deep, double shared_bytes, bool is_urgent)
     : process_(process),
-      mailbox_(&mailbox),
+      pids_(shared.pids()),
+      mailbox_(&shared.state_of(process)->census),
       shared_bytes_(shared_bytes),
       is_urgent_(is_urgent),
       asked_(now()),
-      result_(memfd_create("census", MFD_CLOEXEC)),
+      result_(std::move(result)),
       census_{.deep = deep} {
-  mailbox.order = {.deep = deep, .avoids_registered_memory = fork_may_move_pinned_pages()};
+  probe::CensusMailbox& mailbox = *mailbox_;
+  mailbox.order = {.result_offset = result_.offset,
+                   .deep = deep,
+                   .avoids_registered_memory = fork_may_move_pinned_pages()};
   library.string().copy(mailbox.order.library.data(), mailbox.order.library.size() - 1);
-  result_.path().string().copy(mailbox.order.result.data(), mailbox.order.result.size() - 1);
+  result_.file.path().string().copy(mailbox.order.result.data(), mailbox.order.result.size() - 1);
   mailbox.go_between = mailbox.copy = 0;
   mailbox.state = is_urgent ? MailboxState::overdue : MailboxState::wanted;
 }
 
 CensusRequest::~CensusRequest() {
-  if (mailbox_ != nullptr && !withdraw(*mailbox_)) copy_ = mailbox_->copy;
+  if (mailbox_ != nullptr && !withdraw(*mailbox_)) copy_ = pids_.outer(mailbox_->copy, process_);
   signal_copy(SIGKILL);
   if (copy_ > 0) waitpid(copy_, nullptr, 0);
+  fallocate(result_.file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, result_.offset,
+            CensusResult::most_bytes);
 }
 
 CensusRequest::Outcome CensusRequest::follow() { return mailbox_ != nullptr ? await_answer() : await_copy(); }
 
 bool CensusRequest::has_started(pid_t process) const {
-  return mailbox_ != nullptr ? process == mailbox_->go_between || process == mailbox_->copy
-                             : process == copy_;
+  if (mailbox_ == nullptr) return process == copy_;
+  const pid_t inner = pids_.inner(process);
+  return inner != 0 && (inner == mailbox_->go_between || inner == mailbox_->copy);
 }
 
 void CensusRequest::signal_copy(int signal) const {
-  // If the watched program adopts orphans, the copy is its child and not ours. In that case the copy's only
-  // open file, the result, proves that the pid has not been reused.
+  // The copy is not our child if the watched program adopts orphans, or was running already. In that case the
+  // copy's open result proves that the pid has not been reused.
   std::error_code error;
-  if (is_living_child(copy_) || equivalent(proc_folder(copy_) / "fd/3", result_.path(), error))
+  if (is_living_child(copy_) || equivalent(proc_folder(copy_) / "fd/3", result_.file.path(), error))
     kill(copy_, signal);
 }
 
@@ -89,7 +97,7 @@ CensusCopy CensusRequest::copy() const {
 CensusRequest::Outcome CensusRequest::await_answer() {
   const double waited = now() - asked_;
   if (mailbox_->state == MailboxState::answered) {
-    copy_ = mailbox_->copy;
+    copy_ = pids_.outer(mailbox_->copy, process_);
     census_.moment = {mailbox_->time, static_cast<double>(mailbox_->steps)};
     std::exchange(mailbox_, nullptr)->state = MailboxState::idle;
     return copy_ > 0 ? Outcome::pending : Outcome::not_started;
@@ -101,6 +109,17 @@ CensusRequest::Outcome CensusRequest::await_answer() {
   return is_over ? ending_.value_or(Outcome::unanswered) : Outcome::pending;
 }
 
+// A result has no zero byte, and a hole follows it.
+std::string CensusRequest::take_result() const {
+  std::string text;
+  for (std::array<char, 65536> part{};; part = {}) {
+    const off_t offset = result_.offset + std::ssize(text);
+    if (pread(result_.file.get(), part.data(), part.size() - 1, offset) <= 0 || part.front() == '\0')
+      return text;
+    text += part.data();
+  }
+}
+
 CensusRequest::Outcome CensusRequest::await_copy() {
   if (now() < next_look_) return Outcome::pending;
   next_look_ = now() + 0.01;
@@ -108,7 +127,7 @@ CensusRequest::Outcome CensusRequest::await_copy() {
     if (ending_ || now() > asked_ + longest_census_seconds) end_as(Outcome::timed_out);
     return Outcome::pending;
   }
-  const std::string json = try_read(result_.path()).value_or("");
+  const std::string json = take_result();
   if (json == unconfined_census) return Outcome::unconfined;
   if (!json.ends_with('\n')) return ending_.value_or(Outcome::failed);
   census_.top = std::make_shared<const RetentionNode>(parse_census(json));

@@ -6,6 +6,14 @@
 
 namespace memslope {
 
+// Where a copy writes its result. Those of a running job share one file, each at its own offset.
+struct CensusResult {
+  static constexpr off_t most_bytes = off_t{1} << 28U;
+
+  Descriptor file;
+  off_t offset = 0;
+};
+
 // Follows one census, from the request until the forked copy that takes the census has ended.
 class CensusRequest {
  public:
@@ -23,8 +31,8 @@ class CensusRequest {
 
   // `shared_bytes` is the process's private memory, all of which may be duplicated while the copy lives. Any
   // thread may answer an urgent request at once, and it stands until it is ended.
-  CensusRequest(pid_t process, probe::CensusMailbox& mailbox, const Path& library, bool deep,
-                double shared_bytes, bool is_urgent);
+  CensusRequest(pid_t process, const SharedStateFile& shared, const Path& library, CensusResult result,
+                bool deep, double shared_bytes, bool is_urgent);
   CensusRequest(const CensusRequest&) = delete;
   CensusRequest& operator=(const CensusRequest&) = delete;
   ~CensusRequest();
@@ -50,13 +58,16 @@ class CensusRequest {
   Outcome await_answer();
   Outcome await_copy();
 
+  [[nodiscard]] std::string take_result() const;
+
   pid_t process_;
+  const PidNamespace& pids_;
   probe::CensusMailbox* mailbox_;  // This is null once the process has answered.
   double shared_bytes_;
   bool is_urgent_;
   double asked_;
   double next_look_ = 0;
-  Descriptor result_;
+  CensusResult result_;
   pid_t copy_ = 0;
   std::optional<Outcome> ending_;
   TakenCensus census_;

@@ -1,6 +1,7 @@
 #include "collect/census_scheduler.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -44,7 +45,7 @@ void keep(TakenCensus census, std::vector<TakenCensus>& taken) {
 void CensusScheduler::tend(const QuickPoll& polled, bool is_loading, Capture& kept) {
   const Moment moment{now() - start_, static_cast<double>(shared_.gate().marks())};
   if (const double last = std::exchange(last_tended_, moment.seconds);
-      has_forked_processes_ && living_copies() > 0)
+      has_forked_processes_ && living_copies() > 0 && !is_taking_stock_)
     busy_seconds_ += moment.seconds - last;
   follow_diagnosis(moment);
   const CensusSchedule::Situation situation{moment, polled.most_footprint, polled.code_loaded, is_loading};
@@ -53,6 +54,7 @@ void CensusScheduler::tend(const QuickPoll& polled, bool is_loading, Capture& ke
   shared_.sampling().share_of_time =
       share_for_explain(is_loading && moment.steps == 0, work, cpu_seconds, diagnosis_state_);
   collect(kept);
+  is_taking_stock_ &= !requests_.empty();
   keep_room(polled.most_footprint, *kept.census_tally);
   if (!shared_.has_whole_states()) return;
   has_forked_processes_ = shared_.has_forked(polled.living);
@@ -63,6 +65,25 @@ void CensusScheduler::tend(const QuickPoll& polled, bool is_loading, Capture& ke
   for (const pid_t process : fastest_growers(polled.living)) {
     ask(process, deep, polled.most_footprint, *kept.census_tally);
     if (has_forked_processes_) deep = false;
+  }
+}
+
+void CensusScheduler::take_stock(const QuickPoll& polled, bool deep, Capture& kept,
+                                 const std::function<void()>& tend) {
+  constexpr double longest_wait = 1;
+  collect(kept);
+  if (!shared_.has_whole_states()) return;
+  is_taking_stock_ = true;
+  has_forked_processes_ = shared_.has_forked(polled.living);
+  for (const pid_t process : polled.living | std::views::take(most_copies)) {
+    const probe::ProcessState* const process_state = shared_.state_of(process);
+    if (process_state != nullptr && process_state->census.has_python)
+      ask(process, deep, polled.most_footprint, *kept.census_tally);
+  }
+  for (const double deadline = now() + longest_wait;
+       !std::ranges::all_of(requests_, &CensusRequest::is_answered) && now() < deadline; usleep(1000)) {
+    tend();
+    collect(kept);
   }
 }
 
@@ -234,6 +255,12 @@ bool CensusScheduler::has_time_for(bool deep, Moment moment) const {
   return busy_seconds_ + (deep ? usual_deep_seconds : 0) <= most_busy_share * schedule_.work_seconds(moment);
 }
 
+CensusResult CensusScheduler::next_result() {
+  if (attachment_ == nullptr) return {Descriptor(memfd_create("census", MFD_CLOEXEC))};
+  return {Descriptor(fcntl(attachment_->census_results().get(), F_DUPFD_CLOEXEC, 0)),
+          results_++ * CensusResult::most_bytes};
+}
+
 void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTally& tally, bool is_urgent) {
   tally.found_python = true;
   probe::ProcessState* const process_state = shared_.state_of(process);
@@ -253,7 +280,7 @@ void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTall
   if (!library_)
     library_ = Descriptor(
         open((installation() / "lib/memslope/libmemslope-census.so").c_str(), O_RDONLY | O_CLOEXEC));
-  requests_.emplace_back(process, process_state->census, library_.path(), deep, cost, is_urgent);
+  requests_.emplace_back(process, shared_, library_.path(), next_result(), deep, cost, is_urgent);
 }
 
 }  // namespace memslope

@@ -6,14 +6,19 @@
 #include "collect/census_request.h"
 #include "collect/census_schedule.h"
 #include "collect/tree_reader.h"
+#include "launch/attachment.h"
 
 namespace memslope {
 
 // Asks a tree's Python processes for censuses, where there is time and memory for them.
 class CensusScheduler {
  public:
-  CensusScheduler(const SharedStateFile& shared, const Plan& plan, double start)
-      : shared_(shared), plan_(plan), start_(start) {}
+  CensusScheduler(const SharedStateFile& shared, const Plan& plan, double start, const Attachment* attachment)
+      : shared_(shared), plan_(plan), start_(start), attachment_(attachment) {}
+
+  // Asks the largest processes of a running job what they hold, and waits until their copies are made. `tend`
+  // is called meanwhile.
+  void take_stock(const QuickPoll& polled, bool deep, Capture& kept, const std::function<void()>& tend);
 
   // Collects the censuses that have finished, and requests those that are due.
   void tend(const QuickPoll& polled, bool is_loading, Capture& kept);
@@ -42,11 +47,15 @@ class CensusScheduler {
   std::vector<pid_t> fastest_growers(const std::vector<pid_t>& living);
   [[nodiscard]] std::size_t living_copies() const;
   [[nodiscard]] bool has_time_for(bool deep, Moment moment) const;
+  CensusResult next_result();
   void ask(pid_t process, bool deep, double footprint, CensusTally& tally, bool is_urgent = false);
 
   const SharedStateFile& shared_;
   const Plan& plan_;
   double start_;
+  const Attachment* attachment_;  // This is null unless the job was running already.
+  off_t results_ = 0;
+  bool is_taking_stock_ = false;
   Descriptor library_;
   CensusSchedule schedule_;
   std::list<CensusRequest> requests_;

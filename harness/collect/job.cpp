@@ -30,11 +30,13 @@ constexpr double lead_bytes = resident_rise / 2;
 
 class JobCollector {
  public:
-  JobCollector(const Plan& plan, ProcessTree& tree, const SharedStateFile& shared, RelayedOutput* relayed)
-      : plan_(plan), tree_(tree), shared_(shared), relayed_(relayed) {}
+  JobCollector(const Plan& plan, ProcessTree& tree, const SharedStateFile& shared, RelayedOutput* relayed,
+               Attachment* attachment = nullptr)
+      : plan_(plan), tree_(tree), shared_(shared), relayed_(relayed), attachment_(attachment) {}
 
   // Returns why the job must be ended, if it must.
   std::optional<Ending> run() {
+    if (attachment_ != nullptr) take_stock(true);
     while (!ending_ && !tree_.root_has_ended()) {
       if (look()) ending_ = early_ending();
       if (plan_.on_progress && !ending_ && elapsed() >= next_progress_)
@@ -46,6 +48,7 @@ class JobCollector {
     left_running_ = plan_.running_process == 0 && !ending_ && others_go_on();
     seconds_ = elapsed();
     shared_.gate().close();  // Whatever runs on must not wait for the last censuses.
+    if (plan_.is_invited) take_stock(false);
     if (is_over_limit() && plan_.takes_censuses)
       censuses_.take_last([&] { return quick_poll(members_now(), shared_); }, recorder_.kept());
     return ending_;
@@ -57,11 +60,12 @@ class JobCollector {
   }
 
   Capture take_capture() {
-    if (plan_.takes_censuses) censuses_.close(!ending_ || is_over_limit(), recorder_.kept());
+    if (plan_.takes_censuses)
+      censuses_.close(!ending_ || is_over_limit() || attachment_ != nullptr, recorder_.kept());
     Capture result = std::move(capture_at(seconds_));
     if (ending_) result.ending = *ending_;
     if (left_running_) result.caveats.push_back(Caveat::left_running);
-    if (plan_.running_process == 0) supervisor_.finish(result);
+    if (attachment_ == nullptr) supervisor_.finish(result);
     return result;
   }
 
@@ -73,6 +77,7 @@ class JobCollector {
   Capture& capture_at(double seconds) {
     Capture& capture = recorder_.capture(seconds);
     supervisor_.update(capture);
+    if (attachment_ != nullptr) capture.not_attached = attachment_->refusal();
     return capture;
   }
 
@@ -90,6 +95,7 @@ class JobCollector {
     if (const auto step = shared_.gate().wait_for_step(count_seconds)) read_step(*step);
     const bool polls = supervisor_.is_poll_due();
     if (polls) poll();
+    if (polls && attachment_ != nullptr) attachment_->tend(supervisor_.polled().living);
     if (now() >= next_count_) count();
     if (polls && !plan_.takes_censuses) shared_.sampling().share_of_time = sampling_share();
     tend_censuses();
@@ -107,6 +113,13 @@ class JobCollector {
 
   void tend_censuses() {
     if (plan_.takes_censuses) censuses_.tend(supervisor_.polled(), is_loading(), recorder_.kept());
+  }
+
+  void take_stock(bool deep) {
+    if (!plan_.takes_censuses) return;
+    if (supervisor_.polled().living.empty()) poll();
+    censuses_.take_stock(supervisor_.polled(), deep, recorder_.kept(),
+                         [&] { attachment_->tend(supervisor_.polled().living); });
   }
 
   bool others_go_on() {
@@ -214,11 +227,12 @@ class JobCollector {
   ProcessTree& tree_;
   const SharedStateFile& shared_;
   RelayedOutput* relayed_;
+  Attachment* attachment_;
   TreeReader reader_{shared_, counts_pages_exactly()};
   Recorder recorder_{plan_, shared_, tree_.root(), relayed_};
   Supervisor supervisor_{plan_, shared_, tree_};
   std::vector<pid_t> members_at_step_;
-  CensusScheduler censuses_{shared_, plan_, supervisor_.start()};
+  CensusScheduler censuses_{shared_, plan_, supervisor_.start(), attachment_};
   OomKills oom_kills_;
   std::optional<Ending> ending_;
   bool left_running_ = false;
@@ -234,13 +248,25 @@ class JobCollector {
   double highest_read_ = 0;
 };
 
+void prepare(const SharedStateFile& shared, const Plan& plan) {
+  shared.gate().supervise();
+  shared.steps().wants_notes = true;
+  shared.sampling().share_of_time = plain_sampling_share;
+  shared.sampling().takes_censuses = plan.takes_censuses;
+}
+
 Capture attach(const Plan& plan) {
-  const SharedStateFile shared;
+  SharedStateFile shared;
+  prepare(shared, plan);
   const StopSignals signals;
   ProcessTree tree(plan.running_process);
-  JobCollector collector(plan, tree, shared, nullptr);
+  Attachment attachment(shared, plan.running_process, plan.is_invited);
+  attachment.begin(tree.members());
+  JobCollector collector(plan, tree, shared, nullptr, &attachment);
   collector.run();
-  return collector.take_capture();
+  Capture capture = collector.take_capture();
+  attachment.end(tree.members());
+  return capture;
 }
 
 }  // namespace
@@ -248,10 +274,7 @@ Capture attach(const Plan& plan) {
 Capture measure_job(const Plan& plan) {
   if (plan.running_process != 0) return attach(plan);
   const SharedStateFile shared;
-  shared.gate().supervise();
-  shared.steps().wants_notes = true;
-  shared.sampling().share_of_time = plain_sampling_share;
-  shared.sampling().takes_censuses = plan.takes_censuses;
+  prepare(shared, plan);
   Launcher launcher(plan, shared.path());
   std::optional<RelayedOutput> relayed;  // The helpers start before the tree, so that they are no part of it.
   if (!plan.step_pattern.empty()) relayed.emplace(plan.step_pattern, shared);

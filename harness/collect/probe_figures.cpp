@@ -112,12 +112,19 @@ void take_counters(ProbeFigures& figures, const probe::Counters& counters,
   figures.native_heap = known_if(figures.heap.has_value(), counters.heap - counters.python_objects);
   figures.traffic = static_cast<double>(counters.traffic);
   figures.anonymous_at_fork = static_cast<double>(process_state.anonymous_at_fork);
+  figures.earlier = static_cast<double>(process_state.earlier_bytes);
   figures.own_bytes = static_cast<double>(process_state.probe_bytes.load());
 
   const bool counts_devices = process_state.uses_devices && !process_state.lost_devices;
+  // PyTorch's caching allocator reports its totals. All else is summed from blocks, whose sizes must be
+  // known.
+  const bool knows_blocks = !process_state.frees_earlier_device_blocks;
+  const bool has_cache =
+      std::ranges::any_of(process_state.gpus, [](const probe::Gpu& gpu) { return gpu.reserved > 0; });
   const bool knows_tensors =
-      process_state.reports_device || (counts_devices && process_state.counts_device_tensors);
-  const bool counts_cuda = counts_devices && process_state.sees_cuda_runtime;
+      process_state.reports_device ||
+      (counts_devices && process_state.counts_device_tensors && (knows_blocks || has_cache));
+  const bool counts_cuda = counts_devices && process_state.sees_cuda_runtime && knows_blocks;
   figures.gpus = process_state.reports_device || counts_devices ? gpus_of(counters, process_state)
                                                                 : std::vector<GpuFigures>();
   figures.device_allocated = known_if(knows_tensors, counters.device_allocated);

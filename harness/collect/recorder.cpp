@@ -55,7 +55,8 @@ void Recorder::add_reading(double seconds, const std::vector<ProcessReading>& tr
   if (held >= most_held_) kept_.peak = {seconds, layers};
   most_held_ = std::max(most_held_, held);
   uncounted_ = 0;
-  for (const Layer layer : {Layer::mapped, Layer::shared_memory, Layer::copy_on_write, Layer::pinned})
+  for (const Layer layer :
+       {Layer::mapped, Layer::shared_memory, Layer::copy_on_write, Layer::pinned, Layer::earlier})
     uncounted_ += std::max(amount_in(layers, layer), 0.0);
   if (shared_.has_whole_states() && now() >= next_residency_) add_residency(seconds);
 
@@ -256,6 +257,9 @@ void Recorder::follow_processes(const std::vector<ProcessReading>& tree) {
   living_.clear();
   for (const ProcessReading& process : tree) {
     living_.push_back(process.pid);
+    if (process.probe && process.probe->earlier > 0)
+      kept_.held_earlier.try_emplace(process.pid,
+                                     process.probe->earlier + process.kernel.rss_shmem.value_or(0));
     done_[process.pid].has_probe = process.probe.has_value() || shared_.state_of(process.pid) == nullptr;
   }
   for (const auto& [process, label] : labels_.of(tree, kept_.root)) kept_.names[process].label = label;
@@ -289,6 +293,7 @@ void Recorder::forget_brief_processes() {
     if (std::ranges::any_of(kept_.peaks, has_it)) continue;
     kept_.names.erase(process);
     kept_.censuses.erase(process);
+    kept_.held_earlier.erase(process);
   }
 }
 

@@ -1,17 +1,27 @@
 #include "collect/symbols.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "os/cgroup.h"
+#include "os/procfs.h"
 
 namespace memslope {
 
 // The helper uses huge pages, because page faults take most of its time.
-Symbols::Symbols() : helper_("memslope-symbols", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1") {
+Symbols::Symbols(pid_t running) : helper_("memslope-symbols", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1") {
   constexpr timeval patience{30, 0};
   setsockopt(helper_.socket(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+  std::error_code error;
+  if (running != 0 && read_symlink(proc_folder(running) / "ns/mnt", error) !=
+                          read_symlink(proc_folder(getpid()) / "ns/mnt", error))
+    root_ = Descriptor(open((proc_folder(running) / "root").c_str(), O_PATH | O_CLOEXEC));
+}
+
+std::string Symbols::path_of(const std::string& file) const {
+  return root_ ? root_.path().string() + "/" + file : file;
 }
 
 void Symbols::leave_free(double bytes) {
@@ -38,7 +48,7 @@ void Symbols::send_question(std::uint64_t address, const std::string& library) {
 
 std::vector<Frame> Symbols::ask(const RawFrame& raw) {
   has_tables_ = true;
-  send_question(raw.position, raw.file);
+  send_question(raw.position, path_of(raw.file));
   std::vector<Frame> frames;
   for (std::string line; !(line = read_field()).empty();) {
     Frame& frame = frames.emplace_back(read_field(), std::stoi(line));
@@ -61,13 +71,13 @@ std::string Symbols::read_field() {
   return field;
 }
 
-std::string source_line_of(const Frame& frame) {
+std::string Symbols::source_line_of(const Frame& frame) const {
   constexpr std::size_t longest = 200;
   std::error_code error;
   if (frame.line <= 0 ||
-      std::filesystem::file_size(frame.file, error) > 16 * static_cast<std::uintmax_t>(mebibyte))
+      std::filesystem::file_size(path_of(frame.file), error) > 16 * static_cast<std::uintmax_t>(mebibyte))
     return "";
-  const std::string text = try_read(frame.file).value_or("");
+  const std::string text = try_read(path_of(frame.file)).value_or("");
   const auto lines = split(text, '\n');
   const auto index = static_cast<std::size_t>(frame.line - 1);
   return index < lines.size() ? std::string(trim(lines[index]).substr(0, longest)) : "";

@@ -12,7 +12,8 @@ namespace memslope {
 // or the helper would count as part of the measured tree.
 class Symbols {
  public:
-  Symbols();
+  // Files are looked for as the running process sees them, if there is one.
+  explicit Symbols(pid_t running = 0);
 
   // If less than `bytes` is free, makes the helper drop its tables, and resolves no new frame until a later
   // call finds room. The tables take hundreds of MiB from the same limit as the watched program.
@@ -21,12 +22,17 @@ class Symbols {
   // Fills in `raw.resolved`, and returns whether this call added any frames.
   bool resolve(RawFrame& raw);
 
+  // Returns the text of the frame's source line, or "" if the file cannot be read.
+  [[nodiscard]] std::string source_line_of(const Frame& frame) const;
+
  private:
+  [[nodiscard]] std::string path_of(const std::string& file) const;
   std::vector<Frame> ask(const RawFrame& raw);
   void send_question(std::uint64_t address, const std::string& library);
   std::string read_field();
 
   std::mutex mutex_;
+  Descriptor root_;  // of a process in another mount namespace
   HelperProcess helper_;
   bool has_failed_ = false;
   bool has_room_ = true;
@@ -34,8 +40,5 @@ class Symbols {
   std::string unread_;
   std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> known_;
 };
-
-// Returns the text of the frame's source line, or "" if the file cannot be read.
-std::string source_line_of(const Frame& frame);
 
 }  // namespace memslope

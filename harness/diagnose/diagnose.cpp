@@ -78,6 +78,8 @@ Diagnosis diagnose(const Capture& capture, Rules rules) {
   mark_negligible(result.findings, result.observed, run.memory_limit, rules);
   discount_warm_up(result.findings, result.observed, capture, rules);
   explain(result.findings, result.observed, capture, name, rules);
+  if (may_blame_replacements(result.findings, result.observed, capture))
+    result.observed.caveats.push_back(Caveat::lines_replace_earlier);
   result.judged = judge(run, result.observed, result.findings, rules);
   if (rules.has(Rule::garbage)) add_garbage(result.findings, result.observed, capture, name);
 

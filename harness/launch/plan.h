@@ -24,6 +24,7 @@ struct Plan {
 
   // These are for a user's job.
   pid_t running_process = 0;  // It is observed, and no command is started.
+  bool is_invited = false;    // That process loads the probe itself.
   bool takes_censuses = false;
   std::string step_pattern;  // Lines of output that match it count as steps.
   // It is called between readings with what there is so far, and returns the seconds until its next call.

@@ -51,9 +51,10 @@ bool SharedStateFile::has_forked(const std::vector<pid_t>& processes) const {
 
 probe::ProcessState* SharedStateFile::state_of(pid_t process) const {
   const auto& owners = shared_->state_owners;
+  const pid_t owner = pids_.inner(process);
   const auto index =
-      static_cast<std::size_t>(std::find(owners.begin(), owners.end(), process) - owners.begin());
-  if (index >= layout_.process_count) return nullptr;
+      static_cast<std::size_t>(std::find(owners.begin(), owners.end(), owner) - owners.begin());
+  if (owner == 0 || index >= layout_.process_count) return nullptr;
   const std::scoped_lock lock(mutex_);
   if (!states_.contains(index)) {
     void* const memory = mmap(nullptr, layout_.state_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "os/pid_namespace.h"
 #include "probe/shared_state.h"
 
 namespace memslope {
@@ -20,6 +21,10 @@ class SharedStateFile {
   ~SharedStateFile();
 
   [[nodiscard]] Path path() const { return file_.path(); }
+  // The probes write pids as their own namespace has them.
+  [[nodiscard]] PidNamespace& pids() { return pids_; }
+  [[nodiscard]] const PidNamespace& pids() const { return pids_; }
+
   [[nodiscard]] probe::Sampling& sampling() const { return shared_->sampling; }
   [[nodiscard]] probe::Steps& steps() const { return shared_->steps; }
   [[nodiscard]] probe::StepGate& gate() const { return steps().gate; }
@@ -50,6 +55,7 @@ class SharedStateFile {
   Descriptor file_;
   probe::SharedState* shared_ = nullptr;
   probe::Layout layout_;
+  PidNamespace pids_;
 
   // Each ProcessState is mapped on first use, because all of them would not fit under a limit on address
   // space.

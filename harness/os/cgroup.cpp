@@ -68,9 +68,9 @@ std::vector<Cgroup> cgroups_of(const Path& root, const std::string& process) {
 
 }  // namespace
 
-double memory_limit(const Path& root) {
+double memory_limit(const Path& root, const std::string& process) {
   double least = number_in(try_read(root / "proc/meminfo").value_or(""), "MemTotal").value_or(unlimited);
-  for (const Cgroup& cgroup : cgroups_of(root, "self")) least = std::min(least, cgroup.limit());
+  for (const Cgroup& cgroup : cgroups_of(root, process)) least = std::min(least, cgroup.limit());
   return least;
 }
 

@@ -6,9 +6,9 @@
 
 namespace memslope {
 
-// Returns the machine's memory or this process's cgroup limit, whichever is less. The files of /proc and /sys
+// Returns the machine's memory or the process's cgroup limit, whichever is less. The files of /proc and /sys
 // are looked for under `root`.
-double memory_limit(const Path& root = "/");
+double memory_limit(const Path& root = "/", const std::string& process = "self");
 
 // Returns how many more bytes `process` may take before it meets a limit. Page cache can be reclaimed, and so
 // counts as free.

@@ -23,6 +23,9 @@ std::vector<pid_t> ProcessTree::members() const {
   std::vector<pid_t> found = descendants_of(ours_ ? getpid() : root_);
   if (!ours_) found.insert(found.begin(), root_);
   std::erase(found, getpid());
+  if (!ours_) {
+    for (const pid_t helper : descendants_of(getpid())) std::erase(found, helper);
+  }
   for (const pid_t stranger : strangers_) {
     for (const pid_t offspring : descendants_of(stranger)) std::erase(found, offspring);
     std::erase(found, stranger);

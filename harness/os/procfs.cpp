@@ -9,7 +9,7 @@
 #include <ctime>
 #include <memory>
 
-#include "base/text.h"
+#include "base/units.h"
 
 namespace memslope {
 namespace {
@@ -71,6 +71,12 @@ double anonymous_memory() {
   return number_in(machine, "AnonPages").value_or(0) + number_in(machine, "Shmem").value_or(0);
 }
 
+Strings stat_fields(const Path& folder) {
+  const std::string stat = try_read(folder / "stat").value_or("");
+  const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  return {fields.begin(), fields.end()};
+}
+
 Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process); }
 
 bool has_memory(const Path& folder) { return !try_read(folder / "statm").value_or("0").starts_with('0'); }
@@ -86,6 +92,14 @@ Path living_folder(pid_t process) {
 
 std::vector<pid_t> threads_of(pid_t process) {
   return numbers_in(proc_folder(process) / "task").value_or(std::vector<int>());
+}
+
+double age_of(pid_t process) {
+  constexpr std::size_t start_ticks = 20;
+  const Strings fields = stat_fields(proc_folder(process));
+  if (fields.size() <= start_ticks) return unlimited;
+  return std::stod(try_read("/proc/uptime").value_or("inf")) -
+         std::stod(fields[start_ticks]) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
 Amount cpu_seconds_of(pid_t process) {
@@ -144,11 +158,10 @@ bool counts_pages_exactly() {
 }
 
 Activity read_activity(const Path& folder) {
-  const std::string stat = try_read(folder / "stat").value_or("");
-  const auto after_name = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  const Strings after_name = stat_fields(folder);
   enum Field : std::size_t { minor_faults = 8, major_faults = 10, threads = 18, resident_pages = 22 };
   if (after_name.size() <= resident_pages) return {};
-  const auto field = [&](Field index) { return std::stod(std::string(after_name[index])); };
+  const auto field = [&](Field index) { return std::stod(after_name[index]); };
   return {.faulted_bytes = (field(minor_faults) + field(major_faults)) * getpagesize(),
           .resident_bytes = field(resident_pages) * getpagesize(),
           .threads = field(threads),

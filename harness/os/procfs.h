@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/text.h"
 
 namespace memslope {
 
@@ -21,6 +22,9 @@ Amount number_in(std::string_view text, std::string_view name);
 // Returns the anonymous and shared memory of the whole machine or sandbox, with each page counted once.
 double anonymous_memory();
 
+// Returns the fields of `stat` that follow the name. The state is at index 1.
+Strings stat_fields(const Path& folder);
+
 Path proc_folder(pid_t process);
 
 // Returns whether a process or thread shows any memory. One that has ended shows none.
@@ -31,6 +35,9 @@ bool has_memory(const Path& folder);
 Path living_folder(pid_t process);
 
 std::vector<pid_t> threads_of(pid_t process);
+
+// Returns the seconds since the process started, or an infinity if it has ended.
+double age_of(pid_t process);
 
 // Returns the CPU time of all the process's threads, to the nanosecond.
 Amount cpu_seconds_of(pid_t process);

@@ -7,9 +7,9 @@ function(memslope_add_preload target name)
   memslope_place(${target} lib/memslope)
 endfunction()
 
-memslope_add_preload(probe memslope-probe census.cpp devices.cpp extended_calls.cpp files.cpp heap.cpp identity.cpp
-  lookup.cpp mappings.cpp native_stack.cpp operator_new.cpp process.cpp python_objects.cpp python_stack.cpp ranges.cpp
-  sampling.cpp steps.cpp tensors.cpp threads.cpp)
+memslope_add_preload(probe memslope-probe attachment.cpp census.cpp devices.cpp extended_calls.cpp files.cpp got.cpp
+  heap.cpp identity.cpp lookup.cpp mappings.cpp native_stack.cpp operator_new.cpp process.cpp python_objects.cpp
+  python_stack.cpp ranges.cpp sampling.cpp steps.cpp tensors.cpp threads.cpp)
 find_path(UNWIND_HEADERS libunwind.h REQUIRED)
 find_library(UNWIND_LIBRARY libunwind.so.8 REQUIRED)
 memslope_borrow(${UNWIND_LIBRARY} libunwind.so.8)

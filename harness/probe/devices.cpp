@@ -113,6 +113,8 @@ class DeviceBlocks {
     return &gpu;
   }
 
+  void clear() { entries_.clear(); }
+
  private:
   std::atomic<std::uint64_t> Gpu::* total_;
   AddressTable entries_;
@@ -190,9 +192,16 @@ void note_call(Status status, void* block, std::size_t size, int device, bool is
   if (!is_for_cache) sample_on(*gpu, block, size, is_for_tensors ? Memory::device : Memory::device_other);
 }
 
-void forget_block(const void* block) {
-  if (uncached_blocks.remove(block) != nullptr || other_blocks.remove(block) != nullptr)
-    withdraw_from_sampling(block);
+// Returns whether the block was known.
+bool forget_block(const void* block) {
+  if (uncached_blocks.remove(block) == nullptr && other_blocks.remove(block) == nullptr) return false;
+  withdraw_from_sampling(block);
+  return true;
+}
+
+// The size of a block from before the attachment is unknown, so the count that it was in is now too high.
+void note_unknown_block(const void* block) {
+  if (loaded_late && block != nullptr && owns_devices()) process_state->frees_earlier_device_blocks = true;
 }
 
 void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved,
@@ -202,7 +211,8 @@ void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocat
   Segments& layout = layouts[place_of(gpu)];
   const std::size_t before = gpu.reserved;
   // The cache grows by one segment, which starts with the block that needed it. Nothing reports its release.
-  if (change > 0 && reserved > before) {
+  if (loaded_late) layout.distrust();
+  if (change > 0 && reserved > before && (before > 0 || !loaded_late)) {
     segments.add(block, reserved - before, gpu);
     layout.add(address_of(block), reserved - before, current_stream(gpu, caller), captures > 0);
   }
@@ -234,8 +244,9 @@ void note_pinned(void* block, std::size_t size) {
 
 void forget_pinned(const void* block) {
   withdraw_from_sampling(block);
-  if (const std::size_t size = pinned_blocks.take(address_of(block)); size != 0 && owns_devices())
-    reduce(process_state->pinned_counted, size);
+  const std::size_t size = pinned_blocks.take(address_of(block));
+  if (size == 0) note_unknown_block(block);
+  if (size != 0 && owns_devices()) reduce(process_state->pinned_counted, size);
 }
 
 // How cudaDeviceProp has begun since CUDA 10.
@@ -257,6 +268,13 @@ Status note_properties(Status status, const Properties* properties, int device) 
 }
 
 }  // namespace
+
+void forget_device_blocks() {
+  for (DeviceBlocks* blocks : {&segments, &uncached_blocks, &other_blocks}) blocks->clear();
+  pinned_blocks.clear();
+  captures = 0;
+}
+
 }  // namespace memslope::probe
 
 using namespace memslope::probe;
@@ -355,13 +373,14 @@ MEMSLOPE_EXPORT Status cudaMallocAsync_ptsz(void** block, std::size_t size, void
 }
 
 MEMSLOPE_EXPORT Status cudaFreeAsync_ptsz(void* block, void* stream) {
-  forget_block(block);
+  if (!forget_block(block)) note_unknown_block(block);
   return MEMSLOPE_RUNTIME(cudaFreeAsync_ptsz, block, stream);
 }
 
 MEMSLOPE_EXPORT Status cudaFree(void* block) {
   forget_segment(block);
-  forget_block(block);
+  if (!forget_block(block) && loaded_late && !is_libtorchs_allocator(__builtin_return_address(0)))
+    note_unknown_block(block);
   return MEMSLOPE_RUNTIME(cudaFree, block);
 }
 
@@ -377,7 +396,7 @@ MEMSLOPE_EXPORT Status cudaStreamEndCapture(void* stream, void** graph) {
 }
 
 MEMSLOPE_EXPORT Status cudaFreeAsync(void* block, void* stream) {
-  forget_block(block);
+  if (!forget_block(block)) note_unknown_block(block);
   return MEMSLOPE_RUNTIME(cudaFreeAsync, block, stream);
 }
 

@@ -18,7 +18,10 @@ void* own_block(std::size_t size) {
   return start + size < own_memory.size() ? own_memory.data() + start : nullptr;
 }
 
-void* block_off_heap(std::size_t size) { return this_thread.off_heap ? own_block(size) : nullptr; }
+// A probe that was loaded late does not see every call of free, which would fail on such a block.
+void* block_off_heap(std::size_t size) {
+  return this_thread.off_heap && !loaded_late ? own_block(size) : nullptr;
+}
 
 bool ready() {
   if (next.malloc == nullptr) resolve_allocator();
@@ -106,7 +109,7 @@ void resolve_allocator() {
   }
   found.is_glibc = is_in_glibc(reinterpret_cast<void*>(found.malloc));
   ignore_mappings_from(reinterpret_cast<void*>(found.malloc));
-  if (void* const behind_forwarder = dlsym(RTLD_NEXT, "mi_malloc")) ignore_mappings_from(behind_forwarder);
+  if (void* const behind_forwarder = next_definition("mi_malloc")) ignore_mappings_from(behind_forwarder);
   // Before any other library can: a child runs fork handlers in order, and what OpenMP's allocates would
   // otherwise be counted as the parent's.
   follow_forks();

@@ -1,6 +1,7 @@
 // Finds out which allocator really serves this process.
 #include <gnu/libc-version.h>
 #include <malloc.h>
+#include <sys/auxv.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -64,14 +65,19 @@ bool in_one_library(const void* function, const void* other) {
   return library_of(function).dli_fbase == library_of(other).dli_fbase;
 }
 
+bool is_in_program(const void* function) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return in_one_library(function, reinterpret_cast<void*>(getauxval(AT_PHDR)));
+}
+
 bool is_in_glibc(const void* function) {
   return in_one_library(function, reinterpret_cast<void*>(&gnu_get_libc_version));
 }
 
 void identify_allocator() {
-  void* const allocate = dlsym(RTLD_NEXT, "malloc");
+  void* const allocate = next_definition("malloc");
   name_library(allocate, identity.malloc_library);
-  name_library(dlsym(RTLD_NEXT, "posix_memalign"), identity.aligned_malloc_library);
+  name_library(next_definition("posix_memalign"), identity.aligned_malloc_library);
   set(identity.glibc_version, gnu_get_libc_version());
 
   if (is_in_glibc(allocate)) {
@@ -88,7 +94,7 @@ void identify_allocator() {
   // An executable with a malloc of its own takes precedence over any preloaded library.
   const OffHeap off_heap;
   char* volatile const copy = strdup("counted?");
-  identity.counts_heap = is_own(copy);
+  identity.counts_heap = loaded_late ? !is_in_program(allocate) : is_own(copy);
   free(copy);
 
   dlerror();  // the program must not see the failed look-ups

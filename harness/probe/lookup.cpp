@@ -41,11 +41,35 @@ bool name_library_at(std::size_t position, FileName& name) {
   return dl_iterate_phdr(visit, &search) != 0;
 }
 
+// A program that takes a function's address has a stub for it, which dlsym gives. That calls through the
+// program's GOT, and so would come back to the hook.
+bool is_stub(const void* function) {
+  Dl_info library{};
+  void* symbol = nullptr;
+  return is_in_program(function) && dladdr1(function, &library, &symbol, RTLD_DL_SYMENT) != 0 &&
+         (symbol == nullptr || static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF);
+}
+
 }  // namespace
+
+// From a library that was loaded late, RTLD_NEXT would search only its own dependencies.
+void* next_definition(const char* name) {
+  if (!loaded_late) return dlsym(RTLD_NEXT, name);
+  void* const global = dlsym(dlopen(nullptr, RTLD_LAZY), name);
+  if (!is_stub(global)) return global;
+  FileName library{};
+  FileName definer{};
+  for (std::size_t position = 0; name_library_at(position, library); ++position) {
+    void* const found = find_in(library.data(), name);
+    name_library(found, definer);
+    if (found != nullptr && std::strcmp(definer.data(), library.data()) == 0) return found;
+  }
+  return nullptr;
+}
 
 void* find_global(const char* name) {
   const Unnoticed unnoticed;
-  return dlsym(RTLD_NEXT, name);
+  return next_definition(name);
 }
 
 void* find_for_caller(const char* name, const void* caller) {

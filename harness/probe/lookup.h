@@ -8,9 +8,12 @@
 #pragma GCC visibility push(hidden)
 namespace memslope::probe {
 
+// Returns what the program would call without the probe.
+void* next_definition(const char* name);
+
 template <typename Function>
 Function* find_next(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+  return reinterpret_cast<Function*>(next_definition(name));
 }
 
 // The same in a library that Python may have loaded locally, where RTLD_NEXT does not look.

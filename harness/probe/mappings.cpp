@@ -75,7 +75,7 @@ void ignore_mappings_from(const void* function) {
 
 // A large static array that is slowly filled is the program's memory, not the allocator's.
 void add_static_data() {
-  const void* const allocator = dlsym(RTLD_NEXT, "malloc");
+  const void* const allocator = next_definition("malloc");
   for_each_segment([=](Range range, const ElfW(Phdr) & segment) {
     if ((segment.p_flags & PF_W) == 0 || segment.p_memsz - segment.p_filesz < large_block) return;
     const auto* const data = reinterpret_cast<const void*>(range.begin);  // NOLINT(performance-no-int-to-ptr)

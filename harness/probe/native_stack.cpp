@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "probe/got.h"
 #include "probe/lookup.h"
 #include "probe/python.h"
 #include "probe/stack.h"
@@ -93,13 +94,18 @@ bool find_library(std::uintptr_t address) {
 #define MEMSLOPE_FIND(name) reinterpret_cast<decltype(&(name))>(dlsym(library, MEMSLOPE_TEXT_OF(name)))
 
 // Not linked, since it defines backtrace() too. Without it there are only Python's frames.
-void load_unwinder() {
+void load_unwinder(const char* elsewhere) {
+  if (unwinder.step != nullptr) {
+    library_was_closed = true;  // It may have been, since the last attachment.
+    return;
+  }
   const OffHeap off_heap;
   FileName path{};
   name_library(process_state, path);
   char* const name = std::strrchr(path.data(), '/') + 1;
   std::snprintf(name, static_cast<std::size_t>(path.end() - name), "libunwind.so.8");
-  void* const library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+  void* const library =
+      dlopen(elsewhere != nullptr ? elsewhere : path.data(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
   if (library != nullptr && readlink("/proc/self/exe", program_name.data(), program_name.size() - 1) > 0) {
     unwinder = {MEMSLOPE_FIND(unw_init_local), MEMSLOPE_FIND(unw_step), MEMSLOPE_FIND(unw_get_reg),
                 MEMSLOPE_FIND(unw_flush_cache), *MEMSLOPE_FIND(unw_local_addr_space)};
@@ -147,6 +153,7 @@ using namespace memslope::probe;
 // Another library may come to lie where the unwinder remembers this one.
 extern "C" MEMSLOPE_EXPORT int dlclose(void* library) noexcept {
   static constinit Next<int(void*)> next("dlclose");
+  const ClosingLibrary closing;
   const int status = next.get()(library);
   library_was_closed = true;
   return status;

@@ -19,6 +19,7 @@ constinit bool program_has_own_new = false;
 }  // namespace
 
 bool memslope::probe::has_own_new() {
+  if (loaded_late) return false;  // Then these operators are not hooked.
   program_has_own_new = std::ranges::any_of(
       std::array{"_Znwm", "_ZnwmSt11align_val_t", "_ZdlPv"},
       [](const char* symbol) { return !in_one_library(dlsym(RTLD_DEFAULT, symbol), &program_has_own_new); });

@@ -133,11 +133,12 @@ __attribute__((constructor)) void attach() {
   notice_fork();
   identify_allocator();
   open_short_path();
-  add_static_data();
+  if (!loaded_late) add_static_data();
   struct stat executable{};
   if (stat("/proc/self/exe", &executable) == 0) identity.executable = executable.st_ino;
   identity.state_address = address_of(process_state);
   process_state->identity = identity;
+  if (loaded_late) return;
 
   if (const char* path = std::getenv(shared_state_variable))
     std::snprintf(shared_state_path.data(), shared_state_path.size(), "%s", path);
@@ -158,6 +159,32 @@ constinit Identity identity{};
 constinit ForkMark fork_mark{};
 constinit SharedState* shared_state = nullptr;
 constinit pid_t this_process = 0;
+
+// For a probe that was loaded late. No hook is installed yet, so the ProcessState simply starts empty.
+bool share_state(int file) {
+  std::snprintf(shared_state_path.data(), shared_state_path.size(), "/proc/self/fd/%d", file);
+  const int checked = open_shared_state();
+  if (checked >= 0) close(checked);
+  void* const shared = checked >= 0 ? map_shared(file, 0, sizeof(SharedState), shared_state) : nullptr;
+  if (shared != nullptr) shared_state = static_cast<SharedState*>(shared);
+  if (shared == nullptr || !states_hold_ranges() || map_empty_state(file, process_state) == nullptr) {
+    unshare_state();
+    return false;
+  }
+  note_counters_taken();
+  take_up_ranges();
+  process_state->earlier_bytes = anonymous_bytes(ProcessFile(AT_FDCWD, "/proc/self").get());
+  identity.state_descriptor = file;
+  process_state->identity = identity;
+  return true;
+}
+
+// The SharedState stays mapped, for the threads that are still inside a hook.
+void unshare_state() {
+  shared_state_path = {};
+  process_state->identity.executable = 0;
+  zeroed_pages(sizeof(ProcessState), MAP_FIXED, process_state);
+}
 
 void follow_forks() {
   const KeptErrno kept;
@@ -189,6 +216,7 @@ void attach_forked_child() {
   if (shared_state != nullptr && !process_state->knows_ranges) give_up_ranges();
   process_state->identity = identity;
   restart_sampling_in_child(attached);
+  restart_attachment_in_child();
 }
 
 }  // namespace memslope::probe

@@ -24,9 +24,14 @@ bool is_in_interpreter_loop(std::uintptr_t address);
 void find_python_allocator();
 void prepare_for_censuses();
 bool is_ready_for_censuses();
+bool call_in_python(void (*function)());  // Returns false if it cannot be called now.
+void wrap_running_python();
+void unwrap_python_allocator();
 
-// census.cpp. The caller holds the GIL.
-void fork_for_census();
+// census.cpp
+void fork_for_census();  // The caller holds the GIL.
+void reap_census_copies();
+void end_census_copies();
 
 }  // namespace memslope::probe
 #pragma GCC visibility pop

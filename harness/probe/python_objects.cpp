@@ -7,6 +7,7 @@
 #include "probe/heap.h"
 #include "probe/python.h"
 #include "probe/size_classes.h"
+#include "probe/stack.h"
 
 namespace memslope::probe {
 namespace {
@@ -33,7 +34,8 @@ enum Domain { buffers = 1, objects = 2 };
 constinit int (*call_in_main_thread)(int (*)(void*), void*) = nullptr;
 constinit void (*get_allocator)(Domain, ObjectAllocator*) = nullptr;
 constinit void (*set_allocator)(Domain, ObjectAllocator*) = nullptr;
-
+constinit void (*get_arenas)(ArenaAllocator*) = nullptr;
+constinit void (*set_arenas)(ArenaAllocator*) = nullptr;
 constinit const char* (*allocator_name)() = nullptr;
 
 constinit SizeClasses size_classes;
@@ -46,23 +48,29 @@ constinit bool takes_censuses = false;  // A census's copy has no shared state t
 constinit bool is_wrapped = false;
 constinit std::atomic<bool> offers_censuses;
 
-// Python makes the call between two instructions, and only when its main thread runs.
-template <void (*function)()>
-void call_soon() {
-  const auto call = [](void*) {
-    function();
-    is_call_pending = false;
-    return 0;
-  };
-  if (!is_call_pending.exchange(true) && call_in_main_thread(call, nullptr) != 0) is_call_pending = false;
-}
-
 [[gnu::noinline]] void answer_request() {
   notice_fork();
   if (!is_python_running()) return;
   // In the middle of an allocation the copy may crash, so that is for a main thread that only waits.
-  process_state->census.state == CensusMailbox::State::overdue ? fork_for_census()
-                                                               : call_soon<fork_for_census>();
+  if (process_state->census.state == CensusMailbox::State::overdue) return fork_for_census();
+  call_in_python(fork_for_census);
+}
+
+// A pool from before the attachment has no note, so its own header is asked, once.
+[[gnu::noinline]] std::size_t note_earlier_pool(const void* block) {
+  const KeptErrno kept;
+  const std::uintptr_t pool = address_of(block) / SizeClasses::pool_bytes * SizeClasses::pool_bytes;
+  const std::size_t size = CarefulReader().at<PoolHeader>(pool).size_of_block_at(address_of(block) - pool);
+  return size_classes.note(block, size > 0 ? size : SizeClasses::no_pool);
+}
+
+template <bool late>
+[[gnu::always_inline]] inline std::size_t size_of(const void* block) {
+  std::size_t size = size_classes.size_of(block);
+  if (!late) return size;
+  if (size == 0 && block != nullptr && largest_counted > 0) [[unlikely]]
+    size = note_earlier_pool(block);
+  return size != SizeClasses::no_pool ? size : 0;
 }
 
 [[gnu::always_inline]] inline void count_bytes(std::size_t size, int sign) {
@@ -72,8 +80,9 @@ void call_soon() {
   count(&ThreadCounters::python_objects, bytes);
 }
 
-// Sampling each object costs as much as counting it, so that is done only under --explain.
-template <Domain domain, bool explains>
+// Sampling each object costs as much as counting it, so that is done only under --explain, and by a probe
+// that was loaded late. That one learns in sampling that its supervisor has gone.
+template <Domain domain, bool explains, bool late = false>
 struct Wrapper {
   static void* malloc(void* context, std::size_t size) {
     look_for_request();
@@ -94,8 +103,7 @@ struct Wrapper {
       return moved;
     }
     // A block of malloc's stays one, however small it gets.
-    return block != nullptr && old_size == 0 ? add(moved, size_classes.size_of(moved))
-                                             : add_if_small(moved, size);
+    return block != nullptr && old_size == 0 ? add(moved, size_of<late>(moved)) : add_if_small(moved, size);
   }
 
   static void free(void* context, void* block) {
@@ -109,6 +117,14 @@ struct Wrapper {
     get_allocator(domain, &wrapped[domain]);
     ObjectAllocator wrapper{wrapped[domain].context, malloc, calloc, realloc, free};
     set_allocator(domain, &wrapper);
+  }
+
+  // Returns false if something else, such as tracemalloc, has wrapped this one since.
+  static bool uninstall() {
+    ObjectAllocator current{};
+    get_allocator(domain, &current);
+    if (current.malloc == malloc) set_allocator(domain, &wrapped[domain]);
+    return current.malloc == malloc;
   }
 
   [[gnu::always_inline]] static void look_for_request() {
@@ -130,7 +146,7 @@ struct Wrapper {
   }
 
   [[gnu::always_inline]] static std::size_t subtract(const void* block) {
-    const std::size_t size = size_classes.size_of(block);
+    const std::size_t size = size_of<late>(block);
     count_bytes(size, -1);
     if (explains && size > 0) withdraw_from_sampling(block);
     return size;
@@ -139,6 +155,10 @@ struct Wrapper {
 
 void wrap_allocators() {
   if (std::exchange(is_wrapped, true)) return;
+  if (loaded_late) {
+    Wrapper<buffers, true, true>::install();
+    return Wrapper<objects, true, true>::install();
+  }
   takes_censuses ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
   takes_censuses ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
 }
@@ -163,7 +183,7 @@ void* allocate_arena(void* context, std::size_t size) {
   if (largest_counted == 0) return start;
   change_mappings(&RangeSet::remove, whole_pages(address_of(start), size));
   withdraw_from_sampling(start);
-  return takes_censuses ? start : offer_for_sampling(start, size, Memory::objects);
+  return takes_censuses || loaded_late ? start : offer_for_sampling(start, size, Memory::objects);
 }
 
 void free_arena(void* context, void* start, std::size_t size) {
@@ -179,7 +199,30 @@ void offer_censuses() {
   process_state->census.has_python = true;
 }
 
+void wrap_arenas() {
+  if (allocator_name == nullptr || get_arenas == nullptr || set_arenas == nullptr) return;
+  ArenaAllocator current{};
+  get_arenas(&current);
+  if (current.alloc == allocate_arena) return;
+  wrapped_arenas = current;
+  ArenaAllocator wrapper{current.context, allocate_arena, free_arena};
+  set_arenas(&wrapper);
+}
+
 }  // namespace
+
+// Python makes the call between two instructions, and only when its main thread runs.
+bool call_in_python(void (*function)()) {
+  const auto call = [](void* opaque) {
+    reinterpret_cast<void (*)()>(opaque)();
+    is_call_pending = false;
+    return 0;
+  };
+  if (call_in_main_thread == nullptr || !is_python_running() || is_call_pending.exchange(true)) return false;
+  if (call_in_main_thread(call, reinterpret_cast<void*>(function)) == 0) return true;
+  is_call_pending = false;
+  return false;
+}
 
 // A program that embeds Python may export only some of its functions.
 void find_python_allocator() {
@@ -189,16 +232,33 @@ void find_python_allocator() {
   if (get_allocator == nullptr || set_allocator == nullptr) return;
   call_in_main_thread = python_function<int(int (*)(void*), void*)>("Py_AddPendingCall");
   allocator_name = python_function<const char*()>("_PyMem_GetCurrentAllocatorName");
-  auto* const get_arenas = python_function<void(ArenaAllocator*)>("PyObject_GetArenaAllocator");
-  auto* const set_arenas = python_function<void(ArenaAllocator*)>("PyObject_SetArenaAllocator");
-  if (allocator_name == nullptr || get_arenas == nullptr || set_arenas == nullptr) return;
-  get_arenas(&wrapped_arenas);
-  ArenaAllocator wrapper{wrapped_arenas.context, allocate_arena, free_arena};
-  set_arenas(&wrapper);
+  get_arenas = python_function<void(ArenaAllocator*)>("PyObject_GetArenaAllocator");
+  set_arenas = python_function<void(ArenaAllocator*)>("PyObject_SetArenaAllocator");
+  if (!loaded_late) wrap_arenas();
+}
+
+void wrap_running_python() {
+  if (offers_censuses || allocator_name == nullptr || !is_python_running()) return;
+  // Only an allocator that nothing wraps has a name.
+  if (allocator_name() != nullptr) is_wrapped = false;
+  if (!is_wrapped) largest_counted = 0;
+  size_classes.clear();
+  wrap_arenas();
+  start_counting();
+  offer_censuses();
+}
+
+void unwrap_python_allocator() {
+  if (!offers_censuses.exchange(false) || !is_python_running()) return;
+  if (Wrapper<objects, true, true>::uninstall() && Wrapper<buffers, true, true>::uninstall())
+    is_wrapped = false;
+  ArenaAllocator current{};
+  if (wrapped_arenas.alloc != nullptr) get_arenas(&current);
+  if (current.alloc == allocate_arena) set_arenas(&wrapped_arenas);
 }
 
 void prepare_for_censuses() {
-  if (!offers_censuses && call_in_main_thread != nullptr && is_python_running()) call_soon<offer_censuses>();
+  if (!offers_censuses && !loaded_late) call_in_python(offer_censuses);
 }
 
 bool is_ready_for_censuses() { return offers_censuses; }

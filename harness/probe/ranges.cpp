@@ -81,6 +81,11 @@ void give_up_ranges() {
   process_state->knows_ranges = false;
 }
 
+void take_up_ranges() {
+  given_up = false;
+  process_state->knows_ranges = true;
+}
+
 void change_mappings(void (RangeSet::*how)(Range), Range range) {
   if (const RangeLock lock; lock) (process_state->mappings.*how)(range);
 }
@@ -94,6 +99,7 @@ bool is_noted_mapping(const void* address) {
 // hold.
 void save_ranges() {
   const KeptErrno kept;
+  if (loaded_late && !process_state->knows_ranges) return;
   const RangeLock lock;
   auto* const copy = static_cast<Saved*>(zeroed_pages(sizeof(Saved), MAP_NORESERVE));
   if (copy == nullptr) return;

@@ -35,6 +35,7 @@ class RangeLock {
 };
 
 void give_up_ranges();
+void take_up_ranges();
 
 // These give a forked child a copy of the ranges from before the fork. The child needs one because the parent
 // goes on changing its own ProcessState, which is in shared memory.

@@ -194,6 +194,16 @@ void with_sampler(std::size_t size, auto action) {
   sampler.is_taken = false;
 }
 
+// They are of an earlier attachment.
+void forget_samples() {
+  samples.clear();
+  for (auto& count : sample_filter) count.store(0, std::memory_order_relaxed);
+  for (Pace& pace : sampler.paces) new (&pace) Pace();
+  sampler.sites_by_hash.clear();
+  sampler.sites = 0;
+  gpus_of_sites.fill(0);
+}
+
 // A child must not inherit a lock that the unwinder holds.
 void before_fork() {
   const KeptErrno kept;
@@ -212,6 +222,7 @@ constinit SampleFilter sample_filter{};
 void* consider_sampling(void* block, std::size_t size, Memory memory) {
   if ((this_thread.unsampled & bit_for(memory)) != 0) return block;
   notice_fork();
+  if (loaded_late) check_attachment();
   const auto kind = static_cast<std::size_t>(memory);
   Countdown& countdown = this_thread.countdowns[kind];
   if (!may_sample()) {
@@ -272,17 +283,25 @@ void drop_sample(const void* block) {
   process_state->held_at_exit = counters.heap + counters.tensors + static_cast<std::int64_t>(sample.bytes);
 }
 
-void start_sampling() {
+void start_sampling(const char* unwinder) {
+  static constinit bool has_started = false;
   if (shared_state->sampling.share_of_time == 0) return;
-  load_unwinder();
+  load_unwinder(unwinder);
   find_python();
-  pthread_atfork(before_fork, after_fork_in_parent, nullptr);
+  if (std::exchange(has_started, true)) {
+    forget_samples();
+  } else {
+    pthread_atfork(before_fork, after_fork_in_parent, nullptr);
+  }
   is_sampling = true;
 }
 
+void stop_sampling() { is_sampling = false; }
+
 void restart_sampling_in_child(bool has_state) {
-  if (!is_sampling) return;
   keep_unwinder_in_child(std::exchange(holds_over_fork, false) || !sampler.is_taken);
+  sampler.is_taken = false;
+  if (!is_sampling) return;
   new (&sampler) Sampler();
   forks = (forks + 1) % 64;
   is_sampling = has_state;

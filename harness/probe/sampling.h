@@ -48,7 +48,8 @@ void note_refusal(Refusal& refusal, std::size_t size, Memory memory);
 
 constexpr unsigned bit_for(Memory memory) { return 1U << static_cast<unsigned>(memory); }
 
-void start_sampling();
+void start_sampling(const char* unwinder = nullptr);
+void stop_sampling();
 void restart_sampling_in_child(bool has_state);
 
 }  // namespace memslope::probe

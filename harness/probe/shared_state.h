@@ -20,6 +20,16 @@ namespace memslope::probe {
 // Holds a path, not a descriptor: spawned children lose descriptors.
 inline constexpr const char* shared_state_variable = "MEMSLOPE_SHARED_STATE";
 
+// A running process loads our libraries by descriptor. The loader takes equal names for the same library, and
+// a number may be used again, so each library has its own spelling of the folder.
+inline constexpr const char* late_probe_folder = "/proc/self/./fd/";
+inline constexpr const char* late_unwinder_folder = "/proc/self/././fd/";
+
+// The supervisor of a running job locks the file. These are F_OFD_GETLK and F_OFD_SETLK, which old headers
+// lack.
+inline constexpr int get_file_lock = 36;
+inline constexpr int set_file_lock = 37;
+
 using Name = std::array<char, 32>;
 using FileName = std::array<char, 1024>;
 
@@ -27,6 +37,7 @@ using FileName = std::array<char, 1024>;
 struct Identity {
   ino_t executable;  // This reveals that the ProcessState is stale after an exec that dropped the probe.
   std::uintptr_t state_address;
+  int state_descriptor;  // It is held only by a probe that was loaded late, and an exec closes it.
   bool counts_heap;
   bool backed_by_glibc;
   Name allocator;
@@ -118,6 +129,7 @@ struct CensusMailbox {
   struct Order {
     std::array<char, 64> library;  // paths
     std::array<char, 64> result;
+    off_t result_offset;
     bool deep;
     bool avoids_registered_memory;
   };
@@ -141,6 +153,11 @@ struct ProcessState {
   std::int64_t anonymous_at_fork;
   std::int64_t mapped_at_fork;
   std::int64_t untouched_at_fork;
+  // This is the anonymous memory that a running process had as the probe attached. Its counters start at zero
+  // too, and fall as that memory is freed.
+  std::int64_t earlier_bytes;
+  std::atomic<bool> frees_earlier_device_blocks;  // whose sizes are unknown
+  std::atomic<bool> has_new_libraries;            // says a supervisor that may not use ptrace
   std::atomic<bool> tensor_from_malloc;
   std::atomic<bool> tensor_from_elsewhere;
   std::atomic<std::int64_t> probe_bytes;
@@ -240,7 +257,7 @@ inline constexpr std::size_t state_without_ranges = offsetof(ProcessState, mappi
 // Says how the file is divided. Under a limit on file size, the file holds fewer ProcessStates. Under a very
 // tight limit, each one is also cut short.
 struct Layout {
-  static constexpr std::uint64_t expected_signature = 0x6d656d736c6f7065 + sizeof(ProcessState);
+  static constexpr std::uint64_t expected_signature = 0x6d656d736c6f7066 + sizeof(ProcessState);
 
   std::uint64_t signature;
   std::size_t process_count;

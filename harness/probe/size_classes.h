@@ -12,6 +12,7 @@ class SizeClasses {
   static constexpr std::size_t pool_bytes = 16384;  // in CPython 3.10 to 3.14
   static constexpr std::size_t alignment = 16;
   static constexpr std::size_t largest_block = 512;
+  static constexpr std::size_t no_pool = UINT8_MAX * alignment;  // may be noted, and is no block's size
 
   // Zero unless a size was noted for the block's pool.
   [[nodiscard]] std::size_t size_of(const void* block) const {
@@ -35,6 +36,12 @@ class SizeClasses {
       note(arena + offset, 0);
   }
 
+  void clear() {
+    for (Leaf* const leaf : leaves_) {
+      if (leaf != nullptr) madvise(leaf, sizeof(Leaf), MADV_DONTNEED);
+    }
+  }
+
  private:
   static constexpr std::size_t leaf_span = 1ULL << 32U;
   static constexpr std::size_t leaf_count = 1U << 16U;  // for addresses of 48 bits
@@ -53,6 +60,25 @@ class SizeClasses {
   }
 
   std::array<std::atomic<Leaf*>, leaf_count> leaves_{};
+};
+
+// This is pymalloc's pool_header. Its fields must agree with each other, which other bytes hardly do.
+struct PoolHeader {
+  std::uint64_t blocks_in_use;  // in the low half
+  std::array<std::uintptr_t, 3> links;
+  std::uint32_t arena;
+  std::uint32_t size_class;
+  std::uint32_t next_offset;
+  std::uint32_t last_offset;
+
+  // Zero if this is no pool, or no block begins there.
+  [[nodiscard]] std::size_t size_of_block_at(std::size_t offset) const {
+    const std::size_t size = (std::size_t{size_class} + 1) * SizeClasses::alignment;
+    const bool is_pool = size <= SizeClasses::largest_block &&
+                         last_offset == SizeClasses::pool_bytes - size && next_offset > offset &&
+                         (next_offset - sizeof(PoolHeader)) % size == 0;
+    return is_pool ? size : 0;
+  }
 };
 
 }  // namespace memslope::probe

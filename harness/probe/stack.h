@@ -88,7 +88,7 @@ class CarefulReader {
 };
 
 // native_stack.cpp
-void load_unwinder();
+void load_unwinder(const char* elsewhere);  // or null, for the one beside the probe
 void keep_unwinder_in_child(bool was_idle);
 void add_native_frames(Stack& stack);  // as far as the innermost Python frame
 

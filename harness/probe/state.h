@@ -66,7 +66,23 @@ class Set {
 using Busy = Set<&ThreadState::busy, true>;
 struct OffHeap : Set<&ThreadState::off_heap, true>, Set<&ThreadState::short_path, nullptr> {};
 
+// attachment.cpp
+extern constinit bool loaded_late;  // by a running process, and not through LD_PRELOAD
+void check_attachment();            // It leaves if the supervisor has gone, and may be called inside malloc.
+void restart_attachment_in_child();
+struct CensusFiles {
+  int library;
+  int results;
+};
+CensusFiles held_census_files();
+
+// tensors.cpp and devices.cpp. The blocks of an earlier attachment may have been freed unseen.
+void forget_tensors();
+void forget_device_blocks();
+
 // process.cpp
+bool share_state(int file);
+void unshare_state();
 void follow_forks();
 void attach_forked_child();
 
@@ -123,6 +139,7 @@ void resolve_allocator();
 
 // identity.cpp
 bool in_one_library(const void* function, const void* other);
+bool is_in_program(const void* function);
 bool is_in_glibc(const void* function);
 void identify_allocator();
 void name_library(const void* function, FileName& name);

@@ -51,7 +51,16 @@ void note(std::atomic<bool>& flag) {
   if (!flag.load(std::memory_order_relaxed)) flag = true;
 }
 
+// A tensor from before the attachment has no entry. Without this a full buffer that turns over would seem to
+// gain tensors.
+std::size_t size_of_earlier(void* data) {
+  return loaded_late && tensors_use_malloc && !process_state->lost_tensors ? counted_size(data) : 0;
+}
+
 }  // namespace
+
+void forget_tensors() { sizes.clear(); }
+
 }  // namespace memslope::probe
 
 namespace c10 {
@@ -81,7 +90,8 @@ MEMSLOPE_EXPORT void* alloc_cpu(std::size_t size) {
 
 MEMSLOPE_EXPORT void free_cpu(void* data) {
   if (next_alloc == nullptr) resolve_c10();
-  if (const std::size_t size = sizes.take(address_of(data))) move_to_tensors(data, size, -1);
+  const std::size_t known = sizes.take(address_of(data));
+  if (const std::size_t size = known != 0 ? known : size_of_earlier(data)) move_to_tensors(data, size, -1);
   withdraw_from_sampling(data);
   next_free.load()(data);
 }

@@ -50,6 +50,15 @@ class WindowTable {
     return value;
   }
 
+  void clear() {
+    for (std::size_t depth = 0; depth < depth_; ++depth) {
+      for (TableEntry& entry : std::span(levels_.at(depth), Levels::first_size << depth)) {
+        entry.value.store(0, std::memory_order_relaxed);
+        entry.address.store(0, std::memory_order_relaxed);
+      }
+    }
+  }
+
  private:
   friend class BlockSet;
 

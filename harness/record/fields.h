@@ -247,6 +247,7 @@ void fields(WatchedRun& value, auto& field) {
   field("allocator", value.allocator);
   field("command", value.command);
   field("attached", value.attached);
+  field("from_inside", value.from_inside);
   field("steps_by_output", value.steps_by_output);
   field("step_pattern", value.step_pattern);
   field("max_slope", value.max_slope);
@@ -278,6 +279,7 @@ void fields(Observation& value, auto& field) {
   field("loaded", value.loaded);
   field("censuses", value.censuses);
   field("caveats", value.caveats);
+  field("not_attached", value.not_attached);
   field("timing", value.timing);
   field("page_faults", value.page_faults);
   field("variables", value.variables);

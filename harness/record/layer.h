@@ -32,6 +32,7 @@ enum class Layer {
   files,
   untouched,
   unprobed,
+  earlier,
   rss,
   rss_private,
   rss_shared,
@@ -107,6 +108,7 @@ constexpr LayerTraits traits_of(Layer layer) {
     case files:
     case untouched:
     case unprobed:
+    case earlier:
     case rss:
     case rss_private:
     case rss_shared:

@@ -179,6 +179,9 @@ enum class Caveat {
   device_memory_lost,
   untried_gpu,
   warming_up,
+  earlier_memory_unseen,
+  mappings_replaced,
+  lines_replace_earlier,
 };
 
 struct Observation {
@@ -204,6 +207,7 @@ struct Observation {
   std::optional<LoadedAllocator> loaded;
   std::optional<CensusTally> censuses;
   std::vector<Caveat> caveats;
+  std::string not_attached;  // why a process that was running has the kernel's figures alone
   std::optional<Timing> timing;
   double page_faults = 0;
   Facts variables;

@@ -31,6 +31,7 @@ struct WatchedRun {
   std::string allocator;
   std::string command;
   bool attached = false;         // to a process that was already running
+  bool from_inside = false;      // for a `with` block of that process
   bool steps_by_output = false;  // --step was given
   std::string step_pattern;
   // With neither bound, any growth fails.

@@ -181,7 +181,7 @@ std::vector<Strings> series_table(const Observation& observed) {
                     format_amount(series.peak, series.unit)});
   };
   for (const auto& [layer, series] : observed.series) {
-    if (traits_of(layer).kind != LayerKind::aside || layer == Layer::unprobed ||
+    if (traits_of(layer).kind != LayerKind::aside || layer == Layer::unprobed || layer == Layer::earlier ||
         layer == observed.main_layer())
       add_row(name_of(layer), series);
   }

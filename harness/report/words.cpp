@@ -165,6 +165,8 @@ std::string meaning_of(Layer layer) {
       return "allocated memory that is not resident yet";
     case unprobed:
       return "private memory of processes whose allocations were not counted";
+    case earlier:
+      return "held before memslope attached, so no line is known for it";
     case rss:
       return "resident memory, as top shows it";
     case rss_private:
@@ -259,17 +261,32 @@ std::string words_for(const Obstacle& obstacle, const std::string& allocator) {
 
 std::string words_for(Caveat caveat, const Result& result) {
   const auto* run = std::get_if<WatchedRun>(&result.subject);
+  const std::string why = result.observed.not_attached.empty() ? "" : " " + result.observed.not_attached;
   switch (caveat) {
     using enum Caveat;
     case no_probe:
       return run != nullptr && run->attached
-                 ? "Allocations cannot be counted in a running process, so these "
-                   "are the kernel's figures alone."
+                 ? "memslope could not attach to the process, so these are the kernel's figures alone." + why
                  : "Allocations were not counted: the program is static, or clears "
                    "LD_PRELOAD. These are the kernel's figures alone.";
     case some_without_probe:
       return "Allocations were not counted in every process. The others have the kernel's figures alone, as "
-             "`unprobed`.";
+             "`unprobed`." +
+             (why.empty() ? "" : " memslope could not attach to the largest of them." + why);
+    case earlier_memory_unseen:
+      return "Allocations from before memslope attached were not seen. The host's layers count from zero at "
+             "that "
+             "moment, and fall as earlier memory is freed.";
+    case mappings_replaced:
+      return "The program replaces mappings from before memslope attached, whose sizes are unknown, so "
+             "`mapped` "
+             "is left out.";
+    case lines_replace_earlier:
+      return "The lines allocated far more than memory grew, since some of them replace what was there "
+             "before "
+             "memslope attached. The growth comes from one of them, but perhaps not from the first. Watch "
+             "for "
+             "longer to tell them apart.";
     case backed_by_glibc:
       return result.observed.loaded.value_or(LoadedAllocator()).name +
              " takes its memory from glibc's malloc.";

@@ -209,6 +209,13 @@ void explain(std::vector<Finding>& findings, const Observation& observed, const 
   if (rules.has(Rule::leak_first)) put_leak_before_its_holes(findings);
 }
 
+bool may_blame_replacements(const std::vector<Finding>& findings, const Observation& observed,
+                            const Capture& capture) {
+  if (!capture.run.attached || findings.empty() || findings.front().sites.empty()) return false;
+  const Growth growth = growth_in(findings.front().layer, findings.front().slope.value, observed);
+  return sampled_gain(growth, capture) > limits::peak_margin * growth.slope * growth.stretch.length();
+}
+
 void add_garbage(std::vector<Finding>& findings, const Observation& observed, const Capture& capture,
                  const FrameNamer& name) {
   const auto garbage = waiting_garbage(observed, capture);

@@ -27,4 +27,9 @@ class MainLines {
   std::vector<Frame> lines_;
 };
 
+// In a running job, a line whose blocks replace ones from before the attachment seems to gain them. Returns
+// whether the first finding's lines gained too much to be only those of its growth.
+bool may_blame_replacements(const std::vector<Finding>& findings, const Observation& observed,
+                            const Capture& capture);
+
 }  // namespace memslope

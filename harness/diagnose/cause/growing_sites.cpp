@@ -154,6 +154,20 @@ class SiteFinder {
 
 }  // namespace
 
+double sampled_gain(const Growth& growth, const Capture& capture) {
+  double gain = 0;
+  for (const SiteHistory& history : capture.sites | std::views::values) {
+    Points totals;
+    for (const SiteFloor& floor : floors_within(growth, history)) {
+      Point& total = totals.emplace_back(growth.place_of(floor.from), 0);
+      for (const auto [stack, bytes] : floor.held)
+        total.y += layer_of(history.stacks[stack].memory) == growth.layer ? bytes : 0;
+    }
+    if (totals.size() >= limits::fewest_line_parts) gain += median_slope(totals) * growth.stretch.length();
+  }
+  return gain;
+}
+
 std::vector<Site> growing_sites(const Growth& growth, const Capture& capture, const FrameNamer& name,
                                 bool with_newcomers) {
   if (growth.stretch.length() <= 0) return {};

@@ -11,4 +11,7 @@ namespace memslope {
 std::vector<Site> growing_sites(const Growth& growth, const Capture& capture, const FrameNamer& name,
                                 bool with_newcomers = false);
 
+// Returns by how much the sampled blocks of the growth's layer rose over its stretch, in all processes.
+double sampled_gain(const Growth& growth, const Capture& capture);
+
 }  // namespace memslope

@@ -138,6 +138,12 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     own_bytes[held.process] += held.refused ? 0 : held.bytes;
     own_tensors[held.process] += layer_of(held.stack.memory) == Layer::heap ? 0 : held.bytes;
   }
+  // No stack is known for what a running job held already.
+  for (const auto [process, bytes] : capture.held_earlier) {
+    if (peak.gpu && !own_bytes.contains(process)) continue;
+    own_bytes[process] += peak.gpu ? peak.amount : bytes;
+    own_tensors[process] += peak.gpu ? peak.amount : bytes;
+  }
   std::vector<HolderSum> sums;
   double most_bytes = 0;
   for (const double bytes : own_bytes | std::views::values) most_bytes = std::max(most_bytes, bytes);
@@ -182,6 +188,34 @@ Peak peak_from(const PeakSample& sample, Peak peak, const Capture& capture, cons
   peak.sites = sites_at(stacks, peak, capture, name);
   add_holders(peak, stacks, sample, capture);
   return peak;
+}
+
+// A running job that allocates nothing on its GPUs shows them only in a census, by its tensors.
+std::vector<Peak> peaks_of_idle_gpus(const Capture& capture) {
+  std::map<int, Peak> peaks;
+  for (const auto& [process, taken] : capture.censuses) {
+    if (taken.empty()) continue;
+    const RetentionNode& top = *taken.front().top;
+    for (Holder& holder : largest_variables(top, {Measure::device}, 0)) {
+      const auto on_gpu =
+          std::ranges::find_if(holder.tensors, [](const HeldTensors& each) { return has(each.device, ':'); });
+      if (on_gpu == holder.tensors.end()) continue;
+      const int gpu = std::atoi(&on_gpu->device[on_gpu->device.find(':') + 1]);
+      Peak& peak = peaks.try_emplace(gpu, Peak{.gpu = gpu}).first->second;
+      peak.counted_at = peak.seconds = taken.front().moment.seconds;
+      peak.amount += holder.amount;
+      holder.process = label_for(process, capture);
+      peak.holders.push_back(std::move(holder));
+    }
+  }
+  std::vector<Peak> all;
+  for (Peak& peak : peaks | std::views::values) {
+    std::ranges::stable_sort(peak.holders, std::greater(), &Holder::amount);
+    peak.holders.resize(std::min(peak.holders.size(), most_in_a_peak));
+    for (Holder& holder : peak.holders) holder.share = holder.amount / peak.amount;
+    all.push_back(peak);
+  }
+  return all;
 }
 
 }  // namespace
@@ -233,6 +267,9 @@ void explain_peaks(Observation& observed, const Capture& capture, const FrameNam
     if (&sample == shortage) peaks.back().ascent = ascent;
   }
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return !peak.gpu; })) peaks.push_back(whole);
+  if (capture.run.attached &&
+      std::ranges::none_of(peaks, [](const Peak& peak) { return peak.gpu.has_value(); }))
+    std::ranges::copy(peaks_of_idle_gpus(capture), std::back_inserter(peaks));
   std::ranges::stable_sort(peaks, std::greater(), [&](const Peak& peak) {
     return std::pair(peak.shortage && shortage->gpu == peak.gpu, peak.amount);
   });

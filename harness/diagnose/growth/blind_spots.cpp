@@ -20,6 +20,16 @@ bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space)
          gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
 }
 
+// An attached probe does not know the mappings from before, so those that replace them seem to be added.
+bool are_mappings_replaced(const SeriesByLayer& series) {
+  const Series* mapped = find_series(series, Layer::mapped);
+  const Series* remainder = find_series(series, Layer::allocator);
+  if (mapped == nullptr || remainder == nullptr || mapped->samples.empty()) return false;
+  const Stretch whole{mapped->samples.front().x, mapped->samples.back().x};
+  const double gain = gain_over(mapped->samples, whole);
+  return gain > resident_rise && gain_over(remainder->samples, whole) < -gain / 2;
+}
+
 // An allocator cannot add more to the footprint than it hands out. The margin is for its headers.
 bool is_remainder_uncounted(const SeriesByLayer& series, double allocated) {
   return std::ranges::all_of(std::array{Layer::allocator, Layer::footprint}, [&](Layer layer) {
@@ -44,6 +54,8 @@ void drop_what_was_not_counted(Observation& observed, const Capture& capture, co
   using enum Layer;
   if (rules.has(Rule::frees_unseen) && is_heap_miscounted(observed.series, fitter.tracks().address_space))
     leave_out(observed, {heap, live, allocator}, Caveat::heap_distrusted);
+  if (rules.has(Rule::frees_unseen) && capture.run.attached && are_mappings_replaced(observed.series))
+    leave_out(observed, {mapped, live, allocator}, Caveat::mappings_replaced);
   const ActivityCounters& activity = capture.activity;
   const double began =
       fitter.axis() == Axis::step ? activity.steps.first_at(1).value_or(0) : fitter.span().from;

@@ -24,17 +24,19 @@ double freed_before_exit(const Capture& capture) {
 }
 
 // A slight rise of the heap is growth only if it also shows without Python's small objects.
-void discount_free_lists(Series& heap, const Series& native, bool is_exact) {
+void discount_free_lists(Series& heap, const Series& native, const Capture& capture, bool is_exact) {
   if (!grows(&heap) || grows(&native)) return;
-  const double least = warm_up_slope(heap, is_exact, 2 * limits::free_list_bytes);
+  const double least = warm_up_slope(heap, capture, is_exact, 2 * limits::free_list_bytes);
   if (slope_of(&heap) < least) heap.call_flat(least);
 }
 
 }  // namespace
 
-double warm_up_slope(const Series& heap, bool is_exact, double most_bytes) {
-  const double bytes = std::clamp(limits::warm_up_heap_share * median_point(heap.samples).y,
-                                  limits::free_list_bytes, most_bytes);
+double warm_up_slope(const Series& heap, const Capture& capture, bool is_exact, double most_bytes) {
+  double whole_heap = median_point(heap.samples).y;
+  for (const auto& [process, bytes] : capture.held_earlier) whole_heap += bytes;
+  const double bytes =
+      std::clamp(limits::warm_up_heap_share * whole_heap, limits::free_list_bytes, most_bytes);
   const double half = length_of(heap.samples) / 2;
   const double slope = bytes / (heap.judged ? std::min(heap.judged->length(), half) : half);
   return is_exact ? std::min(slope, limits::free_list_bytes_a_step) : slope;
@@ -77,7 +79,7 @@ SeriesByLayer Fitter::fit(const LayerTracks& tracks, const LayerTracks& by_time)
   }
   const auto native = fitted.extract(Layer::native_heap);
   if (native && fitted.contains(Layer::heap) && rules_.has(Rule::free_lists))
-    discount_free_lists(fitted.at(Layer::heap), native.mapped(), is_exact_);
+    discount_free_lists(fitted.at(Layer::heap), native.mapped(), capture_, is_exact_);
   return fitted;
 }
 

@@ -35,6 +35,7 @@ class Fitter {
 };
 
 // Returns the slope below which a rise of a Python program's heap may be its caches filling.
-double warm_up_slope(const Series& heap, bool is_exact, double most_bytes = limits::most_warm_up);
+double warm_up_slope(const Series& heap, const Capture& capture, bool is_exact,
+                     double most_bytes = limits::most_warm_up);
 
 }  // namespace memslope

@@ -51,6 +51,7 @@ void add_caveats(const Capture& capture, Observation& observed) {
   };
   const auto& identity = capture.identity;
   add_if(!identity, Caveat::no_probe);
+  add_if(!capture.held_earlier.empty(), Caveat::earlier_memory_unseen);
   if (identity) {
     const Series* unprobed = observed.find(Layer::unprobed);
     add_if(unprobed != nullptr && unprobed->peak > resident_rise, Caveat::some_without_probe);
@@ -74,6 +75,7 @@ Observation observe(const Capture& capture, const std::function<void(Observation
                        .redraws = capture.redraws,
                        .censuses = capture.census_tally,
                        .caveats = capture.caveats,
+                       .not_attached = capture.not_attached,
                        .page_faults = capture.page_faults,
                        .variables = capture.variables};
   if (capture.identity) observed.loaded = capture.identity->allocator;

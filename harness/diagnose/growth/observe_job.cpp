@@ -72,8 +72,8 @@ Peak peak_of(const Capture& capture, const Phases& phases) {
   Peak peak = capture.peak;
   peak.ascent = phases.last_rise.ascent;
   std::erase_if(peak.held, [](const auto& entry) {
-    return traits_of(entry.first).kind == LayerKind::aside && entry.first != Layer::unprobed &&
-           entry.first != Layer::rss;
+    return traits_of(entry.first).kind == LayerKind::aside &&
+           !has(std::array{Layer::unprobed, Layer::earlier, Layer::rss}, entry.first);
   });
   const double began = phases.work.span().from;
   for (const auto& [layer, amount] : peak.held) {

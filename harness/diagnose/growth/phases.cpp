@@ -162,7 +162,8 @@ WorkClock clock_of(const std::vector<Phase>& phases, bool with_idle_time, Rules 
 
 double longest_teardown(const Capture& capture) {
   using enum Ending::Kind;
-  const bool has_shut_down = capture.exit_status &&
+  const bool has_ended = capture.exit_status || (capture.run.attached && capture.ending.kind == exited);
+  const bool has_shut_down = has_ended &&
                              has(std::array{exited, signalled, interrupted}, capture.ending.kind) &&
                              !has(capture.caveats, Caveat::left_running);
   return has_shut_down

@@ -66,7 +66,8 @@ void discount_warm_up(std::vector<Finding>& findings, Observation& observed, con
     return;
   const double slope = findings.front().slope.value;
   Series& heap = observed.series.at(Layer::heap);
-  const double least = warm_up_slope(heap, observed.axis == Axis::step && !capture.run.steps_by_output);
+  const double least =
+      warm_up_slope(heap, capture, observed.axis == Axis::step && !capture.run.steps_by_output);
   if (!rules.has(Rule::warm_up) || slope >= least || std::ranges::none_of(capture.frames, is_python)) return;
   observed.caveats.push_back(Caveat::warming_up);
   findings.clear();

@@ -15,7 +15,7 @@ namespace {
 std::vector<Block> answer_to(const Result& result, const std::vector<Lead>& leads) {
   std::vector<Block> blocks = facts_on_growth(result, leads);
   const auto& peak = result.observed.peak;
-  if (leads_with_peak(result) || (blocks.empty() && peak && !peak->sites.empty()))
+  if (leads_with_peak(result) || (blocks.empty() && peak && !peak->is_unexplained()))
     blocks.insert(blocks.begin(), facts_on(*peak, result));
   return blocks;
 }
@@ -60,7 +60,7 @@ void add_details(Document& document, const Result& result, const Tally& tally, M
     peaks.push_back(&*observed.peak);
   for (const Peak& peak : observed.other_peaks) peaks.push_back(&peak);
   for (const Peak* peak : peaks) {
-    if (!peak->sites.empty()) document.blocks.push_back(facts_on(*peak, result));
+    if (!peak->is_unexplained()) document.blocks.push_back(facts_on(*peak, result));
   }
   add_layers_at_peak(document, observed);
   if (medium == Medium::page && plots_growth(result)) add_timeline_plot(document, observed);

@@ -293,7 +293,7 @@ Block facts_on(const Peak& peak, const Result& result) {
   for (std::size_t count = 0; const Site& site : peak.sites) {
     if (++count <= most_rows || site.refused) rows.push_back(row_of(site));
   }
-  for (const Layer layer : {Layer::copy_on_write, Layer::allocator, Layer::unprobed}) {
+  for (const Layer layer : {Layer::copy_on_write, Layer::allocator, Layer::unprobed, Layer::earlier}) {
     if (held_in(layer, peak) > std::max(limits::minor_share * peak.amount, limits::large_rise))
       rows.push_back({format_amount(held_in(layer, peak)), meaning_of(layer)});
   }

@@ -40,7 +40,9 @@ std::string reason_for_run(const WatchedRun& run, const Observation& observed) {
   if (too_short && has_failed(ending))
     return fmt::format("The program failed before it could be judged: it {} after {}.", how, duration);
   std::string reason = fmt::format("The program {} after {}.", how, duration);
-  if (run.attached && ending.kind != Ending::Kind::running) {
+  if (run.from_inside && ending.kind == Ending::Kind::interrupted) {
+    reason = "The block ended after " + duration + ".";
+  } else if (run.attached && ending.kind != Ending::Kind::running) {
     reason = ending.is_clean() ? "The process ended after " + duration + "."
                                : fmt::format("Watching {} after {}; the process runs on.", how, duration);
   } else if (ending.kind != Ending::Kind::exited && observed.exit_status) {
