@@ -154,13 +154,15 @@ bool CensusScheduler::walk(TreeReader& reader, const std::vector<pid_t>& members
   const auto signal_copies = [&](int signal) {
     for (const CensusRequest& request : requests_) request.signal_copy(signal);
   };
-  if (has_forked_processes_) signal_copies(SIGSTOP);
+  // A running job is its copies' parent, and would get a SIGCHLD for each pause.
+  const bool pauses = has_forked_processes_ && attachment_ == nullptr;
+  if (pauses) signal_copies(SIGSTOP);
   const bool is_sound = reader.walk(members, [&] {
     std::vector<CensusCopy> copies;
     for (const CensusRequest& request : requests_) copies.push_back(request.copy());
     return copies;
   });
-  if (has_forked_processes_) signal_copies(SIGCONT);
+  if (pauses) signal_copies(SIGCONT);
   return is_sound;
 }
 

@@ -47,16 +47,6 @@ void keep_only_held_files() {
   order.result = {"/proc/self/fd/5"};
 }
 
-// Unlike an alarm, this also ends a copy that a killed supervisor has left paused.
-void limit_life() {
-  constexpr itimerspec longest{.it_value = {120, 0}};
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = SIGKILL;
-  if (int timer = 0; syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
-    syscall(SYS_timer_settime, timer, 0, &longest, nullptr);
-}
-
 // From here on it can reach none of the program's files, terminal or signal handlers.
 void cut_ties() {
   shared_state = nullptr;
@@ -73,7 +63,7 @@ void cut_ties() {
   for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
   sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (loaded_late) return limit_life();
+  if (loaded_late) return;
   while (syscall(SYS_getppid) == first_parent) sched_yield();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }

@@ -67,6 +67,8 @@ Wait kind_of_wait(const SystemCall& call, pid_t process) {
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
       return static_cast<int>(arguments[3]) < 0 ? Wait::resumable : Wait::timed;
+    case SYS_rt_sigtimedwait:
+      return arguments[2] == 0 ? Wait::resumable : Wait::timed;
     case SYS_recvfrom:
       if ((arguments[3] & MSG_WAITALL) != 0) return Wait::unsafe;
       [[fallthrough]];
