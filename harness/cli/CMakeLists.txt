@@ -1,5 +1,6 @@
 add_library(memslope_cli STATIC command_line.cpp hunt.cpp live_status.cpp progress.cpp records.cpp results_folder.cpp
-  run.cpp screen.cpp watch.cpp watch_record.cpp)
+  run.cpp screen.cpp watch.cpp watch_record.cpp
+  job_folder.cpp metrics_file.cpp)
 set_target_properties(memslope_cli PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
 target_compile_options(memslope_cli PRIVATE -O0) # it only passes options on
 target_link_libraries(memslope_cli PUBLIC memslope_hunt PRIVATE CLI11::CLI11)

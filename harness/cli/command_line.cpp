@@ -202,7 +202,7 @@ void declare_readers(CLI::App& app, Arguments& with, std::map<std::string, Actio
     return history_command(with.files, named<HistoryFormat>(with.format), with.latest);
   };
 
-  auto& merge = *app.add_subcommand("merge", "Join shards or versions into one record");
+  auto& merge = *app.add_subcommand("merge", "Join shards, versions or a job's nodes into one record");
   merge.add_option("record", with.files)->required();
   merge.add_option("--out", with.other_file)->type_name("DIR")->required();
   merge.add_option("--samples", with.samples, "Thin the samples to this many, for publication")

@@ -3,6 +3,7 @@
 
 #include "capture/file.h"
 #include "cli/commands.h"
+#include "cli/job_folder.h"
 #include "cli/results_folder.h"
 #include "cli/watch_record.h"
 #include "diagnose/diagnose.h"
@@ -11,6 +12,7 @@
 #include "os/host.h"
 #include "record/json.h"
 #include "record/merge.h"
+#include "record/nodes.h"
 #include "report/corpus/catalogue.h"
 #include "report/prose.h"
 #include "report/render/document.h"
@@ -68,16 +70,16 @@ ExitStatus replay_command(const Path& file, const Path& out, bool why, bool deta
 }
 
 ExitStatus report_command(const Path& file, Format format, const std::string& case_id, bool details) {
-  const Record record = masked(read_record(file));
+  const Record record = masked(read_record_or_job(file));
   print(render(case_id.empty() ? record : only_case(record, case_id), format, details));
   return ExitStatus::as_expected;
 }
 
 ExitStatus cite_command(const Path& file, const std::string& case_id) {
-  const Record record = masked(read_record(file));
+  const Record record = masked(read_record_or_job(file));
   // A watched run has no cases, so a second word is a second run.
   if (is_watched(record) && !case_id.empty()) {
-    const Record after = masked(read_record(case_id));
+    const Record after = masked(read_record_or_job(case_id));
     if (!is_watched(after)) throw InputError(case_id + " is no record of `watch`, and the first is");
     print(render(compare_runs(record, after), record, after, Format::md));
     return ExitStatus::as_expected;
@@ -88,8 +90,8 @@ ExitStatus cite_command(const Path& file, const std::string& case_id) {
 }
 
 ExitStatus compare_command(const Path& before, const Path& after, Format format) {
-  const Record old = masked(read_record(before));
-  const Record current = masked(read_record(after));
+  const Record old = masked(read_record_or_job(before));
+  const Record current = masked(read_record_or_job(after));
   if (is_watched(old) && is_watched(current)) {
     const std::vector<RunChange> changes = compare_runs(old, current);
     print(render(changes, old, current, format));
@@ -108,17 +110,17 @@ ExitStatus history_command(const std::vector<Path>& files, HistoryFormat format,
 }
 
 ExitStatus merge_command(const std::vector<Path>& files, const Path& out, std::size_t samples, bool brief) {
-  std::vector<Record> records;
-  std::ranges::transform(files, std::back_inserter(records), read_record);
-  Record merged = merge(records);
+  std::vector<Record> records = read_for_merge(files);
+  Record merged = has_nodes(records.front()) ? std::move(records.front()) : merge(records);
+  if (is_job(merged)) shorten_processes(merged);
   complete(merged);
   word_comparisons(merged);
   if (brief) make_brief(merged);
   if (samples > 0) shrink(merged, samples);
-  ResultsFolder(out).save_with_reports(merged);
-  print(render(as_saved(masked(merged)), Format::text));
+  print(render(ResultsFolder(out).save_with_reports(merged), Format::text));
+  const bool has_gaps = has_nodes(merged) ? !attendance_of(merged).is_complete : !gaps_in(merged).empty();
   const ExitStatus status = exit_status_of(merged);
-  return status == ExitStatus::as_expected && !gaps_in(merged).empty() ? ExitStatus::no_answer : status;
+  return status == ExitStatus::as_expected && has_gaps ? ExitStatus::no_answer : status;
 }
 
 }  // namespace memslope

@@ -9,6 +9,7 @@
 
 #include "base/names.h"
 #include "capture/file.h"
+#include "cli/job_folder.h"
 #include "mask/mask.h"
 #include "record/json.h"
 #include "report/report.h"
@@ -25,7 +26,9 @@ Path new_folder_name() {
 
 }  // namespace
 
-ResultsFolder::ResultsFolder(Path path) : path_(path.empty() ? new_folder_name() : std::move(path)) {
+ResultsFolder::ResultsFolder(Path path, const std::optional<Node>& node)
+    : path_(path.empty() ? new_folder_name() : std::move(path)), is_of_node_(node.has_value()) {
+  if (node) path_ /= node->name;
   const auto refuse = [&](const std::string& cause) {
     return InputError("cannot write results to " + path_.string() + ": " + cause);
   };
@@ -58,14 +61,17 @@ void ResultsFolder::save_captures(Captures captures) {
   if (!std::exchange(replaced_capture_, true) && is_regular_file(file))
     rename(file, path_ / "capture.previous.json.zst");
   write_atomically(file, to_file_content(masked(std::move(captures))));
+  if (is_of_node_) link_if_alone(path_);
 }
 
-void ResultsFolder::save_with_reports(const Record& record) {
+Record ResultsFolder::save_with_reports(const Record& record) {
   const std::string text = to_json_text(masked(record));
   save_masked(text);
-  const Record saved = parse_record(text, "the new record");
+  Record saved = parse_record(text, "the new record");
   for (const Format format : {Format::md, Format::html})
     write_atomically(path_ / ("report." + name_of(format)), render(saved, format));
+  if (is_of_node_) link_if_alone(path_);
+  return saved;
 }
 
 Record as_saved(const Record& record) { return parse_record(to_json_text(record), "the new record"); }

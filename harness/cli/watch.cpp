@@ -6,7 +6,9 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/job_folder.h"
 #include "cli/live_status.h"
+#include "cli/metrics_file.h"
 #include "cli/results_folder.h"
 #include "cli/watch_record.h"
 #include "collect/measure.h"
@@ -75,6 +77,7 @@ std::string command_text(const WatchOptions& options) {
 // Adds what only this machine can tell: the names of the frames that a diagnosis uses, and its lines' text.
 Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbols& symbols) {
   capture.run = run;
+  add_ranks(capture);
   capture.repeat = repeat;
   capture.environment = machine_facts();
   if (capture.identity) add_loaded(capture.environment, *capture.identity);
@@ -95,6 +98,7 @@ Result diagnose_live(Capture& capture, const WatchedRun& run, int repeat, Symbol
 
 // The runs of one `watch`, and their results.
 struct Session {
+  std::optional<Node> node;
   Captures captures{utc_now()};
   Record record{.started = captures.started};
 
@@ -133,7 +137,9 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
                        .step_pattern = options.step_pattern,
                        .max_slope = options.max_slope,
                        .max_peak = options.max_peak,
-                       .memory_limit = std::min(memory_limit(), plan.max_memory)};
+                       .memory_limit = std::min(memory_limit(), plan.max_memory),
+                       .node = session.node};
+  MetricsFile metrics(options.measuring.out, session.node);
   const auto add_to = [&](Session& some, Capture capture) -> const Result& {
     Result result = diagnose_live(capture, run, repeat, symbols);
     return some.add(std::move(capture), std::move(result));
@@ -153,6 +159,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
     Result result = add_to(draft, so_far);
     diagnosis_state =
         main_lines.reconsider(diagnosis_state_of(result.findings, result.observed, so_far), result.findings);
+    metrics.update(result, so_far);
     if (needs_leads(result)) corpus.load();
     if (folder) draft.save(*folder);
     return result;
@@ -163,6 +170,7 @@ bool watch_once(const WatchOptions& options, const Allocator& allocator, int rep
   live_status.reset();
   symbols.leave_free(0);
   const Ending::Kind ending = add_to(session, std::move(capture)).observed.ending.kind;
+  metrics.end(&session.record.cells.back());
   return ending != Ending::Kind::interrupted && ending != Ending::Kind::not_started;
 }
 
@@ -183,14 +191,14 @@ ExitStatus watch_command(const WatchOptions& options) {
   const MeasuringOptions& measuring = options.measuring;
   const auto allocators =
       measuring.allocators.empty() ? std::vector<Allocator>(1) : find_allocators(measuring.allocators);
+  Session session{this_node(options.command, measuring.variables)};
   std::optional<ResultsFolder> folder;
-  if (!measuring.out.empty()) folder.emplace(measuring.out);
+  if (!measuring.out.empty()) folder.emplace(measuring.out, session.node);
   advise_on_container(options);
 
   // Ctrl-C also ends a `tee` that reads the output, which must not cost the verdict. Unlike SIG_IGN, a
   // handler does not pass to the program.
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
-  Session session;
   Corpus corpus;
   Symbols symbols;
   bool going_on = true;

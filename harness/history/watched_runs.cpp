@@ -2,6 +2,7 @@
 
 #include "diagnose/growth/significance.h"
 #include "diagnose/growth/verdict.h"
+#include "record/nodes.h"
 
 namespace memslope {
 namespace {
@@ -177,6 +178,9 @@ bool is_watched(const Record& record) {
 }
 
 std::vector<RunChange> compare_runs(const Record& before, const Record& after) {
+  if (is_job(before) || is_job(after))
+    throw InputError(
+        "a job of several nodes is compared one node at a time, as in BEFORE/node-0 AFTER/node-0");
   const auto old = by_allocator(before);
   const auto current = by_allocator(after);
   if (old.size() == 1 && current.size() == 1)

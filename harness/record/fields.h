@@ -243,7 +243,23 @@ void fields(CorpusCell& value, auto& field) {
   field.always("profile", value.profile);
 }
 
+void fields(Node& value, auto& field) {
+  field.required("name", value.name);
+  field.required("kind", value.kind);
+  field("index", value.index);
+  field("count", value.count);
+  field("ranks", value.ranks);
+  field.required("job", value.job);
+  field("unique_job", value.has_unique_job);
+  field("master", value.master);
+  field.required("started_ms", value.started_ms);
+  for (const int number : {value.index.value_or(0), value.count}) {
+    if (number < 0 || number > Node::most) throw InputError(fmt::format("{} is no number of a node", number));
+  }
+}
+
 void fields(WatchedRun& value, auto& field) {
+  field("node", value.node);
   field("allocator", value.allocator);
   field("command", value.command);
   field("attached", value.attached);
@@ -445,6 +461,8 @@ void fields(Record& value, auto& field) {
   field("leads", value.leads);
   field("advice", value.advice);
   field("hunts", value.hunts);
+  field("unreadable", value.unreadable);
+  field("other_runs", value.other_runs);
   field.required("cells", value.cells);
 }
 

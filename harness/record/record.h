@@ -48,6 +48,9 @@ struct Record {
   std::vector<Lead> leads;
   std::vector<Hunt> hunts;
   Strings advice;  // a sentence and a command, or nothing
+  // These name the folders of a job's nodes that were left out.
+  Strings unreadable;
+  Strings other_runs;
 
   // Returns its key.
   std::string add_environment(const Facts& facts);

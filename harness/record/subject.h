@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/node.h"
 
 namespace memslope {
 
@@ -37,6 +38,7 @@ struct WatchedRun {
   std::optional<double> max_slope;
   std::optional<double> max_peak;
   double memory_limit = unlimited;
+  std::optional<Node> node;  // It is set if the run is one part of a distributed job.
 };
 
 struct FittedLog {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
+#include "record/nodes.h"
 #include "report/report.h"
 
 namespace memslope {
@@ -22,7 +23,60 @@ std::string series_fields(Layer layer, const Series& series) {
                      series.peak);
 }
 
+using SamplesByLayerAndAxis = std::map<std::pair<Layer, Axis>, const Points*>;
+
+SamplesByLayerAndAxis samples_of(const SeriesByLayer& all, Axis axis) {
+  SamplesByLayerAndAxis samples;
+  for (const auto& [layer, series] : all) samples[{layer, axis}] = &series.samples;
+  return samples;
+}
+
+// A series covers only the work, so where the whole run is known by time, that takes its place.
+void add_whole_run(SamplesByLayerAndAxis& samples, Layer layer, const Points& by_time) {
+  if (!by_time.empty()) samples[{layer, Axis::second}] = &by_time;
+}
+
+void add_sample_rows(std::string& csv, const std::string& start, Axis axis, const Points& points) {
+  for (const Point& point : points)
+    csv += fmt::format("{},{},{},{}\n", start, name_of(axis), point.x, point.y);
+}
+
+void add_sample_rows(std::string& csv, const std::string& start, const SamplesByLayerAndAxis& samples) {
+  for (const auto& [key, points] : samples) {
+    const auto [layer, axis] = key;
+    add_sample_rows(csv, fmt::format("{},{},{}", start, name_of(layer), name_of(traits_of(layer).unit)), axis,
+                    *points);
+  }
+}
+
 }  // namespace
+
+std::string samples_as_csv(const Record& record) {
+  std::string csv = "id,repeat,node,process,pid,gpu,series,unit,axis,at,value\n";
+  for (const Result& result : record.cells) {
+    const Observation& observed = result.observed;
+    const Node* node = node_of(result);
+    const std::string run = fmt::format("{},{},{}", text_field(result.id), result.repeat,
+                                        text_field(node != nullptr ? node->name : ""));
+    SamplesByLayerAndAxis all = samples_of(observed.series, observed.axis);
+    if (const auto& timeline = observed.timeline) {
+      add_whole_run(all, observed.main_layer().value_or(Layer::footprint), timeline->footprint);
+      add_whole_run(all, Layer::device_tensors, timeline->device);
+      if (observed.steps_marked > 0)
+        add_sample_rows(csv, run + ",,,,steps,count", Axis::second, timeline->steps);
+    }
+    add_sample_rows(csv, run + ",,,", all);
+    for (const Process& process : observed.processes) {
+      SamplesByLayerAndAxis own = samples_of(process.series, observed.axis);
+      add_whole_run(own, Layer::footprint, process.footprint);
+      const std::string label = text_field(process.label.empty() ? process.name : process.label);
+      add_sample_rows(csv, fmt::format("{},{},{},", run, label, process.pid), own);
+    }
+    for (const Gpu& gpu : observed.gpus)
+      add_sample_rows(csv, fmt::format("{},,,{}", run, gpu.index), samples_of(gpu.series, observed.axis));
+  }
+  return csv;
+}
 
 std::string to_csv(const Record& record) {
   std::string csv =

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/names.h"
+#include "record/nodes.h"
 #include "report/corpus/conclusion.h"
 #include "report/corpus/symptom_table.h"
 #include "report/evidence.h"
+#include "report/watch/job_page.h"
 #include "report/words.h"
 
 namespace memslope {
@@ -177,6 +179,7 @@ Document corpus_report(const Record& record) {
 }
 
 Document program_report(const Record& record, Medium medium) {
+  if (is_job(record)) return job_report(record);
   const Result& first = record.cells.front();
   if (std::holds_alternative<WatchedRun>(first.subject)) return watch_report(record, medium);
   if (has_several_logs(record)) return logs_report(record);

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "base/names.h"
+#include "record/nodes.h"
 #include "report/hunt/hunt_page.h"
 #include "report/pages.h"
 
@@ -23,6 +25,8 @@ Document piece(const Record& record, Format format) {
 }  // namespace
 
 std::string render(const Record& record, Format format, bool with_details) {
+  if (is_job(record) && has(std::array{Format::findings, Format::costs, Format::svg}, format))
+    throw InputError("--format " + name_of(format) + " is for one node; pass that node's folder");
   const bool is_hunt = !record.hunts.empty();
   const auto whole = [&] {
     if (is_hunt) return hunt_report(record);
@@ -39,6 +43,8 @@ std::string render(const Record& record, Format format, bool with_details) {
       return to_html(whole());
     case Format::csv:
       return to_csv(record);
+    case Format::series:
+      return samples_as_csv(record);
     case Format::folded:
       return to_folded_stacks(record);
     case Format::headline:

@@ -6,8 +6,8 @@
 
 namespace memslope {
 
-// The first four are whole reports; the others are pieces for pages of one's own.
-enum class Format { text, md, html, csv, headline, findings, costs, svg, folded, versions, variants };
+// The first five are whole reports; the others are pieces for pages of one's own.
+enum class Format { text, md, html, csv, series, headline, findings, costs, svg, folded, versions, variants };
 
 // `with_details` makes text show what the other formats fold away.
 std::string render(const Record& record, Format format, bool with_details = false);
@@ -28,7 +28,9 @@ std::string cite(const Record& record, const Path& cases, const std::string& rep
 // The record with those cases alone, whose ids are separated by commas. Throws InputError if it lacks one.
 Record only_case(Record record, const std::string& case_ids);
 
+// The first has a row for each series, and the second one for each sample.
 std::string to_csv(const Record& record);
+std::string samples_as_csv(const Record& record);
 
 // The growing sites, weighed by their slopes, as flame graph viewers read them.
 std::string to_folded_stacks(const Record& record);

@@ -241,6 +241,8 @@ std::string name_of_holder(const Holder& holder) {
   return holder.path.starts_with("__main__.") ? name_in_code(holder.path) : holder.path;
 }
 
+std::vector<Finding> findings_to_explain(const Result& result) { return worth_explaining(result); }
+
 std::vector<Block> facts_on_growth(const Result& result, const std::vector<Lead>& leads) {
   std::vector<Block> blocks;
   for (const Finding& finding : worth_explaining(result)) blocks.push_back(facts_of(finding, result, leads));

@@ -9,6 +9,9 @@ namespace memslope {
 // One for each finding that adds something to the larger ones. Its text is the headline.
 std::vector<Block> facts_on_growth(const Result& result, const std::vector<Lead>& leads);
 
+// Returns the findings that those blocks are of, in the same order.
+std::vector<Finding> findings_to_explain(const Result& result);
+
 // Why no variable is named, or the empty string.
 std::string sentence_on_variables(const Result& result);
 

@@ -6,6 +6,7 @@
 #include "report/evidence.h"
 #include "report/sections.h"
 #include "report/watch/explanation.h"
+#include "report/watch/node_names.h"
 #include "report/watch/peak.h"
 #include "report/watch/timeline.h"
 
@@ -86,6 +87,7 @@ Document watch_report(const Record& record, Medium medium) {
       is_alone ? headline_of(*tallies.front().typical) : "the same command under each allocator";
   document.add(Block::Kind::title, "memslope: " + title);
   add_rehearsal_notice(document, record);
+  document.paragraph(sentence_on_other_nodes(record));
   if (!is_alone) document.add(Block::Kind::code, command);
   if (record.cells.size() > 1) add_run_costs(document, tallies);
   if (!record.advice.empty()) {
