@@ -132,26 +132,28 @@ void link_if_alone(const Path& node_folder) {
 Record read_record_or_job(const Path& path) {
   const std::vector<Path> folders = node_folders_in(path);
   if (folders.empty()) return read_record(path);
-  std::error_code ignored;
   const Path own_file = path / "results.json";
-  if (is_link_to_node(own_file) && folders.size() == 1) return read_record(path);
+  const bool is_link = is_link_to_node(own_file);
+  if (is_link && folders.size() == 1) return read_record(path);
 
   Reading reading;
-  // A later run of another kind may have used the folder too. Its start tells that only to the second.
-  auto last_saved = std::filesystem::file_time_type::min();
+  // The folder may also hold a merge, or the record of a run on one node.
+  if (std::error_code ignored; !is_link && exists(own_file, ignored))
+    reading.add(own_file.filename(), [&] {
+      Record own = read_record(path);
+      own.unreadable.clear();  // The folders are read again.
+      return own;
+    });
   for (const Path& folder : folders) {
     reading.add(folder.filename(), [&] {
       Record record = read_record_without_id(folder);
       if (!has_nodes(record)) throw InputError(folder.string() + " is not the record of a job's node");
-      last_saved = std::max(last_saved, last_write_time(folder / "results.json", ignored));
       return record;
     });
   }
-  if (!is_link_to_node(own_file) && last_write_time(own_file, ignored) > last_saved) {
-    Record own = read_record(path);
-    // A merge of these nodes is made again, since it may lack some.
-    if (!has_nodes(own) || reading.records.empty()) return own;
-  }
+  const auto latest = std::ranges::max_element(reading.records, {}, &Record::started);
+  if (latest != reading.records.end() && !has_nodes(*latest)) return std::move(*latest);
+  std::erase_if(reading.records, std::not_fn(has_nodes));
   if (reading.records.empty()) reading.throw_first_error();
   return reading.join(OtherJobs::leave_out);
 }

@@ -32,6 +32,7 @@ constexpr std::array numberings = std::to_array<Numbering>({
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", Node::Kind::rank},
     {"PMI_RANK", "PMI_SIZE", Node::Kind::rank},
     {"NODE_RANK", "NNODES", Node::Kind::node},
+    {"NODE_RANK", "NUM_NODES", Node::Kind::node},
     {"PET_NODE_RANK", "PET_NNODES", Node::Kind::node},
     {"JOB_COMPLETION_INDEX", "NNODES", Node::Kind::node},
     {"RANK", "WORLD_SIZE", Node::Kind::rank},
@@ -49,7 +50,8 @@ std::optional<Node> node_in_variables(const Facts& variables) {
   }
   // Lightning and an indexed Kubernetes job number their nodes without saying how many there are.
   for (const char* name : {"NODE_RANK", "JOB_COMPLETION_INDEX"}) {
-    if (number(name) && number("NNODES") != 1) return Node{.index = number(name)};
+    if (number(name) && number("NNODES") != 1 && number("NUM_NODES") != 1 && number("WORLD_SIZE") != 1)
+      return Node{.index = number(name)};
   }
   return std::nullopt;
 }
@@ -66,7 +68,7 @@ Facts torchrun_options(const Strings& command, const Facts& variables) {
   });
   if (word == command.end() || !has(torchruns, Path(*word).filename())) return {};
 
-  Facts options;
+  Facts options = {{"nnodes", "1"}};
   for (const auto& [name, value] : variables) {
     if (name.starts_with("PET_")) options[replace_all(lowercase(name.substr(4)), "_", "-")] = value;
   }
@@ -118,7 +120,8 @@ std::optional<Node> node_from(const Strings& command, const Facts& variables) {
   const Facts options = torchrun_options(command, variables);
   const std::optional<Node> by_variables = node_in_variables(variables);
   std::optional<Node> node = node_in_options(options, by_variables);
-  if (!node) node = by_variables;
+  // A torchrun of one node outweighs a variable that gives only a number.
+  if (!node && by_variables && (by_variables->count > 0 || options.empty())) node = by_variables;
   if (!node) return std::nullopt;
 
   const std::string endpoint = lookup(options, "rdzv-endpoint");

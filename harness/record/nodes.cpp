@@ -68,6 +68,8 @@ class LatestJob {
     return "";
   }
 
+  [[nodiscard]] bool includes(const std::string& name) const { return names_.contains(name); }
+
  private:
   Node latest_;
   std::int64_t started_ms_;
@@ -142,6 +144,7 @@ Record join_nodes(std::vector<Record> records, OtherJobs other_jobs) {
     const Node& node = *node_of(cell);
     return std::tie(node.index, node.ranks, node.name);
   });
+  std::erase_if(job.other_runs, [&](const std::string& name) { return latest.includes(name); });
   std::erase_if(job.environments, [&](const auto& entry) {
     return std::ranges::count(job.cells, entry.first, &Result::environment) == 0;
   });

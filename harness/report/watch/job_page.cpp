@@ -60,6 +60,10 @@ std::string figure_for(const Occurrence& occurrence) {
                      format_amount(observed.peak->amount));
 }
 
+double size_of(const Occurrence& occurrence) {
+  return occurrence.growth ? occurrence.growth->slope.value : occurrence.run->observed.peak->amount;
+}
+
 // The node's own answer, with the others that have the same.
 Block facts_of_group(const SameFinding& group, const Record& job) {
   const Occurrence& worst = group.front();
@@ -68,9 +72,12 @@ Block facts_of_group(const SameFinding& group, const Record& job) {
       worst.growth ? facts_on_growth(run, job.leads).at(worst.place) : facts_on(*run.observed.peak, run);
   std::vector<Strings> rows = {{"Seen in", whereabouts(group, few_names)}};
   if (group.size() > 1) {
-    rows.push_back({"Worst", fmt::format("{}, whose figures these are. The mildest is {}, with {}.",
-                                         nodes_named({&run}, 1), nodes_named({group.back().run}, 1),
-                                         figure_for(group.back()))});
+    const auto [least, most] = std::ranges::minmax_element(group, {}, size_of);
+    Strings figures = {figure_for(*least)};
+    add_once(figures, figure_for(*most));
+    rows.push_back(
+        {"Per " + name_of(node_of(run)->kind),
+         fmt::format("{}. Below is the worst, {}.", join(figures, " to "), nodes_named({&run}, 1))});
   }
   if (worst.growth && worst.place == 0 && run.judged.forecast)
     rows.push_back({"Outlook", sentence_on(*run.judged.forecast, run.observed.axis)});
