@@ -11,7 +11,6 @@
 #include "capture/file.h"
 #include "cli/metrics_file.h"
 #include "launch/launchers.h"
-#include "mask/text.h"
 #include "os/host.h"
 #include "os/variables.h"
 #include "record/json.h"
@@ -58,7 +57,7 @@ class Reading {
       records.push_back(read());
     } catch (const InputError& error) {
       errors_.emplace_back(error.what());
-      unreadable_.push_back(without_names(name));
+      unreadable_.push_back(name);
     }
   }
 

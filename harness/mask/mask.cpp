@@ -213,6 +213,7 @@ Record masked(Record record) {
   for (auto& [key, facts] : record.environments) mask_environment(facts);
   for (Result& result : record.cells) RunMasker().mask_result(result);
   for (Hunt& hunt : record.hunts) std::ranges::for_each(hunt.problems, mask_path);
+  std::ranges::for_each(record.unreadable, mask_path);
   if (record.advice.size() == 2)
     record.advice = {without_names(record.advice[0]), masked_command(record.advice[1])};
   return record;

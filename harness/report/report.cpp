@@ -25,7 +25,9 @@ Document piece(const Record& record, Format format) {
 }  // namespace
 
 std::string render(const Record& record, Format format, bool with_details) {
-  if (is_job(record) && has(std::array{Format::findings, Format::costs, Format::svg}, format))
+  if (is_job(record) &&
+      has(std::array{Format::headline, Format::findings, Format::costs, Format::svg, Format::variants},
+          format))
     throw InputError("--format " + name_of(format) + " is for one node; pass that node's folder");
   const bool is_hunt = !record.hunts.empty();
   const auto whole = [&] {

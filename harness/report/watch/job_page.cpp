@@ -215,7 +215,8 @@ void add_job_details(Document& document, const Record& job, const Runs& runs,
   constexpr std::size_t most_explained = 10;
   if (!groups.empty()) {
     document.add(Block::Kind::fold, "Every finding");
-    for (const SameFinding& group : groups.first(std::min(groups.size(), most_explained)))
+    for (const SameFinding& group :
+         groups.first(groups.size() > 1 ? std::min(groups.size(), most_explained) : 0))
       document.blocks.push_back(facts_of_group(group, job));
     document.table(table_of_groups(groups, false));
     document.add(Block::Kind::end_of_fold);
@@ -230,6 +231,9 @@ void add_job_details(Document& document, const Record& job, const Runs& runs,
                     words_for(run->observed.ending) + " after " + format_duration(run->observed.seconds)});
   }
   document.table(rows);
+  document.add(Block::Kind::end_of_fold);
+  document.add(Block::Kind::fold, "Environment");
+  add_environment(document, job);
   document.add(Block::Kind::end_of_fold);
 }
 
