@@ -1,4 +1,4 @@
-"""For ci/benchmark: prints what it takes to merge the records of 512 nodes, as Markdown; exits 1 on a miss."""
+"""For ci/benchmark: prints what merging 512 nodes takes, as Markdown; exits 1 on a miss."""
 
 import json
 import os
@@ -30,12 +30,7 @@ def record_of_one_node() -> str:
         str(ROOT / "harness/testing/programs/distributed_training.py"),
         *map(str, range(RANKS)),
     ]
-    variables = {
-        **os.environ,
-        "NODE_RANK": "0",
-        "NNODES": str(NODES),
-        "PYTHONPATH": str(ROOT / "python"),
-    }
+    variables = {**os.environ, "NODE_RANK": "0", "NNODES": str(NODES)}
     watch = [MEMSLOPE, "watch", "--explain", "--pass-status", "--out", "real", "--"]
     subprocess.run(watch + torchrun + script, env=variables, capture_output=True, check=True)
     return Path("real/results.json").read_text()

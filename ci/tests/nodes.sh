@@ -22,7 +22,7 @@ connect="ip link set lo up && ip link set wire up && ip address add dev wire"
 sh -c "$connect 10.77.0.1/24"
 on_far sh -c "$connect 10.77.0.2/24"
 
-export GLOO_SOCKET_IFNAME=wire PYTHONPATH=$root/python OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1
+export GLOO_SOCKET_IFNAME=wire OMP_NUM_THREADS=1
 memslope=$build/bin/memslope
 script=$root/harness/testing/programs/distributed_training.py
 watch=("$memslope" watch --explain --pass-status --timeout 300 --out shared --

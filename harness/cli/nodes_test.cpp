@@ -103,6 +103,13 @@ TEST_F(Nodes, TheFirstToRunOutOfMemoryLeads) {
                                       HasSubstr("Of 3 nodes: 2 out of memory and 1 growing.")));
 }
 
+TEST_F(Nodes, OneThatALeakKilledGetsItsFix) {
+  Record killed = leaking(generated_node(1, 2), 1024);
+  killed.cells.at(0).observed.peak = Peak{.seconds = 90, .amount = gibibyte, .shortage = Shortage()};
+  EXPECT_THAT(report_on({generated_node(0, 2), killed}),
+              AllOf(HasSubstr("On node 1: Killed"), HasSubstr("Fix       Clear `outputs`")));
+}
+
 TEST_F(Nodes, AreCalledHealthyOnlyIfAllHaveFinished) {
   std::vector<Record> nodes = {generated_node(0, 3), generated_node(1, 3)};
   EXPECT_THAT(report_on(nodes), HasSubstr("on 2 of 3 nodes, but the answer is not complete"));

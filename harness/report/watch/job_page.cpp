@@ -64,12 +64,27 @@ double size_of(const Occurrence& occurrence) {
   return occurrence.growth ? occurrence.growth->slope.value : occurrence.run->observed.peak->amount;
 }
 
+bool is_fix(const Strings& row) { return row.front() == "Fix" || row.front() == "And"; }
+
+// A peak that growth has led to has no fix of its own, so the growth follows it.
+Block facts_of_peak(const Result& run, const Record& job) {
+  Block block = facts_on(*run.observed.peak, run);
+  const std::vector<Block> growth = facts_on_growth(run, job.leads);
+  if (growth.empty() || run.observed.peak->ascent != Ascent::gradual ||
+      std::ranges::any_of(block.rows, is_fix))
+    return block;
+  constexpr std::size_t rows_on_peak = 2;
+  block.rows.resize(std::min(block.rows.size(), rows_on_peak));
+  block.rows.push_back({"Growth", growth.front().text});
+  std::ranges::copy(growth.front().rows, std::back_inserter(block.rows));
+  return block;
+}
+
 // The node's own answer, with the others that have the same.
 Block facts_of_group(const SameFinding& group, const Record& job) {
   const Occurrence& worst = group.front();
   const Result& run = *worst.run;
-  Block block =
-      worst.growth ? facts_on_growth(run, job.leads).at(worst.place) : facts_on(*run.observed.peak, run);
+  Block block = worst.growth ? facts_on_growth(run, job.leads).at(worst.place) : facts_of_peak(run, job);
   std::vector<Strings> rows = {{"Seen in", whereabouts(group, few_names)}};
   if (group.size() > 1) {
     const auto [least, most] = std::ranges::minmax_element(group, {}, size_of);
@@ -185,7 +200,6 @@ std::string headline_without_findings(const Record& job, const Runs& runs) {
 void add_findings_that_fit(Document& document, Block facts, std::span<const SameFinding> others) {
   constexpr std::size_t most_rows = 8;
   constexpr std::size_t fewest_rows = 3;
-  const auto is_fix = [](const Strings& row) { return row.front() == "Fix" || row.front() == "And"; };
   for (std::size_t rows = std::min(most_rows, others.size());;) {
     Document whole = document;
     whole.blocks.insert(whole.blocks.begin() + 1, facts);

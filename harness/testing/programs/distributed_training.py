@@ -1,18 +1,18 @@
-"""Usage: torchrun ... distributed_training.py RANK... Trains with DDP, and those ranks keep their outputs."""
+"""Usage: torchrun ... distributed_training.py RANK... Those ranks keep their outputs."""
 
+import ctypes
 import sys
 import time
 
 import torch
 import torch.distributed as dist
 
-import memslope
-
+mark = ctypes.CDLL(None).memslope_step
 dist.init_process_group("gloo")
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(64, 256))
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 outputs = []
-for _ in memslope.steps(range(400)):
+for _ in range(400):
     output = model(torch.randn(64, 64))
     output.square().mean().backward()
     optimizer.step()
@@ -20,4 +20,5 @@ for _ in memslope.steps(range(400)):
     if str(dist.get_rank()) in sys.argv[1:]:
         outputs.append(output.detach())
     time.sleep(0.01)
+    mark()
 dist.destroy_process_group()
