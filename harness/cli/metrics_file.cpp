@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "mask/text.h"
+#include "record/record.h"
 #include "report/watch/prometheus.h"
 
 namespace memslope {
@@ -20,7 +21,9 @@ MetricsFile::MetricsFile(const Path& out, const std::optional<Node>& node) {
 }
 
 void MetricsFile::update(const Result& so_far, const Capture& capture) const {
-  write(metrics_while_running(&so_far, capture.by_time, labels_, std::time(nullptr)));
+  Facts labels = labels_;
+  if (capture.cuda == Cuda::stand_in) labels["gpu_model"] = stand_in_gpu;
+  write(metrics_while_running(&so_far, capture.by_time, labels, std::time(nullptr)));
 }
 
 void MetricsFile::end(const Result* result) noexcept {

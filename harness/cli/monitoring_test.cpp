@@ -1,4 +1,5 @@
 // The file for Prometheus, and the time series as CSV.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "report/report.h"
@@ -81,14 +82,14 @@ TEST(Monitoring, SeriesHaveARowForEachSample) {
   run.observed.steps_marked = 2;
   run.observed.timeline = Timeline{.footprint = {{0.5, 90}}, .steps = {{0.5, 2}}};
   run.observed.processes = {{.pid = 9, .label = "=a,b", .footprint = {{0.5, 80}}}};
-  EXPECT_EQ(render({.cells = {run}}, Format::series),
-            "id,repeat,node,process,pid,gpu,series,unit,axis,at,value\n"
-            "watch/glibc,0,,,,,steps,count,second,0.5,2\n"
-            "watch/glibc,0,,,,,footprint,bytes,step,1,100\n"
-            "watch/glibc,0,,,,,footprint,bytes,step,2,4294967296\n"
-            "watch/glibc,0,,,,,footprint,bytes,second,0.5,90\n"
-            "watch/glibc,0,,\"'=a,b\",9,,footprint,bytes,second,0.5,80\n"
-            "watch/glibc,0,,,,1,device_tensors,bytes,step,1,5\n");
+  EXPECT_EQ(render({.environments = {{"", {{"gpu", "H100"}}}}, .cells = {run}}, Format::series),
+            "id,repeat,node,gpu_model,process,pid,gpu,series,unit,axis,at,value\n"
+            "watch/glibc,0,,H100,,,,steps,count,second,0.5,2\n"
+            "watch/glibc,0,,H100,,,,footprint,bytes,step,1,100\n"
+            "watch/glibc,0,,H100,,,,footprint,bytes,step,2,4294967296\n"
+            "watch/glibc,0,,H100,,,,footprint,bytes,second,0.5,90\n"
+            "watch/glibc,0,,H100,\"'=a,b\",9,,footprint,bytes,second,0.5,80\n"
+            "watch/glibc,0,,H100,,,1,device_tensors,bytes,step,1,5\n");
 }
 
 }  // namespace

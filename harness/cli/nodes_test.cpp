@@ -1,6 +1,7 @@
 // The nodes of one job share an --out, and give one report.
 #include "record/nodes.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "record/json.h"
@@ -107,7 +108,7 @@ TEST_F(Nodes, OneThatALeakKilledGetsItsFix) {
   Record killed = leaking(generated_node(1, 2), 1024);
   killed.cells.at(0).observed.peak = Peak{.seconds = 90, .amount = gibibyte, .shortage = Shortage()};
   EXPECT_THAT(report_on({generated_node(0, 2), killed}),
-              AllOf(HasSubstr("On node 1: Killed"), HasSubstr("Fix       Clear `outputs`")));
+              AllOf(HasSubstr("On node 1: Killed"), HasSubstr("Fix       `outputs` gets ever larger")));
 }
 
 TEST_F(Nodes, AreCalledHealthyOnlyIfAllHaveFinished) {

@@ -1,5 +1,6 @@
 #include "launch/launchers.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/names.h"

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <ranges>
 #include <set>
+#include <utility>
 
 namespace memslope {
 namespace {

@@ -52,12 +52,13 @@ void add_sample_rows(std::string& csv, const std::string& start, const SamplesBy
 }  // namespace
 
 std::string samples_as_csv(const Record& record) {
-  std::string csv = "id,repeat,node,process,pid,gpu,series,unit,axis,at,value\n";
+  std::string csv = "id,repeat,node,gpu_model,process,pid,gpu,series,unit,axis,at,value\n";
   for (const Result& result : record.cells) {
     const Observation& observed = result.observed;
     const Node* node = node_of(result);
-    const std::string run = fmt::format("{},{},{}", text_field(result.id), result.repeat,
-                                        text_field(node != nullptr ? node->name : ""));
+    const std::string run = fmt::format("{},{},{},{}", text_field(result.id), result.repeat,
+                                        text_field(node != nullptr ? node->name : ""),
+                                        text_field(lookup(record.environment_of(result), "gpu")));
     SamplesByLayerAndAxis all = samples_of(observed.series, observed.axis);
     if (const auto& timeline = observed.timeline) {
       add_whole_run(all, observed.main_layer().value_or(Layer::footprint), timeline->footprint);
