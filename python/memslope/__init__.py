@@ -1,19 +1,40 @@
-"""Tells `memslope watch` where a program's steps and phases are.
+"""Watches a block of code, and tells memslope where a program's steps and phases are.
 
-When memslope is not watching, all of this does nothing.
+When memslope is not watching, steps and phases do nothing.
 
 PYTEST_DONT_REWRITE, or pytest warns wherever this was imported before it.
 """
 
 from collections.abc import Iterable, Iterator
 from contextlib import ContextDecorator
-from typing import Generic, TypeVar
+from os import PathLike
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from . import _probe
 
-__all__ = ["Phase", "Steps", "phase", "report_device", "step", "steps"]
+if TYPE_CHECKING:
+    from ._run import Run
+
+__all__ = ["Phase", "Steps", "phase", "report_device", "step", "steps", "watch"]
 
 Item = TypeVar("Item")
+
+
+def watch(
+    explain: bool = False,
+    *,
+    out: str | PathLike[str] | None = None,
+    max_slope: str | int | None = None,
+    max_peak: str | int | None = None,
+) -> "Run":
+    """For `with memslope.watch(explain=True) as run:`. After the block, `run` has the report.
+
+    `explain` also finds the variable that holds the memory. `out` is a folder that keeps the
+    reports. The bounds, in bytes or as in "1MiB", decide `run.passed`.
+    """
+    from ._run import Run  # here, so that importing memslope stays cheap
+
+    return Run(explain, out, max_slope, max_peak)
 
 
 def step() -> None:

@@ -47,8 +47,9 @@ def test_a_phase_without_a_name_is_refused():
         memslope.phase(print)
 
 
-def test_importing_loads_neither_torch_nor_pytest():
-    code = "import memslope, sys; print({'torch', 'pytest'} & set(sys.modules))"
+def test_importing_loads_nothing_heavy():
+    heavy = {"torch", "pytest", "subprocess", "dataclasses", "json"}
+    code = f"import memslope, sys; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
