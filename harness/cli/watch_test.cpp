@@ -126,9 +126,14 @@ TEST_F(Watch, WithoutTheProbeItGivesTheKernelsFigures) {
               FieldsAre(1, HasSubstr("were not counted"), ""));
   EXPECT_FALSE(cell().observed.series.contains(Layer::allocator) ||
                cell().observed.series.contains(Layer::heap));
+}
+
+TEST_F(Watch, AttachesToAProgramWithoutPython) {
   const Outcome attached = sandbox.shell("\"$planted\" mapped leak main 1000 30 >/dev/null & " + command +
                                          "--pid $! --timeout 3; echo status $?; kill $!");
-  EXPECT_THAT(attached, FieldsAre(0, AllOf(HasSubstr("kernel's figures alone"), HasSubstr("status 1")), ""));
+  EXPECT_THAT(attached, FieldsAre(0, HasSubstr("status 1"), ""));
+  if (!cell().observed.not_attached.empty() && geteuid() != 0) GTEST_SKIP() << cell().observed.not_attached;
+  EXPECT_EQ(cell().findings.at(0).layer, Layer::mapped) << attached.output;
 }
 
 TEST_F(Watch, SaysWhenCudaIsLoadedButNotReported) {

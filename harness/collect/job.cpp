@@ -259,6 +259,9 @@ Capture attach(const Plan& plan) {
   SharedStateFile shared;
   prepare(shared, plan);
   const StopSignals signals;
+  // No program inherits our mask here, and the caller's might block the signal that ends the watching.
+  const sigset_t none{};
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   ProcessTree tree(plan.running_process);
   Attachment attachment(shared, plan.running_process, plan.is_invited);
   attachment.begin(tree.members());

@@ -78,7 +78,7 @@ void Attachment::begin(const std::vector<pid_t>& members) {
   if (is_invited_) write_all(STDOUT_FILENO, "\n");
 }
 
-// python/memslope/_watch.py is the other side.
+// python/memslope/_watcher.py is the other side.
 void Attachment::wait_for_invited() {
   const std::string variables = try_read(proc_folder(root_) / "environ").value_or("");
   if (variables.find(probe::shared_state_variable) != std::string::npos) {
@@ -115,7 +115,7 @@ void Attachment::tend(const std::vector<pid_t>& members) {
     if (state != nullptr ? has_work(*state, member, libraries) : is_worth_entering(process, member))
       enter(process, member);
   }
-  next_look_ = now() + std::max(look_seconds, 100 * (now() - began));
+  next_look_ = now() + std::clamp(100 * (now() - began), look_seconds, 4 * look_seconds);
 }
 
 void Attachment::end(const std::vector<pid_t>& members) {

@@ -12,6 +12,15 @@
 #include "os/procfs.h"
 
 namespace memslope {
+namespace {
+
+// `with memslope.watch()` starts a memslope as the program's child, which is no part of the job.
+bool watches_a_block(pid_t process) {
+  return try_read(proc_folder(process) / "comm") == "memslope\n" &&
+         try_read(proc_folder(process) / "cmdline").value_or("").find("--from-inside") != std::string::npos;
+}
+
+}  // namespace
 
 ProcessTree::ProcessTree() : strangers_(descendants_of(getpid())) { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
@@ -22,11 +31,11 @@ ProcessTree::~ProcessTree() {
 std::vector<pid_t> ProcessTree::members() const {
   std::vector<pid_t> found = descendants_of(ours_ ? getpid() : root_);
   if (!ours_) found.insert(found.begin(), root_);
-  std::erase(found, getpid());
-  if (!ours_) {
-    for (const pid_t helper : descendants_of(getpid())) std::erase(found, helper);
-  }
-  for (const pid_t stranger : strangers_) {
+  std::vector<pid_t> strangers = strangers_;
+  std::ranges::copy_if(found, std::back_inserter(strangers), [&](pid_t process) {
+    return process != root_ && (process == getpid() || watches_a_block(process));
+  });
+  for (const pid_t stranger : strangers) {
     for (const pid_t offspring : descendants_of(stranger)) std::erase(found, offspring);
     std::erase(found, stranger);
   }

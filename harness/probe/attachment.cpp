@@ -98,7 +98,7 @@ const char* attach(int state, int unwinder, int census, int results) {
   if (!loaded_late) return "It was started by `memslope watch`, which is measuring it already.";
   const Turn turn;
   if (!turn) return "Another memslope was attaching or leaving at that moment.";
-  if (!is_supervised(state_file.number())) leave();
+  if (has_lost_supervisor()) leave();
   if (!is_supervised(state)) return nullptr;
   if (is_attached && !state_file.is_same_as(state)) return "Another memslope is attached to it.";
   if (!is_attached) {
@@ -136,6 +136,8 @@ __attribute__((constructor(101))) static void notice_late_load() {
   loaded_late = std::string_view(path.data()).starts_with(late_probe_folder);
 }
 
+bool has_lost_supervisor() { return !is_supervised(state_file.number()); }
+
 void check_attachment() {
   constexpr double seconds_between_checks = 0.1;
   if (!is_attached || shared_state == nullptr || now() < next_check) return;
@@ -144,7 +146,7 @@ void check_attachment() {
   if (!turn || getpid() != this_process) return;
   next_check = now() + seconds_between_checks;
   reap_census_copies();
-  if (!is_supervised(state_file.number())) return leave();
+  if (has_lost_supervisor()) return leave();
   if (process_state->has_new_libraries && call_in_python(hook_new_libraries))
     process_state->has_new_libraries = false;
 }
@@ -179,7 +181,7 @@ MEMSLOPE_EXPORT void memslope_answer() {
 // Leaves at once, if the supervisor has gone.
 MEMSLOPE_EXPORT void memslope_detach() {
   notice_fork();
-  if (const Turn turn; turn && !is_supervised(state_file.number())) leave();
+  if (const Turn turn; turn && has_lost_supervisor()) leave();
 }
 
 }  // extern "C"

@@ -23,9 +23,10 @@ class StepGate {
            ((owner == 0 || has_ended(owner)) && owner_.compare_exchange_strong(owner, process));
   }
 
-  // `note` is given the step's number first, to keep the counters as they are there.
+  // `note` is given the step's number first, to keep the counters as they are there. `is_abandoned` can
+  // tell of a supervisor that was killed and that its parent, the program, has not collected.
   template <typename Note>
-  void mark(Note note) {
+  void mark(Note note, bool (*is_abandoned)() = nullptr) {
     const std::uint64_t step = marks_++;
     note(step);
     std::uint64_t due = due_.load();
@@ -38,7 +39,7 @@ class StepGate {
     // Bounded, so that a stopped supervisor costs the program one pause and no more.
     for (int tenths = 0; held_ == 1 && !closed_ && tenths < 100; ++tenths) {
       sleep_while(1, 0.1);
-      if (held_ == 1 && has_ended(supervisor_)) break;
+      if (held_ == 1 && (has_ended(supervisor_) || (is_abandoned != nullptr && is_abandoned()))) break;
     }
   }
 

@@ -21,14 +21,15 @@ void mark_step(Steps& steps) {
   if (this_thread.last_step_end > 0)
     steps.seconds[steps.timed++ % steps.seconds.size()] =
         static_cast<float>(now() - this_thread.last_step_end);
-  steps.gate.mark([&](std::uint64_t step) {
+  const auto note_step = [&](std::uint64_t step) {
     if (!steps.wants_notes) return;
     StepNote& note = steps.notes[step % steps.notes.size()];
     note.steps = 0;
     note.process = this_process;
     note.counters = process_state->counters();
     note.steps.store(step + 1, std::memory_order_release);
-  });
+  };
+  steps.gate.mark(note_step, loaded_late ? has_lost_supervisor : nullptr);
   this_thread.last_step_end = now();  // a pause for a reading is no part of any step
 }
 

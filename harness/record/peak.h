@@ -51,8 +51,6 @@ struct Peak {
   std::vector<Holder> holders;
   std::map<Use, double> uses;
   std::optional<double> counted_at;  // the second of the census that those two are from
-
-  [[nodiscard]] bool is_unexplained() const { return sites.empty() && holders.empty(); }
 };
 
 }  // namespace memslope

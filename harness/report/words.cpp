@@ -334,6 +334,9 @@ std::string words_for(Caveat caveat, const Result& result) {
              "leak "
              "that is as slow would look the same, and a longer run tells them apart.";
     case device_not_reported:
+      if (run != nullptr && run->attached)
+        return "The program has loaded CUDA, but PyTorch allocated nothing on a GPU meanwhile, so the GPUs "
+               "have no series.";
       break;
   }
   return "The program loaded CUDA, but device tensors were not measured: PyTorch was seen to allocate "

@@ -14,6 +14,7 @@ enum class Origin { runtime, library, unnamed, own };
 Origin origin_of_python(const std::string& file) {
   // `python -c` has such a name, and so has code that a library generates.
   if (file == "<string>" || file == "<stdin>") return Origin::unnamed;
+  if (file.starts_with("<ipython-input-") || file.starts_with("<python-input-")) return Origin::own;
   if (file.starts_with('<') || has_any(file, {"-packages/torch/", "/torchinductor_"})) return Origin::runtime;
   if (has_any(file, {"-packages/"})) return Origin::library;
   const bool is_launcher =

@@ -111,6 +111,24 @@ const TakenCensus& census_for(const std::vector<TakenCensus>& taken, const PeakS
   return is_its_own || after == taken.begin() ? *after : *std::prev(after);
 }
 
+// Returns the process's own number for the GPU of the holder's largest tensors there.
+std::optional<int> gpu_of(const Holder& holder) {
+  for (const HeldTensors& tensors : holder.tensors) {
+    if (const auto colon = tensors.device.find(':'); colon != std::string::npos)
+      return static_cast<int>(std::strtol(&tensors.device[colon + 1], nullptr, 10));
+  }
+  return std::nullopt;
+}
+
+// A process that sees only one GPU calls it 0, whichever it is. One that uses several numbers them as we do.
+std::vector<Holder> variables_at(const Peak& peak, const TakenCensus& census, double least) {
+  std::vector<Holder> holders = largest_variables(*census.top, measures_for(peak), least);
+  const auto is_here = [&](const Holder& holder) { return gpu_of(holder) == peak.gpu; };
+  if (peak.gpu && std::ranges::any_of(holders, is_here))
+    std::erase_if(holders, [&](const Holder& holder) { return gpu_of(holder) && !is_here(holder); });
+  return holders;
+}
+
 struct HolderSum {
   Holder holder;
   Strings processes;
@@ -157,8 +175,7 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
       if (process == capture.root ? is_its_own(amount) : amount < limits::peak_margin * own_tensors[process])
         peak.uses[use] += amount;
     }
-    for (Holder& holder :
-         largest_variables(*census.top, measures_for(peak), limits::least_named_share * bytes)) {
+    for (Holder& holder : variables_at(peak, census, limits::least_named_share * bytes)) {
       if (is_its_own(holder.amount)) add_to_sums(sums, std::move(holder), label_for(process, capture));
     }
   }
@@ -190,18 +207,16 @@ Peak peak_from(const PeakSample& sample, Peak peak, const Capture& capture, cons
   return peak;
 }
 
-// A running job that allocates nothing on its GPUs shows them only in a census, by its tensors.
+// A GPU on which a running job allocates nothing shows only in a census, by its tensors.
 std::vector<Peak> peaks_of_idle_gpus(const Capture& capture) {
   std::map<int, Peak> peaks;
   for (const auto& [process, taken] : capture.censuses) {
     if (taken.empty()) continue;
     const RetentionNode& top = *taken.front().top;
     for (Holder& holder : largest_variables(top, {Measure::device}, 0)) {
-      const auto on_gpu =
-          std::ranges::find_if(holder.tensors, [](const HeldTensors& each) { return has(each.device, ':'); });
-      if (on_gpu == holder.tensors.end()) continue;
-      const int gpu = std::atoi(&on_gpu->device[on_gpu->device.find(':') + 1]);
-      Peak& peak = peaks.try_emplace(gpu, Peak{.gpu = gpu}).first->second;
+      const std::optional<int> gpu = gpu_of(holder);
+      if (!gpu || std::ranges::count(capture.peaks, gpu, &PeakSample::gpu) > 0) continue;
+      Peak& peak = peaks.try_emplace(*gpu, Peak{.gpu = gpu}).first->second;
       peak.counted_at = peak.seconds = taken.front().moment.seconds;
       peak.amount += holder.amount;
       holder.process = label_for(process, capture);
@@ -267,9 +282,7 @@ void explain_peaks(Observation& observed, const Capture& capture, const FrameNam
     if (&sample == shortage) peaks.back().ascent = ascent;
   }
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return !peak.gpu; })) peaks.push_back(whole);
-  if (capture.run.attached &&
-      std::ranges::none_of(peaks, [](const Peak& peak) { return peak.gpu.has_value(); }))
-    std::ranges::copy(peaks_of_idle_gpus(capture), std::back_inserter(peaks));
+  if (capture.run.attached) std::ranges::copy(peaks_of_idle_gpus(capture), std::back_inserter(peaks));
   std::ranges::stable_sort(peaks, std::greater(), [&](const Peak& peak) {
     return std::pair(peak.shortage && shortage->gpu == peak.gpu, peak.amount);
   });

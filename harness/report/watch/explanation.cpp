@@ -213,10 +213,13 @@ std::string sentence_on_variables(const Result& result) {
   const auto& tally = result.observed.censuses;
   const bool grows = !result.findings.empty() && !result.findings.front().negligible;
   const bool lacks_cause = grows && result.findings.front().cause == Cause::unknown;
+  const auto& run = std::get<WatchedRun>(result.subject);
+  if (run.attached && has(result.observed.caveats, Caveat::no_probe)) return "";
   if (!tally) {
-    return grows || leads_with_peak(result)
-               ? "To find the Python variable that holds it, run `memslope watch --explain -- COMMAND`."
-               : "";
+    const std::string how = run.from_inside ? "pass `explain=True`"
+                            : run.attached  ? "run `memslope watch --explain --pid PID`"
+                                            : "run `memslope watch --explain -- COMMAND`";
+    return grows || leads_with_peak(result) ? "To find the Python variable that holds it, " + how + "." : "";
   }
   if (!tally->found_python)
     return "No variables were counted: that needs a program that works for a moment in CPython 3.10 to 3.14, "

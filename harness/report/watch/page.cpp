@@ -13,11 +13,28 @@
 namespace memslope {
 namespace {
 
+// Returns whether the peak is part of the answer, and not of the details. A running job's variables are,
+// until the growth has a holder.
+bool is_in_answer(const Peak& peak, const Result& result) {
+  const std::vector<Finding> findings = findings_to_explain(result);
+  if (lists_variables(peak, result)) return findings.empty() || findings.front().holders.empty();
+  return &peak == &*result.observed.peak &&
+         (leads_with_peak(result) || (findings.empty() && !peak.sites.empty()));
+}
+
+std::vector<const Peak*> peaks_of(const Observation& observed) {
+  std::vector<const Peak*> peaks;
+  if (observed.peak) peaks.push_back(&*observed.peak);
+  for (const Peak& peak : observed.other_peaks) peaks.push_back(&peak);
+  return peaks;
+}
+
 std::vector<Block> answer_to(const Result& result, const std::vector<Lead>& leads) {
   std::vector<Block> blocks = facts_on_growth(result, leads);
-  const auto& peak = result.observed.peak;
-  if (leads_with_peak(result) || (blocks.empty() && peak && !peak->is_unexplained()))
-    blocks.insert(blocks.begin(), facts_on(*peak, result));
+  for (const Peak* peak : peaks_of(result.observed)) {
+    if (is_in_answer(*peak, result))
+      blocks.insert(lists_variables(*peak, result) ? blocks.end() : blocks.begin(), facts_on(*peak, result));
+  }
   return blocks;
 }
 
@@ -56,12 +73,9 @@ void add_details(Document& document, const Result& result, const Tally& tally, M
       {notes.end() - static_cast<std::ptrdiff_t>(std::min(result.prose.details, notes.size())), notes.end()});
   add_series(document, observed);
   add_phases(document, observed);
-  std::vector<const Peak*> peaks;
-  if (observed.peak && !leads_with_peak(result) && !facts_on_growth(result, {}).empty())
-    peaks.push_back(&*observed.peak);
-  for (const Peak& peak : observed.other_peaks) peaks.push_back(&peak);
-  for (const Peak* peak : peaks) {
-    if (!peak->is_unexplained()) document.blocks.push_back(facts_on(*peak, result));
+  for (const Peak* peak : peaks_of(observed)) {
+    if (!is_in_answer(*peak, result) && (!peak->sites.empty() || lists_variables(*peak, result)))
+      document.blocks.push_back(facts_on(*peak, result));
   }
   add_layers_at_peak(document, observed);
   if (medium == Medium::page && plots_growth(result)) add_timeline_plot(document, observed);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <filesystem>
 #include <ranges>
 
 #include "base/names.h"
@@ -183,15 +184,21 @@ Strings row_of(const Site& site) {
   return {format_amount(site.amount), join(lines, "\n")};
 }
 
+std::string name_with_cause(const Holder& holder) {
+  return name_of_holder(holder) + (holder.cause == Cause::graph  ? " with its autograd graph"
+                                   : holder.cause == Cause::view ? ", a view that keeps its whole storage"
+                                                                 : "");
+}
+
+std::string words_on_process(const Holder& holder) {
+  return holder.process.empty() || holder.process == "main process" ? "" : " in " + holder.process;
+}
+
 std::string words_on_holders(const Peak& peak, const Observation& observed) {
   Strings parts;
   for (const Holder& holder : peak.holders | std::views::take(most_rows)) {
-    const char* const how = holder.cause == Cause::graph  ? " with its autograd graph"
-                            : holder.cause == Cause::view ? ", a view that keeps its whole storage"
-                                                          : "";
-    const bool is_plain = holder.process.empty() || holder.process == "main process";
-    parts.push_back(fmt::format("{}{} ({}{})", name_of_holder(holder), how, format_amount(holder.amount),
-                                is_plain ? "" : " in " + holder.process));
+    parts.push_back(fmt::format("{} ({}{})", name_with_cause(holder), format_amount(holder.amount),
+                                words_on_process(holder)));
   }
   const double age = peak.seconds - *peak.counted_at;
   const std::string event = !peak.shortage                                   ? "the peak"
@@ -274,7 +281,30 @@ std::string fix_for_peak(const Peak& peak, const Result& result) {
          "no longer needed before it.";
 }
 
+// Most of a running job's memory has no line, so its variables stand in their place.
+Block facts_on_variables(const Peak& peak) {
+  std::vector<Strings> rows;
+  for (const Holder& holder : peak.holders) {
+    rows.push_back(
+        {format_amount(holder.amount),
+         name_with_cause(holder) + words_on_process(holder) +
+             (holder.file.empty() ? ""
+                                  : " (" + std::filesystem::path(holder.file).filename().string() + ")")});
+  }
+  if (const std::string uses = words_on_uses(peak); !uses.empty()) rows.push_back({"Used for", uses});
+  return {.kind = Block::Kind::facts,
+          .text = fmt::format("The largest variables {}, counted after {}:",
+                              peak.gpu ? fmt::format("on GPU {}", *peak.gpu) : "on the host",
+                              format_duration(peak.counted_at.value_or(0))),
+          .rows = rows};
+}
+
 }  // namespace
+
+bool lists_variables(const Peak& peak, const Result& result) {
+  const auto* run = std::get_if<WatchedRun>(&result.subject);
+  return run != nullptr && run->attached && !leads_with_peak(result) && !peak.holders.empty();
+}
 
 bool leads_with_peak(const Result& result) {
   const Observation& observed = result.observed;
@@ -288,6 +318,7 @@ bool leads_with_peak(const Result& result) {
 }
 
 Block facts_on(const Peak& peak, const Result& result) {
+  if (lists_variables(peak, result)) return facts_on_variables(peak);
   std::vector<Strings> rows;
   if (peak.shortage) add_shortage(rows, peak, result);
   for (std::size_t count = 0; const Site& site : peak.sites) {

@@ -16,4 +16,7 @@ Block facts_on(const Peak& peak, const Result& result);
 // What each layer held at the highest reading.
 void add_layers_at_peak(Document& document, const Observation& observed);
 
+// Returns whether facts_on() gives the variables of a running job in place of the peak's lines.
+bool lists_variables(const Peak& peak, const Result& result);
+
 }  // namespace memslope

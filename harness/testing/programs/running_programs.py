@@ -1,0 +1,99 @@
+"""Programs for `watch --pid`. Each makes the file `up` once it may be attached to."""
+
+import collections
+import ctypes
+import mmap
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+kept = []
+
+
+def work(step, pause=0.004):
+    Path("up").touch()
+    for _ in range(int(40 / pause)):
+        step()
+        time.sleep(pause)
+
+
+def leak():
+    kept.append(b"x" * 20_000)  # the leaking line
+
+
+def objects():
+    work(leak)
+
+
+def in_a_thread():
+    """The main thread only waits."""
+    thread = threading.Thread(target=objects)
+    thread.start()
+    thread.join()
+
+
+def in_a_later_child():
+    Path("up").touch()
+    time.sleep(0.5)
+    subprocess.run([sys.executable, __file__, "objects"])
+
+
+def in_forked_workers():
+    kept.append(bytearray(b"x") * 100_000_000)
+    for _ in range(2):
+        if os.fork() == 0:
+            objects()
+    os.wait()
+
+
+def turn_over(make, count):
+    ring = collections.deque((make() for _ in range(count)), maxlen=count)
+    work(lambda: ring.append(make()))
+
+
+def ring_of_tensors():
+    import torch
+
+    turn_over(lambda: torch.ones(10_000), 3000)
+
+
+def ring_of_small_objects():
+    turn_over(lambda: [str(number) * 9 for number in range(300)], 3000)
+
+
+def ring_of_mappings():
+    def make():
+        pages = mmap.mmap(-1, 40_960, flags=mmap.MAP_PRIVATE)
+        pages.write(b"x" * len(pages))
+        return pages
+
+    turn_over(make, 3000)
+
+
+def leak_after_a_release():
+    """It frees far more from before than it then leaks."""
+    earlier = bytearray(b"x") * 200_000_000
+    Path("up").touch()
+    time.sleep(0.7)
+    del earlier
+    objects()
+
+
+def late_torch():
+    Path("up").touch()
+    time.sleep(0.5)
+    import torch
+
+    work(lambda: kept.append(torch.ones(10_000)))
+
+
+def asleep():
+    table = bytearray(b"x") * 120_000_000
+    Path("up").touch()
+    print(ctypes.CDLL(None).sleep(40), len(table))
+
+
+globals()[sys.argv[1]]()
