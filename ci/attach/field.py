@@ -25,7 +25,7 @@ from programs import Program, programs  # noqa: E402
 Cell = dict[str, Any]
 PARTS = ("layer", "cause", "line", "holder")
 SHORTEST, LONGEST = 5, 40  # seconds that are watched
-MAX_MEMORY = 4 << 30
+MAX_MEMORY = 12 << 30  # of RSS, which counts a forked page in each process
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def finding_of(cell: Cell) -> dict[str, str]:
         found.update(layer=first["layer"], cause=first["cause"])
         for site in first.get("sites", [])[:1]:
             place = Path(site.get("file") or site.get("library", "")).name
-            found["line"] = f"{place}:{site.get('line') or site.get('function')}"
+            # A line goes by its text, since a file may have gained lines since its capture.
+            found["line"] = f"{place}: {site.get('source') or site.get('function')}"
         for holder in first.get("holders", [])[:1]:
             found["holder"] = holder.get("path", "")
     return found

@@ -94,6 +94,18 @@ TEST_F(Attach, FreeingEarlierMemoryHidesNoLeak) {
   expect_the_leak();
 }
 
+TEST_F(Attach, AnEarlierPoolThatFillsIsNotFreedMemory) {
+  attach("fills_a_pool");
+  EXPECT_EQ(finding.layer, Layer::mapped) << report;
+}
+
+TEST_F(Attach, ARiseThatIsFreedBeforeTheExitIsNoLeak) {
+  with_job(shell_line({"sh", "-c", job("last_peak") + "; sleep 30"}),
+           "\"$memslope\" watch --out out --pid $(cat /proc/$job/task/$job/children)");
+  EXPECT_TRUE(result.observed.ending.is_clean()) << report;
+  EXPECT_NE(result.judged.trend, Trend::growing) << report;
+}
+
 TEST_F(Attach, FollowsChildren) {
   for (const char* name : {"in_forked_workers", "in_a_later_child"}) {
     with_job(job(name), "attach --explain --timeout 6");

@@ -107,7 +107,10 @@ Capture& Recorder::capture(double seconds) {
   kept_.named_phases = phase_reader_.phases();
   for (const pid_t process : kept_.by_time.processes | std::views::keys) {
     const auto* process_state = has(living_, process) ? nullptr : shared_.state_of(process);
-    if (process_state == nullptr || process_state->python_files_opened == 0) continue;
+    const bool is_python =
+        process_state != nullptr && (process_state->python_files_opened > 0 ||
+                                     (shared_.has_whole_states() && process_state->census.has_python));
+    if (!is_python) continue;
     // If Python's exit freed no sampled block, the last counts still show what it held.
     const probe::Counters last = process_state->counters();
     kept_.held_at_exit[process] =

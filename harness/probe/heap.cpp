@@ -80,7 +80,11 @@ void subtract(void* block) {
   withdraw_from_sampling(block);
   const std::size_t size = counted_size(block);
   count(&ThreadCounters::heap, -static_cast<std::int64_t>(size));
-  if (size >= large_block) process_state->large_blocks.remove(whole_pages(address_of(block), size));
+  if (size < large_block) return;
+  const Range pages = whole_pages(address_of(block), size);
+  process_state->large_blocks.remove(pages);
+  // An untouched block from before the attachment was taken for a reserve.
+  if (loaded_late && next.is_glibc && has_own_mapping(block)) change_mappings(&RangeSet::remove, pages);
 }
 
 [[gnu::noinline]] void free_slowly(void* block) {

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include <cstdarg>
+#include <cstdio>
+#include <string_view>
 
 #include "probe/heap.h"
 #include "probe/unseen.h"
@@ -58,6 +60,20 @@ void* map(const void* caller, void* where, std::size_t size, int protection, int
   return counts && (flags & MAP_ANONYMOUS) != 0 ? offer_for_sampling(start, size, Memory::mapped) : start;
 }
 
+// It asks about one page in every few MiB, so that a large process is not held up.
+void add_long_untouched_parts(Range mapping) {
+  const std::uintptr_t step = std::max(large_sample / 8, mapping.size() / 4096 / page_size() * page_size());
+  std::uintptr_t from = mapping.begin;
+  for (std::uintptr_t at = from; from < mapping.end; at += step) {
+    unsigned char state = 1;
+    if (at < mapping.end)
+      mincore(reinterpret_cast<void*>(at), 1, &state);  // NOLINT(performance-no-int-to-ptr)
+    if (state % 2 == 0) continue;
+    if (at - from > large_sample) change_mappings(&RangeSet::add, {from, at - step});
+    from = at + step;
+  }
+}
+
 }  // namespace
 
 Range whole_pages(std::uintptr_t begin, std::size_t size) {
@@ -82,6 +98,26 @@ void add_static_data() {
     if (in_one_library(data, allocator) || in_one_library(data, allocator_code.data())) return;
     change_mappings(&RangeSet::add, whole_pages(range.begin, segment.p_memsz));
   });
+}
+
+// A library's pool, such as Arrow's, is reserved once and filled later. Without this, what a running process
+// puts there would seem to be freed memory. Only glibc's own heaps can be told from such a pool.
+void add_earlier_reserves() {
+  constexpr std::uintptr_t glibcs_heap = std::uintptr_t{64} << 20U;
+  FILE* const maps = next.is_glibc ? std::fopen("/proc/self/maps", "re") : nullptr;
+  if (maps == nullptr) return;
+  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), maps) != nullptr;) {
+    char* rest = nullptr;
+    Range mapping{std::strtoull(line.data(), &rest, 16)};
+    mapping.end = std::strtoull(rest + 1, &rest, 16);
+    const std::string_view words = rest;
+    const bool is_anonymous =
+        words.starts_with(" rw-p 00000000 00:00 0 ") &&
+        (words.find('[') == std::string_view::npos || words.find("[anon:") != std::string_view::npos);
+    const bool is_heap = mapping.begin % glibcs_heap == 0 && mapping.size() <= glibcs_heap;
+    if (is_anonymous && !is_heap && mapping.size() > large_sample) add_long_untouched_parts(mapping);
+  }
+  std::fclose(maps);
 }
 
 }  // namespace memslope::probe

@@ -173,6 +173,7 @@ bool share_state(int file) {
   }
   note_counters_taken();
   take_up_ranges();
+  add_earlier_reserves();
   process_state->earlier_bytes = anonymous_bytes(ProcessFile(AT_FDCWD, "/proc/self").get());
   identity.state_descriptor = file;
   process_state->identity = identity;

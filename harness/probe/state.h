@@ -148,6 +148,7 @@ void name_library(const void* function, FileName& name);
 // mappings.cpp
 void ignore_mappings_from(const void* function);
 void add_static_data();
+void add_earlier_reserves();
 Range whole_pages(std::uintptr_t begin, std::size_t size);
 
 // ranges.cpp

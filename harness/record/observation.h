@@ -180,7 +180,7 @@ enum class Caveat {
   untried_gpu,
   warming_up,
   earlier_memory_unseen,
-  mappings_replaced,
+  earlier_memory_replaced,
   lines_replace_earlier,
 };
 

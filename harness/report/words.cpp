@@ -277,10 +277,9 @@ std::string words_for(Caveat caveat, const Result& result) {
       return "Allocations from before memslope attached were not seen. The host's layers count from zero at "
              "that "
              "moment, and fall as earlier memory is freed.";
-    case mappings_replaced:
-      return "The program replaces mappings from before memslope attached, whose sizes are unknown, so "
-             "`mapped` "
-             "is left out.";
+    case earlier_memory_replaced:
+      return "The program replaces mappings or tensors from before memslope attached, whose sizes are "
+             "unknown. Their layer is left out, and so is `allocator`.";
     case lines_replace_earlier:
       return "The lines allocated far more than memory grew, since some of them replace what was there "
              "before "

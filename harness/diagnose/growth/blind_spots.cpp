@@ -20,13 +20,14 @@ bool is_heap_miscounted(const SeriesByLayer& series, const Track& address_space)
          gain_over(remainder->samples, late) < -half && address_space.gain_over(late) < half;
 }
 
-// An attached probe does not know the mappings from before, so those that replace them seem to be added.
-bool are_mappings_replaced(const SeriesByLayer& series) {
-  const Series* mapped = find_series(series, Layer::mapped);
+// An attached probe cannot size the mappings from before, nor tensors that are not malloc's. So those that
+// replace them seem to be added.
+bool is_replaced(Layer layer, const SeriesByLayer& series) {
+  const Series* counted = find_series(series, layer);
   const Series* remainder = find_series(series, Layer::allocator);
-  if (mapped == nullptr || remainder == nullptr || mapped->samples.empty()) return false;
-  const Stretch whole{mapped->samples.front().x, mapped->samples.back().x};
-  const double gain = gain_over(mapped->samples, whole);
+  if (counted == nullptr || remainder == nullptr || counted->samples.empty()) return false;
+  const Stretch whole{counted->samples.front().x, counted->samples.back().x};
+  const double gain = gain_over(counted->samples, whole);
   return gain > resident_rise && gain_over(remainder->samples, whole) < -gain / 2;
 }
 
@@ -54,8 +55,13 @@ void drop_what_was_not_counted(Observation& observed, const Capture& capture, co
   using enum Layer;
   if (rules.has(Rule::frees_unseen) && is_heap_miscounted(observed.series, fitter.tracks().address_space))
     leave_out(observed, {heap, live, allocator}, Caveat::heap_distrusted);
-  if (rules.has(Rule::frees_unseen) && capture.run.attached && are_mappings_replaced(observed.series))
-    leave_out(observed, {mapped, live, allocator}, Caveat::mappings_replaced);
+  for (const Layer layer : {mapped, tensors}) {
+    const bool is_unsized =
+        capture.run.attached &&
+        (layer == mapped || (capture.identity && capture.identity->tensor_from_elsewhere));
+    if (rules.has(Rule::frees_unseen) && is_unsized && is_replaced(layer, observed.series))
+      leave_out(observed, {layer, live, allocator}, Caveat::earlier_memory_replaced);
+  }
   const ActivityCounters& activity = capture.activity;
   const double began =
       fitter.axis() == Axis::step ? activity.steps.first_at(1).value_or(0) : fitter.span().from;

@@ -77,8 +77,10 @@ Peak peak_of(const Capture& capture, const Phases& phases) {
   });
   const double began = phases.work.span().from;
   for (const auto& [layer, amount] : peak.held) {
-    const PointSpan before = inside(points_of(capture.by_time.tree, layer), {0, began});
-    peak.rose[layer] = amount - (before.empty() ? 0 : before.back().y);
+    const PointSpan all = points_of(capture.by_time.tree, layer);
+    const PointSpan before = inside(all, {0, began});
+    const double at_start = capture.run.attached && !all.empty() ? all.front().y : 0;
+    peak.rose[layer] = amount - (before.empty() ? at_start : before.back().y);
   }
   return peak;
 }

@@ -123,6 +123,10 @@ std::string remark_on(const Finding& finding, const Result& result) {
         "The holes between the kept blocks add {}. They are part of the same growth, and end with it.",
         format_slope(finding.slope.value, Unit::bytes, observed.axis));
   }
+  if (finding.layer == Layer::mapped && finding.cause == Cause::unknown && finding.sites.empty() &&
+      has(observed.caveats, Caveat::earlier_memory_unseen))
+    return "It may be a large array or a library's pool from before memslope attached, which is being "
+           "filled. That ends when it is full.";
   if (is_untouched(finding, observed))
     return "Hardly any of it has been written to, so it takes addresses and little memory.";
   if (finding.cause == Cause::fragmentation && finding.layer == Layer::device_cache)

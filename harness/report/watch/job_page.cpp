@@ -127,7 +127,7 @@ bool has_blind_spots(const Result& run) {
     return has(std::array{Caveat::no_probe, Caveat::some_without_probe, Caveat::heap_not_counted,
                           Caveat::device_not_reported, Caveat::heap_distrusted, Caveat::allocated_unseen,
                           Caveat::unreadable_process, Caveat::left_running, Caveat::device_memory_lost,
-                          Caveat::mappings_replaced},
+                          Caveat::earlier_memory_replaced},
                caveat);
   };
   return !run.observed.lost_layers.empty() || std::ranges::any_of(run.observed.caveats, hides_memory);

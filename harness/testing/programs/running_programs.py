@@ -82,6 +82,22 @@ def leak_after_a_release():
     objects()
 
 
+def fills_a_pool():
+    pool = mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE)
+    work(lambda: kept.append(pool.write(b"x" * 100_000)))
+
+
+def last_peak():
+    """It ends with a rise that it frees."""
+    Path("up").touch()
+    for step in range(1200):
+        kept.append(b"x" * 500_000)
+        if step < 900:
+            kept.clear()
+        time.sleep(0.004)
+    kept.clear()
+
+
 def late_torch():
     Path("up").touch()
     time.sleep(0.5)
