@@ -148,8 +148,10 @@ void add_to_sums(std::vector<HolderSum>& sums, Holder holder, const std::string&
   alike->processes.push_back(process);
 }
 
-void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSample& sample,
-                 const Capture& capture) {
+// How much of a peak each process allocated itself, in all and outside the heap.
+std::pair<std::map<pid_t, double>, std::map<pid_t, double>> own_parts(const Peak& peak,
+                                                                      const std::vector<HeldStack>& stacks,
+                                                                      const Capture& capture) {
   std::map<pid_t, double> own_bytes;
   std::map<pid_t, double> own_tensors;
   for (const HeldStack& held : stacks) {
@@ -162,6 +164,12 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     own_bytes[process] += peak.gpu ? peak.amount : bytes;
     own_tensors[process] += peak.gpu ? peak.amount : bytes;
   }
+  return {own_bytes, own_tensors};
+}
+
+void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSample& sample,
+                 const Capture& capture) {
+  const auto [own_bytes, own_tensors] = own_parts(peak, stacks, capture);
   std::vector<HolderSum> sums;
   double most_bytes = 0;
   for (const double bytes : own_bytes | std::views::values) most_bytes = std::max(most_bytes, bytes);
@@ -172,7 +180,8 @@ void add_holders(Peak& peak, const std::vector<HeldStack>& stacks, const PeakSam
     // More than the process allocated is inherited, a mapped file, or has never been written to.
     const auto is_its_own = [&](double amount) { return amount < limits::peak_margin * bytes; };
     for (const auto [use, amount] : peak.gpu ? census.top->device_uses : census.top->host_uses) {
-      if (process == capture.root ? is_its_own(amount) : amount < limits::peak_margin * own_tensors[process])
+      if (process == capture.root ? is_its_own(amount)
+                                  : amount < limits::peak_margin * own_tensors.at(process))
         peak.uses[use] += amount;
     }
     for (Holder& holder : variables_at(peak, census, limits::least_named_share * bytes)) {

@@ -8,40 +8,41 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-kept = []
+kept: list[object] = []
 
 
-def work(step, pause=0.004):
+def work(step: Callable[[], object], pause: float = 0.004) -> None:
     Path("up").touch()
     for _ in range(int(40 / pause)):
         step()
         time.sleep(pause)
 
 
-def leak():
+def leak() -> None:
     kept.append(b"x" * 20_000)  # the leaking line
 
 
-def objects():
+def objects() -> None:
     work(leak)
 
 
-def in_a_thread():
+def in_a_thread() -> None:
     """The main thread only waits."""
     thread = threading.Thread(target=objects)
     thread.start()
     thread.join()
 
 
-def in_a_later_child():
+def in_a_later_child() -> None:
     Path("up").touch()
     time.sleep(0.5)
     subprocess.run([sys.executable, __file__, "objects"])
 
 
-def in_forked_workers():
+def in_forked_workers() -> None:
     kept.append(bytearray(b"x") * 100_000_000)
     for _ in range(2):
         if os.fork() == 0:
@@ -49,23 +50,23 @@ def in_forked_workers():
     os.wait()
 
 
-def turn_over(make, count):
+def turn_over(make: Callable[[], object], count: int) -> None:
     ring = collections.deque((make() for _ in range(count)), maxlen=count)
     work(lambda: ring.append(make()))
 
 
-def ring_of_tensors():
+def ring_of_tensors() -> None:
     import torch
 
     turn_over(lambda: torch.ones(10_000), 3000)
 
 
-def ring_of_small_objects():
+def ring_of_small_objects() -> None:
     turn_over(lambda: [str(number) * 9 for number in range(300)], 3000)
 
 
-def ring_of_mappings():
-    def make():
+def ring_of_mappings() -> None:
+    def make() -> mmap.mmap:
         pages = mmap.mmap(-1, 40_960, flags=mmap.MAP_PRIVATE)
         pages.write(b"x" * len(pages))
         return pages
@@ -73,7 +74,7 @@ def ring_of_mappings():
     turn_over(make, 3000)
 
 
-def leak_after_a_release():
+def leak_after_a_release() -> None:
     """It frees far more from before than it then leaks."""
     earlier = bytearray(b"x") * 200_000_000
     Path("up").touch()
@@ -82,12 +83,12 @@ def leak_after_a_release():
     objects()
 
 
-def fills_a_pool():
+def fills_a_pool() -> None:
     pool = mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE)
     work(lambda: kept.append(pool.write(b"x" * 100_000)))
 
 
-def last_peak():
+def last_peak() -> None:
     """It ends with a rise that it frees."""
     Path("up").touch()
     for step in range(1200):
@@ -98,7 +99,7 @@ def last_peak():
     kept.clear()
 
 
-def late_torch():
+def late_torch() -> None:
     Path("up").touch()
     time.sleep(0.5)
     import torch
@@ -106,7 +107,7 @@ def late_torch():
     work(lambda: kept.append(torch.ones(10_000)))
 
 
-def asleep():
+def asleep() -> None:
     table = bytearray(b"x") * 120_000_000
     Path("up").touch()
     print(ctypes.CDLL(None).sleep(40), len(table))
