@@ -18,9 +18,9 @@ from random import Random
 from processes import JOBS, Process, entries, family, has_probe, laps, read, started, within
 
 NAMES = """collectives matrices mallocs threads idle_main floats libraries forks threaded_forks
-spawns strangers signals interrupted masked nanosleep poll selects epoll_timed epoll_endless
+starved_forks spawns strangers signals interrupted masked nanosleep poll selects epoll_timed epoll_endless
 sigtimedwait socket_timeout pipe_writes""".split()  # noqa: SIM905
-SLOW_TO_START = {"collectives": 25, "matrices": 6}  # rounds for one process; 3 for the others
+SLOW_TO_START = {"collectives": 25, "matrices": 6, "starved_forks": 10}  # rounds for one process; 3 for the others
 MAY_REFUSE = {"idle_main"}  # Its main thread never runs Python, so it need only be unharmed.
 COLUMNS = ["rounds", "entered", "first entries", "patient", "patient and entered"]
 COLUMNS += ["killed", "killed while tracing", "killed and left something"]

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/clock.h"
+#include "collect/identity.h"
 #include "collect/sampling_share.h"
 #include "os/cgroup.h"
 #include "os/fork_safety.h"
@@ -268,7 +269,10 @@ void CensusScheduler::ask(pid_t process, bool deep, double footprint, CensusTall
   probe::ProcessState* const process_state = shared_.state_of(process);
   if (process_state == nullptr || process_state->census.state != probe::CensusMailbox::State::idle) return;
   const Path folder = living_folder(process);
-  if (fork_may_move_pinned_pages() && (process_state->registers_memory || may_have_pinned_pages(folder))) {
+  // A running job may have registered memory before the probe came.
+  const auto may_have_registered = [&] { return attachment_ != nullptr && cuda_in(process) == Cuda::real; };
+  if (fork_may_move_pinned_pages() &&
+      (process_state->registers_memory || may_have_registered() || may_have_pinned_pages(folder))) {
     ++tally.unsafe_fork;
     return;
   }

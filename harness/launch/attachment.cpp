@@ -112,7 +112,7 @@ void Attachment::tend(const std::vector<pid_t>& members) {
     if (member.helper || now() < member.next_try) continue;
     const double libraries = kernel->libraries.value_or(0);
     if (state == nullptr) member.libraries = 0;
-    if (state != nullptr ? has_work(*state, member, libraries) : is_worth_entering(process, member))
+    if (state != nullptr ? has_work(process, *state, member, libraries) : is_worth_entering(process, member))
       enter(process, member);
   }
   next_look_ = now() + std::clamp(100 * (now() - began), look_seconds, 4 * look_seconds);
@@ -158,15 +158,29 @@ bool Attachment::is_worth_entering(pid_t process, const Member& member) const {
 
 // New libraries need hooks. A process that runs no Python is entered for a census, but only once while it
 // allocates nothing.
-bool Attachment::has_work(probe::ProcessState& state, Member& member, double libraries) const {
+bool Attachment::has_work(pid_t process, probe::ProcessState& state, Member& member, double libraries) const {
   constexpr double answer_seconds = 0.1;
   const bool has_new_libraries = libraries != std::exchange(member.libraries, libraries);
   if (is_invited_ && has_new_libraries) state.has_new_libraries = true;
   const bool is_overdue = state.census.state == probe::CensusMailbox::State::overdue;
   member.overdue_since = is_overdue ? std::min(member.overdue_since, now()) : unlimited;
   const std::int64_t traffic = state.counters().traffic;
-  return has_new_libraries || (now() > member.overdue_since + answer_seconds &&
-                               std::exchange(member.traffic_at_census, traffic) != traffic);
+  const bool must_answer = now() > member.overdue_since + answer_seconds &&
+                           std::exchange(member.traffic_at_census, traffic) != traffic;
+  return has_new_libraries || must_answer || neglects_a_copy(process, state, member);
+}
+
+// A busy process soon reaps a census's copy by itself. One that is left would pass to another parent in the
+// end.
+bool Attachment::neglects_a_copy(pid_t process, const probe::ProcessState& state, Member& member) const {
+  constexpr double reaping_seconds = 0.3;
+  const pid_t latest = state.census.copy;
+  if (latest == 0 || (latest == member.ended_copy && now() < member.reap_by)) return false;
+  const pid_t copy = shared_.pids().outer(latest, process);
+  if (has_memory(proc_folder(copy))) return false;
+  const bool is_due = std::exchange(member.ended_copy, latest) == latest;
+  member.reap_by = is_due ? unlimited : now() + reaping_seconds;
+  return is_due && try_read(proc_folder(copy) / "stat");
 }
 
 void Attachment::enter(pid_t process, Member& member) const {

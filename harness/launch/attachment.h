@@ -42,12 +42,15 @@ class Attachment {
     double libraries = 0;  // at the last entry
     double overdue_since = unlimited;
     std::int64_t traffic_at_census = -1;
+    pid_t ended_copy = 0;  // as the process numbers it
+    double reap_by = unlimited;
   };
 
   [[nodiscard]] probe::ProcessState* living_state_of(pid_t process) const;
   [[nodiscard]] std::string paths() const;
   [[nodiscard]] bool is_worth_entering(pid_t process, const Member& member) const;
-  bool has_work(probe::ProcessState& state, Member& member, double libraries) const;
+  bool has_work(pid_t process, probe::ProcessState& state, Member& member, double libraries) const;
+  bool neglects_a_copy(pid_t process, const probe::ProcessState& state, Member& member) const;
   void enter(pid_t process, Member& member) const;
   static void take_outcome(Member& member);
   void wait_for_helpers(double seconds);

@@ -1,6 +1,7 @@
 // Starts and stops the counting in a process that loaded the probe while it was running. The probe itself
 // stays loaded, since a thread may be inside it at any time.
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -52,6 +53,7 @@ constinit HeldFile census_results;
 constinit std::atomic<bool> is_attached;
 constinit std::atomic<bool> is_changing;
 constinit std::atomic<double> next_check;
+constinit std::atomic<int> forks_under_way;
 
 // Lets one thread at a time attach or leave. The others go on.
 class Turn {
@@ -71,6 +73,21 @@ class Turn {
   Set<&ThreadState::unsampled, ~0U> unsampled_;
   bool is_ours_ = !is_changing.exchange(true);
 };
+
+// A child must not inherit the lock that the loader holds while hooks are installed. So a fork and a turn
+// wait for each other, though not for ever: either may need a lock that the other has.
+constexpr int naps_for_a_fork = 30'000;
+
+void hold_fork() {
+  const KeptErrno kept;
+  const auto may_fork = [] {
+    ++forks_under_way;
+    if (!is_changing) return true;
+    --forks_under_way;
+    return false;
+  };
+  if (!nap_until(naps_for_a_fork, may_fork)) ++forks_under_way;
+}
 
 // The supervisor locks the file for as long as it watches, and the kernel unlocks it if it is killed.
 bool is_supervised(int file) {
@@ -94,7 +111,7 @@ void hook_what_is_new() {
   wrap_running_python();
 }
 
-const char* attach(int state, int unwinder, int census, int results) {
+const char* attach(int state, int unwinder, int census, int results, std::atomic<bool>* holds_forks) {
   if (!loaded_late) return "It was started by `memslope watch`, which is measuring it already.";
   const Turn turn;
   if (!turn) return "Another memslope was attaching or leaving at that moment.";
@@ -117,6 +134,11 @@ const char* attach(int state, int unwinder, int census, int results) {
     start_sampling(path.data());
     is_attached = true;
   }
+  reap_census_copies();
+  if (holds_forks != nullptr) {
+    nap_until(naps_for_a_fork, [] { return forks_under_way <= 0; });
+    *holds_forks = true;
+  }
   hook_what_is_new();
   return nullptr;
 }
@@ -134,6 +156,7 @@ __attribute__((constructor(101))) static void notice_late_load() {
   FileName path{};
   name_library(process_state, path);
   loaded_late = std::string_view(path.data()).starts_with(late_probe_folder);
+  if (loaded_late) pthread_atfork(hold_fork, [] { --forks_under_way; }, nullptr);
 }
 
 bool has_lost_supervisor() { return !is_supervised(state_file.number()); }
@@ -151,8 +174,11 @@ void check_attachment() {
     process_state->has_new_libraries = false;
 }
 
+bool is_changing_hooks() { return is_changing; }
+
 void restart_attachment_in_child() {
   is_changing = false;
+  forks_under_way = 0;
   forget_other_threads_in_got();
 }
 
@@ -165,10 +191,12 @@ using namespace memslope::probe;
 extern "C" {
 
 // Attaches, or leaves if the supervisor has gone, or hooks the libraries that are new. It closes the
-// descriptors. Returns null, or why it could not attach.
-MEMSLOPE_EXPORT const char* memslope_attach(int state, int unwinder, int census, int results) {
+// descriptors. Returns null, or why it could not attach. `holds_forks` may be null. It is set once the caller
+// need no longer keep other threads from forking.
+MEMSLOPE_EXPORT const char* memslope_enter(int state, int unwinder, int census, int results,
+                                           std::atomic<bool>* holds_forks) {
   notice_fork();
-  const char* const refusal = attach(state, unwinder, census, results);
+  const char* const refusal = attach(state, unwinder, census, results, holds_forks);
   for (const int file : {state, unwinder, census, results}) syscall(SYS_close, file);
   return refusal;
 }

@@ -131,6 +131,7 @@ void fork_for_census() {
   notice_fork();
   CensusMailbox& mailbox = process_state->census;
   State state = mailbox.state;
+  if (is_changing_hooks()) return;  // The copy would inherit the loader's lock.
   if (mailbox.order.avoids_registered_memory && process_state->registers_memory)
     return;  // it did so after the request
   if (!CensusMailbox::is_request(state) || !mailbox.state.compare_exchange_strong(state, State::forking))

@@ -201,7 +201,8 @@ bool forget_block(const void* block) {
 
 // The size of a block from before the attachment is unknown, so the count that it was in is now too high.
 void note_unknown_block(const void* block) {
-  if (loaded_late && block != nullptr && owns_devices()) process_state->frees_earlier_device_blocks = true;
+  notice_fork();
+  if (loaded_late && block != nullptr) process_state->frees_earlier_device_blocks = true;
 }
 
 void note_report(Gpu& gpu, void* block, std::int64_t change, std::size_t allocated, std::size_t reserved,
@@ -292,7 +293,10 @@ struct Device {
 MEMSLOPE_EXPORT void reportMemoryUsageToProfiler(void* block, std::int64_t change, std::size_t allocated,
                                                  std::size_t reserved, Device device) {
   constexpr std::int8_t cpu = 0;
-  if (Gpu* const gpu = device.type != cpu ? use_gpu(device.type, device.index) : nullptr) {
+  // A worker that was forked before the attachment may free its parent's tensors, but allocates none.
+  const bool may_be_inherited = loaded_late && change < 0 && !process_state->uses_devices;
+  if (Gpu* const gpu =
+          device.type != cpu && !may_be_inherited ? use_gpu(device.type, device.index) : nullptr) {
     // PyTorch for ROCm may call its devices CUDA's.
     if (!process_state->counts_device_tensors &&
         (device.type != Gpu::cuda || is_in_library(__builtin_return_address(0), "libc10_hip")))

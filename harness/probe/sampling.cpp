@@ -167,15 +167,6 @@ void take_sample(const void* block, std::size_t size, double chance, Memory memo
   list_if_large(block, size, sample);
 }
 
-// Returns whether `is_done` came true in that many naps of 0.1 ms.
-bool nap_until(int naps, auto is_done) {
-  constexpr timespec nap{0, 100'000};
-  for (; !is_done(); syscall(SYS_nanosleep, &nap, nullptr)) {
-    if (naps-- == 0) return false;
-  }
-  return true;
-}
-
 bool take_sampler(int naps) {
   return nap_until(naps, [] { return !sampler.is_taken.exchange(true); });
 }

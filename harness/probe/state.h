@@ -70,6 +70,7 @@ struct OffHeap : Set<&ThreadState::off_heap, true>, Set<&ThreadState::short_path
 extern constinit bool loaded_late;  // by a running process, and not through LD_PRELOAD
 void check_attachment();            // It leaves if the supervisor has gone, and may be called inside malloc.
 bool has_lost_supervisor();
+bool is_changing_hooks();
 void restart_attachment_in_child();
 struct CensusFiles {
   int library;

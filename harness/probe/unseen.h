@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 
 namespace memslope::probe {
 
@@ -28,6 +29,15 @@ class KeptErrno {
  private:
   int was_ = errno;
 };
+
+// Returns whether `is_done` came true in that many naps of 0.1 ms.
+bool nap_until(int naps, auto is_done) {
+  constexpr timespec nap{0, 100'000};
+  for (; !is_done(); syscall(SYS_nanosleep, &nap, nullptr)) {
+    if (naps-- == 0) return false;
+  }
+  return true;
+}
 
 // Null if there are none to be had.
 inline void* zeroed_pages(std::size_t size, int flags = 0, void* where = nullptr) {

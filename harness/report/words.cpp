@@ -297,8 +297,10 @@ std::string words_for(Caveat caveat, const Result& result) {
              "statically.";
     case heap_distrusted:
       return "The heap's count rose by more than the program's memory can account for, so it is not trusted "
-             "and is left out. Some blocks are freed unseen, as by a library loaded with "
-             "RTLD_DEEPBIND.";
+             "and is left out. Some blocks are freed unseen, as " +
+             std::string(run != nullptr && run->attached
+                             ? "through ctypes, or a pointer to free() from before memslope attached."
+                             : "by a library loaded with RTLD_DEEPBIND.");
     case allocated_unseen:
       return "Memory rose by more than the program was seen to allocate, so that is not freed memory, and "
              "`allocator` is left out. Either blocks are allocated unseen, as through "

@@ -27,7 +27,7 @@ def attach(paths: list[str]) -> ctypes.PyDLL:
     """Takes the paths that `watch --from-inside` prints. Raises OSError if it did not attach."""
     probe, state, unwinder, census, results = paths
     library = load(probe)
-    library.memslope_attach.restype = ctypes.c_char_p
+    library.memslope_enter.restype = ctypes.c_char_p
     library.memslope_detach.restype = None
     descriptors = []
     with ExitStack() as opened:
@@ -37,7 +37,7 @@ def attach(paths: list[str]) -> ctypes.PyDLL:
             )
             opened.callback(os.close, descriptors[-1])
         opened.pop_all()  # The probe takes them over.
-    if refusal := library.memslope_attach(*descriptors):
+    if refusal := library.memslope_enter(*descriptors, None):
         raise OSError(refusal.decode(errors="replace"))
     _probe.bind(library)
     return library

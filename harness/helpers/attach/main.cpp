@@ -1,4 +1,4 @@
-// Makes a running process call memslope_attach() of the probe, which it loads if need be. It reads the pid
+// Makes a running process call memslope_enter() of the probe, which it loads if need be. It reads the pid
 // and the paths of the files from its standard input, and answers in the form of outcome.h. It is a program
 // of its own so that memslope can give up on it: the kernel lets a thread go when its tracer ends.
 #include <fcntl.h>

@@ -46,35 +46,43 @@ MEMSLOPE_STUB void* load_probe(void* opaque) {
     load.answer = reinterpret_cast<void (*)()>(load.call.dlsym(probe, load.answer_name.data()));
     const auto& files = load.rights.files;
     finish(load,
-           reinterpret_cast<const char* (*)(int, int, int, int)>(attach)(
-               files[state_file], files[unwinder_file], files[census_file], files[results_file]),
+           reinterpret_cast<const char* (*)(int, int, int, int, bool*)>(attach)(
+               files[state_file], files[unwinder_file], files[census_file], files[results_file],
+               load.in_new_thread ? &load.needs_no_gil : nullptr),
            1);
   }
-  __atomic_store_n(&load.is_loaded, true, __ATOMIC_RELEASE);
+  __atomic_store_n(&load.needs_no_gil, true, __ATOMIC_RELEASE);
   return nullptr;
 }
 
 // A child that is forked in the midst of a dlopen inherits a broken loader, and Python forks only with the
-// GIL. So one thread holds the GIL while a second loads. It lets go after a while, since the loader's lock
-// may be held by a thread that wants the GIL.
+// GIL. So one thread holds the GIL while a second loads. It lets go after two seconds, since the loader's
+// lock may be held by a thread that wants the GIL.
 MEMSLOPE_STUB void* load_with_gil(void* opaque) {
   Load& load = *static_cast<Load*>(opaque);
-  const bool has_gil = load.takes_gil && load.call.is_python_running() != 0;
-  const int before = has_gil ? load.call.take_gil() : 0;
-  pthread_t second = 0;
-  if (has_gil && load.in_new_thread && load.call.pthread_create(&second, nullptr, load_probe, &load) == 0) {
-    constexpr int most_naps = 60;
-    for (int naps = 0; naps < most_naps && !__atomic_load_n(&load.is_loaded, __ATOMIC_ACQUIRE); ++naps) {
+  const bool has_python = load.takes_gil && load.call.is_python_running() != 0;
+  if (has_python && load.in_new_thread) {
+    const int before = load.call.take_gil();
+    pthread_t second = 0;
+    if (load.call.pthread_create(&second, nullptr, load_probe, &load) != 0) {
+      finish(load, nullptr, file_count);
+      second = 0;
+    }
+    for (int naps = 0; second != 0 && naps < 2000 && !__atomic_load_n(&load.needs_no_gil, __ATOMIC_ACQUIRE);
+         ++naps) {
       const timespec nap{0, 1'000'000};
       load.call.syscall(SYS_nanosleep, &nap, 0L);
     }
+    load.call.release_gil(before);
+    if (second != 0) load.call.pthread_join(second, nullptr);
   } else {
-    second = 0;
     load_probe(&load);
   }
-  if (has_gil && __atomic_load_n(&load.is_loaded, __ATOMIC_ACQUIRE) && load.answer != nullptr) load.answer();
-  if (has_gil) load.call.release_gil(before);
-  if (second != 0) load.call.pthread_join(second, nullptr);
+  if (has_python && load.answer != nullptr && load.call.is_python_running() != 0) {
+    const int before = load.call.take_gil();
+    load.answer();
+    load.call.release_gil(before);
+  }
   if (load.in_new_thread) load.call.syscall(SYS_munmap, &load, sizeof(load));
   return nullptr;
 }

@@ -50,7 +50,7 @@ struct Load {
   std::array<int, 2> sockets;  // It receives the files on the first, and answers there with a text.
   Rights rights;
   void (*answer)();
-  bool is_loaded;
+  bool needs_no_gil;  // Loading is over, or the probe itself keeps other threads from forking.
 };
 
 // It lies on the thread's stack, just below the red zone.

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <sstream>
@@ -15,6 +16,10 @@ namespace {
 
 Wait kind_of_read(int number, pid_t process) {
   const Descriptor file = borrow_descriptor(process, number);
+  // A network file system may end a read early, or with an error.
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0 || S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))
+    return Wait::unsafe;
   timeval timeout{};
   socklen_t size = sizeof(timeout);
   getsockopt(file.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, &size);

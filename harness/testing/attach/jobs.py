@@ -181,6 +181,26 @@ def threaded_forks() -> Laps:
         yield
 
 
+def starved_forks() -> Laps:
+    """PyTorch has many libraries to hook, and that takes long on a core that others want."""
+
+    def load() -> None:
+        signal.alarm(10)
+        ctypes.CDLL("libresolv.so.2")
+
+    importlib.import_module("torch")
+    warnings.simplefilter("ignore", DeprecationWarning)
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    rival = ["sh", "-c", "while kill -0 $PPID; do :; done"]
+    subprocess.Popen(rival, stderr=subprocess.DEVNULL)
+    os.nice(7)
+    threading.Thread(target=time.sleep, args=(10**6,), daemon=True).start()
+    while True:
+        time.sleep(0.02)
+        reap(fork(load))
+        yield
+
+
 def spawns() -> Laps:
     """A new program inherits no variable, blocked signal or ignored signal that is new."""
     status = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
