@@ -193,7 +193,7 @@ def starved_forks() -> Laps:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     rival = ["sh", "-c", "while kill -0 $PPID; do :; done"]
     subprocess.Popen(rival, stderr=subprocess.DEVNULL)
-    os.nice(7)
+    os.nice(11)
     threading.Thread(target=time.sleep, args=(10**6,), daemon=True).start()
     while True:
         time.sleep(0.02)
