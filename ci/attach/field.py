@@ -41,7 +41,12 @@ class Result:
     def agrees(self, *parts: str) -> bool:
         """A part that `watch` did not name is not compared."""
         named = [part for part in ("verdict", *parts) if part in self.watched]
-        return all(self.attached.get(part) == self.watched[part] for part in named)
+        return all(map(self.has_same, named))
+
+    def has_same(self, part: str) -> bool:
+        """A line may also go by its text, since a file may have gained lines since its capture."""
+        keys = ("line", "text") if part == "line" else (part,)
+        return any(self.attached.get(key) == self.watched[key] for key in keys)
 
     @property
     def is_same(self) -> bool:
@@ -67,8 +72,8 @@ def finding_of(cell: Cell) -> dict[str, str]:
         found.update(layer=first["layer"], cause=first["cause"])
         for site in first.get("sites", [])[:1]:
             place = Path(site.get("file") or site.get("library", "")).name
-            # A line goes by its text, since a file may have gained lines since its capture.
-            found["line"] = f"{place}: {site.get('source') or site.get('function')}"
+            found["line"] = f"{place}:{site.get('line') or site.get('function')}"
+            found["text"] = site.get("source") or found["line"]
         for holder in first.get("holders", [])[:1]:
             found["holder"] = holder.get("path", "")
     return found
@@ -152,7 +157,7 @@ def misses_of(result: Result) -> list[str]:
     misses = [
         f"{part} `{result.attached.get(part)}` for `{result.watched[part]}`"
         for part in parts
-        if part in result.watched and result.attached.get(part) != result.watched[part]
+        if part in result.watched and not result.has_same(part)
     ]
     misses += ["not entered"] * (not result.entered) + [result.harm] * bool(result.harm)
     return misses + ["healthy, but exit 1"] * result.is_false_alarm

@@ -154,6 +154,9 @@ TEST_F(Attach, SaysWhyNotAndGivesTheKernelsFigures) {
   with_job(job("objects"), "kill -STOP $job; attach --explain --timeout 1; grep State /proc/$job/status");
   EXPECT_THAT(report, testing::AllOf(HasSubstr("It is stopped"), HasSubstr("T (stopped)")));
 
+  with_job(job("objects"), "(ulimit -f 10000; attach --explain --timeout 1)");
+  EXPECT_THAT(report, HasSubstr("higher `ulimit -f`"));
+
   with_job(job("objects"), R"("$memslope" watch --pid $job --timeout 6 >/dev/null 2>&1 &
                               until ls -l /proc/$job/fd | grep -q memfd:memslope; do sleep 0.05; done
                               attach --timeout 3; wait $!)");

@@ -33,6 +33,10 @@ Descriptor sealed_copy(const std::string& library, const char* name) {
   return copy;
 }
 
+bool has_variable(pid_t process, std::string_view name) {
+  return try_read(proc_folder(process) / "environ").value_or("").find(name) != std::string::npos;
+}
+
 Descriptor locked(const Path& file) {
   Descriptor opened(open(file.c_str(), O_RDWR | O_CLOEXEC));
   const flock lock{.l_type = F_WRLCK};
@@ -59,10 +63,17 @@ Attachment::Attachment(SharedStateFile& shared, pid_t root, bool is_invited)
       root_(root),
       is_invited_(is_invited),
       lock_(locked(shared.path())),
-      probe_(sealed_copy("libmemslope-probe.so", "memslope-probe")),
-      unwinder_(sealed_copy("libunwind.so.8", "memslope-unwinder")),
-      census_(sealed_copy("libmemslope-census.so", "memslope-census")),
-      census_results_(memfd_create("memslope-results", MFD_CLOEXEC)) {}
+      census_results_(memfd_create("memslope-results", MFD_CLOEXEC)) {
+  if (!shared.has_whole_states()) {
+    obstacle_ = "That needs a higher `ulimit -f`.";
+  } else if (is_invited && has_variable(root, probe::shared_state_variable)) {
+    obstacle_ = "It was started by `memslope watch`, which is measuring it already.";
+  } else {
+    probe_ = sealed_copy("libmemslope-probe.so", "memslope-probe");
+    unwinder_ = sealed_copy("libunwind.so.8", "memslope-unwinder");
+    census_ = sealed_copy("libmemslope-census.so", "memslope-census");
+  }
+}
 
 void Attachment::begin(const std::vector<pid_t>& members) {
   // The root may be only what started a container.
@@ -80,13 +91,8 @@ void Attachment::begin(const std::vector<pid_t>& members) {
 
 // python/memslope/_watcher.py is the other side.
 void Attachment::wait_for_invited() {
-  const std::string variables = try_read(proc_folder(root_) / "environ").value_or("");
-  if (variables.find(probe::shared_state_variable) != std::string::npos) {
-    members_[root_].refusal = "It was started by `memslope watch`, which is measuring it already.";
-    write_all(STDOUT_FILENO, "\n");
-    return;
-  }
-  write_all(STDOUT_FILENO, paths() + "\n");
+  write_all(STDOUT_FILENO, obstacle_.empty() ? paths() + "\n" : "\n");
+  if (!obstacle_.empty()) return;
   for (const double deadline = now() + start_seconds; living_state_of(root_) == nullptr; usleep(1000)) {
     if (now() < deadline) continue;
     members_[root_].refusal = "It did not load memslope's library, or another memslope is attached to it.";
@@ -128,6 +134,7 @@ void Attachment::end(const std::vector<pid_t>& members) {
 }
 
 std::string Attachment::refusal() const {
+  if (!obstacle_.empty()) return obstacle_;
   const auto importance = [](const auto& entry) {
     return entry.second.refusal.empty() ? -1 : entry.second.size;
   };
@@ -184,7 +191,7 @@ bool Attachment::neglects_a_copy(pid_t process, const probe::ProcessState& state
 }
 
 void Attachment::enter(pid_t process, Member& member) const {
-  if (is_invited_) return;
+  if (is_invited_ || !obstacle_.empty()) return;
   member.helper = std::make_unique<HelperProcess>("memslope-attach");
   const std::string request = fmt::format("{} {}\n", process, paths());
   send(member.helper->socket(), request.data(), request.size(), MSG_NOSIGNAL);

@@ -59,6 +59,7 @@ class Attachment {
   SharedStateFile& shared_;
   pid_t root_;
   bool is_invited_;
+  std::string obstacle_;  // This says why no process can be entered.
   Descriptor lock_;
   Descriptor probe_;
   Descriptor unwinder_;

@@ -34,8 +34,8 @@ bool grows_after_steps(const Capture& capture, const SeriesByLayer& by_time) {
 // The trend of the whole footprint is that of the work. Several stretches of work are judged only together.
 std::vector<Phase> described(std::vector<Phase> phases, const Capture& capture, const Series* whole) {
   const PointSpan footprint = footprint_in(capture.by_time.tree);
-  const auto at = [](PointSpan points, double seconds) {
-    return seconds > 0 ? value_at(points, seconds) : 0;
+  const auto at = [&](PointSpan points, double seconds) {
+    return seconds > 0 || capture.run.attached ? value_at(points, seconds) : 0;
   };
   const Points& steps = capture.activity.steps.points();
   // The last readings before the teardown may be of it already.
