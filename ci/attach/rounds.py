@@ -18,10 +18,10 @@ from random import Random
 from processes import JOBS, Process, entries, family, has_probe, laps, read, started, within
 
 NAMES = """collectives matrices mallocs threads idle_main floats libraries forks threaded_forks
-starved_forks spawns strangers signals interrupted masked nanosleep poll selects epoll_timed epoll_endless
-sigtimedwait socket_timeout pipe_writes""".split()  # noqa: SIM905
-SLOW_TO_START = {"collectives": 25, "matrices": 6, "starved_forks": 10}  # rounds for one process; 3 for the others
-MAY_REFUSE = {"idle_main"}  # Its main thread never runs Python, so it need only be unharmed.
+starved_forks spawns strangers signals interrupted masked nanosleep poll selects
+epoll_timed epoll_endless sigtimedwait socket_timeout pipe_writes""".split()  # noqa: SIM905
+# These get that many rounds for one process, and the others get 3.
+SLOW_TO_START = {"collectives": 25, "matrices": 6, "starved_forks": 10}
 COLUMNS = ["rounds", "entered", "first entries", "patient", "patient and entered"]
 COLUMNS += ["killed", "killed while tracing", "killed and left something"]
 HANG, ENTRY, LEAVING = 30, 3, 3  # seconds
@@ -152,7 +152,7 @@ def left_behind(job: Job, watch: Process, before: set[str]) -> set[str]:
     return left
 
 
-def play(plan: Round, job: Job, memslope: Path, patience: float, counts: Counter[str]) -> None:
+def play(plan: Round, job: Job, memslope: Path, counts: Counter[str]) -> None:
     pid, log = job.process.pid, job.folder / "report"
     before, was_fresh = tasks(job.process) | job.descriptors(), not has_probe(pid)
     command = [memslope, "watch", *["--explain"] * plan.explain, "--pid", pid, "--quiet"]
@@ -170,7 +170,7 @@ def play(plan: Round, job: Job, memslope: Path, patience: float, counts: Counter
 
     with started(command, log) as watch:
         if plan.since == "entry":
-            within(patience, lambda: has_exited() or entered)
+            within(ENTRY, lambda: has_exited() or entered)
         if plan.since == "tracing":
             within(0.3, lambda: is_traced(pid) or watch.poll() is not None, pause=0)
         if plan.ending != "timeout":
@@ -204,7 +204,6 @@ def play_all(arguments: argparse.Namespace, name: str, rounds: int) -> Outcome:
     random, outcome = Random(f"{arguments.seed} {name}"), Outcome()
     plans = [draw(random, must_be_patient=number == 0) for number in range(rounds)]
     memslope = arguments.build.resolve() / "bin/memslope"
-    patience = 0.5 if name in MAY_REFUSE else ENTRY
     with running(arguments.python, name) as job:
         undisturbed = job.stop()
     if undisturbed[0] != 0 or not undisturbed[1].endswith("was not disturbed\n"):
@@ -217,7 +216,7 @@ def play_all(arguments: argparse.Namespace, name: str, rounds: int) -> Outcome:
                 for plan in plans[first : first + each_life]:
                     time.sleep(Random(plan.delay).uniform(0, 0.05))
                     played.append(plan)
-                    play(plan, job, memslope, patience, outcome.counts)
+                    play(plan, job, memslope, outcome.counts)
                 if (ended := job.stop()) != undisturbed:
                     raise Failure(f"its status and output are {ended}, and not {undisturbed}")
         except Failure as failure:
@@ -231,7 +230,7 @@ def play_all(arguments: argparse.Namespace, name: str, rounds: int) -> Outcome:
 
 def shortfalls(outcomes: dict[str, Outcome]) -> Iterator[str]:
     """Rounds that never enter prove nothing."""
-    due = {name: each.counts for name, each in outcomes.items() if name not in MAY_REFUSE}
+    due = {name: each.counts for name, each in outcomes.items()}
     for name, counts in due.items():
         if 2 * counts["patient and entered"] < counts["patient"] or not counts["entered"]:
             yield f"{name} was entered in under half of its patient rounds"
