@@ -47,8 +47,9 @@ Descriptor locked(const Path& file) {
 // A worker that was forked earlier still shares pages with its parent. They are noted as the probe would have
 // at the fork, so that they count once.
 void note_inheritance(pid_t process, probe::ProcessState& state, const std::vector<pid_t>& members) {
+  if (state.earlier_bytes == 0) return;  // The probe saw this one's fork.
   const auto kernel = read_kernel_figures(living_folder(process), true);
-  if (!kernel || state.earlier_bytes == 0) return;
+  if (!kernel) return;
   const bool is_worker = has(members, static_cast<pid_t>(kernel->parent.value_or(0))) || members.size() == 1;
   const double shared = kernel->anonymous.value_or(0) - kernel->private_dirty.value_or(0);
   if (!is_worker || shared < mebibyte) return;

@@ -143,35 +143,6 @@ bool has_same_holder(const Finding& one, const Finding& other) {
                              [&](const Holder& holder) { return holder.path == one.holders.front().path; });
 }
 
-// The first, and those that add something to the larger ones.
-std::vector<Finding> worth_explaining(const Result& result) {
-  const std::vector<Finding>& findings = result.findings;
-  std::vector<Finding> chosen;
-  for (const Finding& finding : findings) {
-    const bool has_evidence =
-        finding.cause != Cause::unknown || !finding.sites.empty() || !finding.holders.empty();
-    // A variable of its own is a second fault, if it would matter by itself.
-    const bool has_holder =
-        finding.cause != Cause::unknown && !finding.holders.empty() &&
-        finding.holders.front().owner.empty() &&
-        finding.slope.value / seconds_per_unit(result.observed) * seconds_per_day > limits::negligible_a_day;
-    const bool is_minor = traits_of(finding.layer).unit == Unit::bytes && !has_holder &&
-                          finding.slope.value < findings.front().slope.value / 10 &&
-                          findings.front().cause != Cause::fragmentation;
-    const bool repeats = std::ranges::any_of(chosen, [&](const Finding& larger) {
-      if (finding.cause == Cause::unknown && !fix_for(finding).steps.empty())
-        return fix_for(finding).steps == fix_for(larger).steps;
-      if (finding.holders.empty() || larger.holders.empty())
-        return larger.cause == finding.cause && finding.cause != Cause::unknown;
-      return has_same_holder(finding, larger);
-    });
-    if (!finding.negligible && (chosen.empty() || (has_evidence && !is_minor && !repeats)) &&
-        chosen.size() < most_named)
-      chosen.push_back(finding);
-  }
-  return chosen;
-}
-
 // For each kind of census that was not taken, why, and what would help.
 Strings reasons_for_missing(const CensusTally& tally, bool lacks_cause) {
   Strings reasons;
@@ -244,11 +215,39 @@ std::string name_of_holder(const Holder& holder) {
   return holder.path.starts_with("__main__.") ? name_in_code(holder.path) : holder.path;
 }
 
-std::vector<Finding> findings_to_explain(const Result& result) { return worth_explaining(result); }
+// The first, and those that add something to the larger ones.
+std::vector<Finding> findings_to_explain(const Result& result) {
+  const std::vector<Finding>& findings = result.findings;
+  std::vector<Finding> chosen;
+  for (const Finding& finding : findings) {
+    const bool has_evidence =
+        finding.cause != Cause::unknown || !finding.sites.empty() || !finding.holders.empty();
+    // A variable of its own is a second fault, if it would matter by itself.
+    const bool has_holder =
+        finding.cause != Cause::unknown && !finding.holders.empty() &&
+        finding.holders.front().owner.empty() &&
+        finding.slope.value / seconds_per_unit(result.observed) * seconds_per_day > limits::negligible_a_day;
+    const bool is_minor = traits_of(finding.layer).unit == Unit::bytes && !has_holder &&
+                          finding.slope.value < findings.front().slope.value / 10 &&
+                          findings.front().cause != Cause::fragmentation;
+    const bool repeats = std::ranges::any_of(chosen, [&](const Finding& larger) {
+      if (finding.cause == Cause::unknown && !fix_for(finding).steps.empty())
+        return fix_for(finding).steps == fix_for(larger).steps;
+      if (finding.holders.empty() || larger.holders.empty())
+        return larger.cause == finding.cause && finding.cause != Cause::unknown;
+      return has_same_holder(finding, larger);
+    });
+    if (!finding.negligible && (chosen.empty() || (has_evidence && !is_minor && !repeats)) &&
+        chosen.size() < most_named)
+      chosen.push_back(finding);
+  }
+  return chosen;
+}
 
 std::vector<Block> facts_on_growth(const Result& result, const std::vector<Lead>& leads) {
   std::vector<Block> blocks;
-  for (const Finding& finding : worth_explaining(result)) blocks.push_back(facts_of(finding, result, leads));
+  for (const Finding& finding : findings_to_explain(result))
+    blocks.push_back(facts_of(finding, result, leads));
   return blocks;
 }
 
