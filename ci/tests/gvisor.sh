@@ -21,8 +21,10 @@ expect 3 "1 skipped" sandboxed "$build/bin/memslope" run image_loader_workers --
 expect 1 "Held by   total" sandboxed "$build/bin/memslope" watch --explain -- "$python" "$root/cases/loss_accumulation/repro.py" steps=2000
 grep -qF "Made at   repro.py:" output || fail "no line is named: $(cat output)"
 
-# Its kernel counts a shared page in every process, which must not add up to the limit.
+# Its kernel counts a shared page in every process, which must not add up to the limit. Nor must memslope's own memory.
 programs=$root/harness/testing/programs/census_programs.py
-sandboxed "$build/bin/memslope" watch --max-memory 300MiB -- "$python" "$programs" shared_pages >output 2>&1 || true
-grep -qF "exited with status 0" output || fail "a job within its limit was ended: $(cat output)"
+for program in shared_pages_after_growth shared_memory; do
+  sandboxed "$build/bin/memslope" watch --pass-status --max-memory 300MiB -- "$python" "$programs" "$program" >output 2>&1 ||
+    fail "a job within its limit was ended: $(cat output)"
+done
 expect 1 "300 MiB" sandboxed "$build/bin/memslope" watch --max-memory 300MiB --timeout 60 -- "$python" "$programs" endless

@@ -1,6 +1,7 @@
 #include "collect/supervisor.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <numeric>
 
@@ -43,6 +44,21 @@ void Supervisor::poll(const std::vector<pid_t>& members, double began) {
   next_poll_ = now() + std::clamp(time_per_poll_time * (now() - began), poll_seconds * 3 / 4, 0.2);
 }
 
+double Supervisor::own_memory() const {
+  const auto rss_of = [](pid_t process) {
+    return read_kernel_figures(proc_folder(process), false).value_or(KernelFigures()).rss;
+  };
+  return std::transform_reduce(tree_.strangers().begin(), tree_.strangers().end(),
+                               rss_of(getpid()) + shared_.most_bytes(), std::plus(), rss_of);
+}
+
+// Returns the machine's anonymous memory without memslope's own, which may rise or fall during the reading.
+double Supervisor::memory_of_others() const {
+  const double own_before = own_memory();
+  const double machine = anonymous_memory();
+  return machine - std::max(own_before, own_memory());
+}
+
 std::optional<Ending> Supervisor::passed_limit() const {
   using enum Ending::Kind;
   if (elapsed() > plan_.timeout) return Ending{.kind = timed_out, .limit = plan_.timeout};
@@ -51,11 +67,11 @@ std::optional<Ending> Supervisor::passed_limit() const {
   // A census copy shares pages, which lowers the exact sum below but not the size of the largest process.
   if (plan_.takes_censuses && polled_.least_footprint > plan_.max_memory) return too_large;
   // quick_poll() counts a shared page once for each process, so the exact sum decides. If the kernel gives no
-  // exact figures, as in gVisor, the tree is taken to hold what the whole machine has gained.
+  // exact figures, as in gVisor, the tree is taken to hold what the rest of the machine has gained.
   const Amounts exact = layers_of(read_tree(polled_.living, shared_));
   const double held = exact.contains(Layer::footprint)
                           ? exact.at(Layer::footprint)
-                          : std::max(polled_.least_footprint, anonymous_memory() - anonymous_at_start_);
+                          : std::max(polled_.least_footprint, memory_of_others() - others_at_start_);
   return held > plan_.max_memory ? std::optional(too_large) : std::nullopt;
 }
 

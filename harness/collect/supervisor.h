@@ -36,11 +36,14 @@ class Supervisor {
   void finish(Capture& capture) const;
 
  private:
+  [[nodiscard]] double own_memory() const;
+  [[nodiscard]] double memory_of_others() const;
+
   const Plan& plan_;
   const SharedStateFile& shared_;
   ProcessTree& tree_;
   double start_ = now();
-  double anonymous_at_start_ = anonymous_memory();
+  double others_at_start_ = memory_of_others();
   double next_poll_ = 0;
   QuickPoll polled_;
 };

@@ -49,6 +49,11 @@ bool SharedStateFile::has_forked(const std::vector<pid_t>& processes) const {
   });
 }
 
+double SharedStateFile::most_bytes() const {
+  const auto claimed = std::ranges::count_if(shared_->state_owners, [](pid_t owner) { return owner != 0; });
+  return static_cast<double>(claimed) * static_cast<double>(layout_.state_bytes);
+}
+
 probe::ProcessState* SharedStateFile::state_of(pid_t process) const {
   const auto& owners = shared_->state_owners;
   const pid_t owner = pids_.inner(process);

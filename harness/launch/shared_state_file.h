@@ -37,6 +37,9 @@ class SharedStateFile {
   // Returns whether any of the processes was forked from another, and so shares pages with its parent.
   [[nodiscard]] bool has_forked(const std::vector<pid_t>& processes) const;
 
+  // Returns the most memory that the processes' states may take. In gVisor they take all of it.
+  [[nodiscard]] double most_bytes() const;
+
   // Returns false if a limit on file size has cut each ProcessState short, so that it lacks the ranges, the
   // census mailbox and the site log.
   [[nodiscard]] bool has_whole_states() const { return layout_.state_bytes == sizeof(probe::ProcessState); }

@@ -26,6 +26,9 @@ class ProcessTree {
   [[nodiscard]] pid_t root() const { return root_; }
   [[nodiscard]] std::vector<pid_t> members() const;
 
+  // Returns the processes that were our descendants before the command started, which are our helpers.
+  [[nodiscard]] const std::vector<pid_t>& strangers() const { return strangers_; }
+
   bool root_has_ended();
 
   // Returns nothing until a command that we started has ended.
@@ -42,7 +45,7 @@ class ProcessTree {
  private:
   pid_t root_ = 0;
   bool ours_ = true;
-  std::vector<pid_t> strangers_;  // These were our descendants before the command started.
+  std::vector<pid_t> strangers_;
   std::optional<int> wait_status_;
   double page_faults_ = 0;
 };

@@ -68,7 +68,8 @@ Amount number_in(std::string_view text, std::string_view name) {
 
 double anonymous_memory() {
   const std::string machine = try_read("/proc/meminfo").value_or("");
-  return number_in(machine, "AnonPages").value_or(0) + number_in(machine, "Shmem").value_or(0);
+  // AnonPages and Shmem will not do, because gVisor counts shared memory in both.
+  return number_in(machine, "Active(anon)").value_or(0) + number_in(machine, "Inactive(anon)").value_or(0);
 }
 
 Strings stat_fields(const Path& folder) {

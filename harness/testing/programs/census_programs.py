@@ -221,6 +221,27 @@ def shared_pages() -> None:
         os.wait()
 
 
+def shared_pages_after_growth() -> None:
+    """Grows for long enough that its frames are resolved, which takes much memory in memslope."""
+    for _ in range(600):
+        kept.append([str(number) for number in range(100)])
+        time.sleep(0.01)
+    shared_pages()
+
+
+def shared_memory() -> None:
+    """Healthy: two processes write to one file of 200 MiB in /dev/shm."""
+    with tempfile.TemporaryFile(dir="/dev/shm") as file:
+        file.truncate(200 << 20)
+        data = mmap.mmap(file.fileno(), 0)
+    is_child = os.fork() == 0
+    for offset in range(0, len(data), mmap.PAGESIZE):
+        data[offset] = 1
+    time.sleep(2)
+    if not is_child:
+        os.wait()
+
+
 def jumps() -> None:
     """Works for two seconds, and then asks for a GiB at once."""
     for _ in range(200):
