@@ -248,6 +248,12 @@ TEST_F(Scenario, FreeListsThatFillPassEvenABoundOfZero) {
   EXPECT_EQ(run("watch --max-slope 0 -- $scenario free_lists"), 0) << outcome.output;
 }
 
+TEST_F(Scenario, SmallObjectsThatStopRisingHideNoNativeLeak) {
+  EXPECT_EQ(run("watch --max-slope 0 -- $scenario native_leak"), 1) << outcome.output;
+  // glibc gives 40 bytes for the string's 37, or 56 if it reuses a hole.
+  EXPECT_THAT(slope_of(cell.observed.find(Layer::heap)), testing::AllOf(testing::Ge(40), testing::Le(56)));
+}
+
 TEST_F(Scenario, AFloatAStepIsNoAlarmHoweverFastTheSteps) {
   EXPECT_EQ(run("watch -- $scenario loss_curve"), 0) << outcome.output;
   EXPECT_THAT(notes, HasSubstr("a longer run tells them apart"));

@@ -23,11 +23,17 @@ double freed_before_exit(const Capture& capture) {
   return freed;
 }
 
-// A slight rise of the heap is growth only if it also shows without Python's small objects.
+// Python's free lists fill unevenly, and then stop. So they can pass for a slight rise of the heap, and they
+// can bend a real one until it seems to level off. The heap without Python's small objects settles both.
 void discount_free_lists(Series& heap, const Series& native, const Capture& capture, bool is_exact) {
-  if (!grows(&heap) || grows(&native)) return;
+  if (grows(&heap) == grows(&native)) return;
   const double least = warm_up_slope(heap, capture, is_exact, 2 * limits::free_list_bytes);
-  if (slope_of(&heap) < least) heap.call_flat(least);
+  if (grows(&heap)) {
+    if (slope_of(&heap) < least) heap.call_flat(least);
+  } else if (heap.trend == Trend::levels_off && !heap.transient_rise &&
+             slope_of(&heap) >= native.slope->low && slope_of(&heap) - slope_of(&native) < least) {
+    static_cast<TrendVerdict&>(heap) = native;
+  }
 }
 
 }  // namespace

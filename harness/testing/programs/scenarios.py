@@ -63,6 +63,17 @@ def free_lists() -> None:
         mark()
 
 
+def native_leak() -> None:
+    """Loses a string at each step, beside a small cache that is full shortly before the end."""
+    strdup = ctypes.CDLL(None).strdup
+    cache: list[object] = [None] * 50
+    for step in range(60):
+        strdup(b"a" * 36)
+        if step < len(cache):
+            cache[step] = bytes(60)
+        mark()
+
+
 def loss_curve() -> None:
     for _ in range(4000):
         kept.append(random.random())
