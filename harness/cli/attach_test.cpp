@@ -83,10 +83,18 @@ TEST_F(PythonAttach, AFullCacheOfSmallObjectsThatTurnsOverIsNoLeak) {
 
 TEST_F(Attach, NorIsOneOfTensorsOrMappings) {
   for (const char* name : {"ring_of_tensors", "ring_of_mappings"}) {
-    attach(name);
+    // On the heap of glibc 2.36, such a ring really grows: aligned blocks do not fit their old holes.
+    with_job("env MALLOC_MMAP_THRESHOLD_=32768 " + job(name), "attach --explain --timeout 4");
     EXPECT_NE(result.judged.trend, Trend::growing) << report;
     EXPECT_TRUE(result.observed.series.contains(Layer::heap));
   }
+}
+
+TEST_F(Attach, HolesInARingOfTensorsAreNoLeakAndCensusesLeaveNoDips) {
+  attach("ring_of_tensors");
+  EXPECT_THAT(result.judged.growing_layers, testing::Each(Layer::allocator)) << report;
+  const Points& footprint = result.observed.series.at(Layer::footprint).samples;
+  EXPECT_GT(lowest_of(footprint), footprint.front().y - 4 * mebibyte);
 }
 
 TEST_F(Attach, FreeingEarlierMemoryHidesNoLeak) {

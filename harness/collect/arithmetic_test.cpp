@@ -32,11 +32,11 @@ TEST(Procfs, ReadsKilobytesAndCountsAndNothingElse) {
 
 TEST(Procfs, ActivityIsReadPastAnyProcessName) {
   const Sandbox sandbox;
-  EXPECT_THAT(read_activity(sandbox.path()), testing::FieldsAre(0, 0, 0, 0));
+  EXPECT_THAT(read_activity(sandbox.path()), testing::FieldsAre(0, 0, 0, 0, false));
   sandbox.write("stat", "7 (a) 1 (b) S 1 7 7 0 -1 4194304 100 9 2 9 0 0 0 0 20 0 3 0 55 8192000 40 1844\n");
   sandbox.write("fd/0", "");
   EXPECT_THAT(read_activity(sandbox.path()),
-              testing::FieldsAre(102 * getpagesize(), 40 * getpagesize(), 3, 1));
+              testing::FieldsAre(102 * getpagesize(), 40 * getpagesize(), 3, 1, true));
 }
 
 TEST(Attribution, TheLayersAddUpToTheFootprint) {

@@ -123,7 +123,7 @@ std::string CensusRequest::take_result() const {
 CensusRequest::Outcome CensusRequest::await_copy() {
   if (now() < next_look_) return Outcome::pending;
   next_look_ = now() + 0.01;
-  if (is_living_child(copy_) || has_memory(proc_folder(copy_))) {
+  if (!has_exited(copy_)) {
     if (ending_ || now() > asked_ + longest_census_seconds) end_as(Outcome::timed_out);
     return Outcome::pending;
   }

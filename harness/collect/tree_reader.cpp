@@ -81,9 +81,30 @@ bool TreeReader::read_beside(const std::vector<CensusCopy>& copies, const std::v
     const auto heir = found != tree_.end() ? found : tree_.begin();
     if (heir != tree_.end() && heir->kernel.pss_anon) *heir->kernel.pss_anon += share;
   }
+  restore_lost_shares();
   return std::ranges::all_of(copies, [](CensusCopy each) {
     return each.copy == CensusCopy::not_yet || has_memory(proc_folder(each.copy));
   });
+}
+
+// A forked child that starts or ends during a walk is not read, and its share of its parent's pages is lost.
+// Processes that had called exec before the walk share no anonymous page with each other, so the tree holds
+// at least the sum of theirs. Whatever is missing from that goes to the one that shares the most.
+void TreeReader::restore_lost_shares() {
+  double missing = 0;
+  KernelFigures* heir = nullptr;
+  const auto lent_by = [](const KernelFigures& kernel) { return *kernel.anonymous - *kernel.pss_anon; };
+  for (ProcessReading& process : tree_) {
+    KernelFigures& kernel = process.kernel;
+    if (!kernel.pss_anon || !kernel.anonymous) return;
+    if (std::ranges::find(before_walk_, process.pid, &State::pid)->activity.has_called_exec) {
+      missing += lent_by(kernel);
+      if (heir == nullptr || lent_by(kernel) > lent_by(*heir)) heir = &kernel;
+    } else {
+      missing -= *kernel.pss_anon;
+    }
+  }
+  if (heir != nullptr && missing > 0) *heir->pss_anon += missing;
 }
 
 bool TreeReader::has_lost_processes() const {

@@ -51,6 +51,7 @@ class TreeReader {
   bool read_by_counter(const std::vector<State>& earlier);
   bool read_whole(const std::vector<pid_t>& members, const CopiesNow& copies_now);
   bool read_beside(const std::vector<CensusCopy>& copies, const std::vector<pid_t>& members);
+  void restore_lost_shares();
   void update(ProcessReading& process, const std::optional<probe::Counters>& counters) const;
 
   const SharedStateFile& shared_;

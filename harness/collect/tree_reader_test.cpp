@@ -53,6 +53,28 @@ TEST(TreeReader, TheKernelsCounterAgreesWithAWalk) {
   EXPECT_FALSE(read_again(first, shared)) << "it shares its pages";
 }
 
+TEST(TreeReader, AChildThatTheWalkMissesTakesNoPagesWithIt) {
+  const auto size = static_cast<std::size_t>(64 * mebibyte);
+  void* const pages =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  const pid_t child = fork();
+  if (child == 0) _exit(pause());
+  const SharedStateFile shared;
+  TreeReader reader(shared);
+  const auto shares_of = [&](const std::vector<pid_t>& members) {
+    reader.walk(members);
+    double sum = 0;
+    for (const ProcessReading& process : reader.tree()) sum += process.kernel.pss_anon.value();
+    return sum;
+  };
+  const double of_both = shares_of({getpid(), child});
+  EXPECT_NEAR(shares_of({getpid()}), of_both, 8 * mebibyte);
+  EXPECT_NEAR(shares_of({child}), of_both / 2, 8 * mebibyte) << "a worker alone has only its share";
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  munmap(pages, size);
+}
+
 TEST(TreeReader, KnowsWhenProcessesHaveEndedSinceItsWalk) {
   const pid_t child = fork();
   if (child == 0) _exit(pause());

@@ -82,6 +82,11 @@ Path proc_folder(pid_t process) { return Path("/proc") / std::to_string(process)
 
 bool has_memory(const Path& folder) { return !try_read(folder / "statm").value_or("0").starts_with('0'); }
 
+bool has_exited(pid_t process) {
+  const Strings fields = stat_fields(proc_folder(process));
+  return fields.size() <= 1 || fields[1] == "Z" || fields[1] == "X";
+}
+
 Path living_folder(pid_t process) {
   Path folder = proc_folder(process);
   if (has_memory(folder)) return folder;
@@ -159,14 +164,22 @@ bool counts_pages_exactly() {
 }
 
 Activity read_activity(const Path& folder) {
+  constexpr unsigned long forked_without_exec = 0x40;
   const Strings after_name = stat_fields(folder);
-  enum Field : std::size_t { minor_faults = 8, major_faults = 10, threads = 18, resident_pages = 22 };
+  enum Field : std::size_t {
+    flags = 7,
+    minor_faults = 8,
+    major_faults = 10,
+    threads = 18,
+    resident_pages = 22
+  };
   if (after_name.size() <= resident_pages) return {};
   const auto field = [&](Field index) { return std::stod(after_name[index]); };
   return {.faulted_bytes = (field(minor_faults) + field(major_faults)) * getpagesize(),
           .resident_bytes = field(resident_pages) * getpagesize(),
           .threads = field(threads),
-          .descriptors = static_cast<double>(numbers_in(folder / "fd").value_or(std::vector<int>()).size())};
+          .descriptors = static_cast<double>(numbers_in(folder / "fd").value_or(std::vector<int>()).size()),
+          .has_called_exec = (std::stoul(after_name[flags]) & forked_without_exec) == 0};
 }
 
 std::vector<pid_t> descendants_of(pid_t process) {

@@ -30,6 +30,10 @@ Path proc_folder(pid_t process);
 // Returns whether a process or thread shows any memory. One that has ended shows none.
 bool has_memory(const Path& folder);
 
+// Returns whether a process has ended and given up its pages. It shows no memory some milliseconds before
+// that, while it still lowers other processes' shares of those pages.
+bool has_exited(pid_t process);
+
 // Returns a process's folder in /proc. If the main thread has exited, and so shows no memory, it returns the
 // folder of a living thread instead.
 Path living_folder(pid_t process);
@@ -73,6 +77,7 @@ struct Activity {
   double resident_bytes = 0;
   double threads = 0;
   double descriptors = 0;
+  bool has_called_exec = false;  // If so, it has no page of its parent's.
 };
 Activity read_activity(const Path& folder);
 
