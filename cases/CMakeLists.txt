@@ -18,6 +18,33 @@ if(print_python)
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endif()
 
+# Nearly all of a workload's compile time goes on libtorch's headers. So the workloads are compiled as one file, each
+# under a name of its own, and the linker keeps only that one in each program.
+set(all_workloads "#include \"workload/run.h\"\n")
+if(MEMSLOPE_CASES)
+  add_library(workloads OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/workloads.cpp)
+  target_compile_options(workloads PRIVATE -g1 -ffunction-sections -fdata-sections)
+  target_link_libraries(workloads PRIVATE memslope_torch $<TARGET_NAME_IF_EXISTS:opencv_core>)
+endif()
+
+function(add_workload id source)
+  # What a workload registers as it is loaded would reach every other program.
+  file(STRINGS ${source} registers REGEX "_LIBRARY")
+  if(registers OR NOT MEMSLOPE_UNITY_CASES)
+    add_executable(case_${id} ${source})
+    target_compile_options(case_${id} PRIVATE -g1) # so that `watch` can name a workload's line
+    return()
+  endif()
+  set(name workload_${id})
+  string(APPEND all_workloads "namespace memslope { void ${name}(Run& run); }\n#define workload ${name}\n"
+    "#include \"${source}\" // NOLINT(bugprone-suspicious-include)\n#undef workload\n")
+  set(all_workloads "${all_workloads}" PARENT_SCOPE)
+  string(LENGTH ${name} length)
+  add_executable(case_${id} $<TARGET_OBJECTS:workloads>)
+  target_link_options(case_${id} PRIVATE
+    LINKER:--gc-sections,--defsym=_ZN8memslope8workloadERNS_3RunE=_ZN8memslope${length}${name}ERNS_3RunE)
+endfunction()
+
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH folder)
   cmake_path(GET folder FILENAME id)
@@ -44,9 +71,8 @@ foreach(manifest IN LISTS manifests)
     add_custom_target(case_${id})
     install(FILES ${excuse} DESTINATION lib/memslope/cases)
   else()
-    add_executable(case_${id} ${folder}/workload.cpp)
+    add_workload(${id} ${folder}/workload.cpp)
     set_target_properties(case_${id} PROPERTIES OUTPUT_NAME ${id})
-    target_compile_options(case_${id} PRIVATE -g1) # so that `watch` can name a workload's line
     memslope_place(case_${id} lib/memslope/cases)
     target_link_libraries(case_${id} PRIVATE memslope_workload)
     add_dependencies(case_${id} describe)
@@ -61,3 +87,4 @@ foreach(manifest IN LISTS manifests)
   endif()
   add_dependencies(cases case_${id})
 endforeach()
+file(CONFIGURE OUTPUT workloads.cpp CONTENT "${all_workloads}" @ONLY)

@@ -25,28 +25,23 @@ add_subdirectory(helpers/symbols)
 function(memslope_add_library target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$|/base/json.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/base/json|/cli/main|/cli/bench)\\.cpp$")
   add_library(${target} STATIC ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # ci/tests/layering.sh says which folder may include which.
-memslope_add_library(memslope_core base trend record capture os launch collect)
-memslope_add_library(memslope_diagnosis diagnose diagnose/growth diagnose/cause)
+memslope_add_library(memslope_core base trend record capture os launch collect diagnose diagnose/growth diagnose/cause)
 memslope_add_library(memslope_text logs mask history)
-memslope_add_library(memslope_harness suite report report/render report/corpus report/watch report/hunt)
-memslope_add_library(memslope_hunt screen hunt)
+memslope_add_library(memslope_harness suite screen hunt cli report report/render report/corpus report/watch report/hunt)
 
-set_source_files_properties(record/json.cpp capture/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(record/json.cpp PROPERTIES COMPILE_OPTIONS -O2) # a year of nights is gigabytes
 target_include_directories(memslope_core SYSTEM PUBLIC ${ZSTD_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
 target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
-target_link_libraries(memslope_text PUBLIC memslope_diagnosis)
+target_link_libraries(memslope_text PUBLIC memslope_core)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
-target_link_libraries(memslope_diagnosis PUBLIC memslope_core)
-target_link_libraries(memslope_harness PUBLIC memslope_diagnosis memslope_text PRIVATE tomlplusplus::tomlplusplus)
-target_link_libraries(memslope_hunt PUBLIC memslope_harness)
+target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus CLI11::CLI11)
+target_compile_definitions(memslope_harness PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")
 target_compile_options(memslope_harness PRIVATE -O0) # it takes longer to optimise than it ever runs
 if(MEMSLOPE_SANITIZE)
   target_compile_options(memslope_core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::Key;
 using testing::Not;
 
-constexpr double block = 100'000;
+constexpr double block_bytes = 100'000;
 
 class Jobs : public testing::Test {
  protected:
@@ -38,9 +38,9 @@ TEST_F(Jobs, NamedPhasesGetWhatEachAddedInAnyProcess) {
   const std::vector<NamedPhase> phases = cell.observed.timeline.value_or(Timeline()).named_phases;
   ASSERT_EQ(phases.size(), 3) << outcome.output;
   EXPECT_THAT(phases, testing::Each(Field(&NamedPhase::times, 400)));
-  EXPECT_NEAR(phases[0].change.at(Layer::heap), 400 * block, block);
-  EXPECT_NEAR(phases[1].change.at(Layer::heap), 0, block);
-  EXPECT_NEAR(phases[2].change.at(Layer::heap), 400 * block, block);
+  EXPECT_NEAR(phases[0].change.at(Layer::heap), 400 * block_bytes, block_bytes);
+  EXPECT_NEAR(phases[1].change.at(Layer::heap), 0, block_bytes);
+  EXPECT_NEAR(phases[2].change.at(Layer::heap), 400 * block_bytes, block_bytes);
   EXPECT_THAT(phases[2].change, Not(Contains(Key(Layer::tensors)))) << "no tensor was seen";
   EXPECT_THAT(outcome.output, HasSubstr("<b>validation|  400"));
   EXPECT_THAT(try_read(sandbox.path() / "out/report.html").value_or(""), HasSubstr("&lt;b&gt;validation|"));
@@ -49,7 +49,7 @@ TEST_F(Jobs, NamedPhasesGetWhatEachAddedInAnyProcess) {
 TEST_F(Jobs, APhaseCountsUpToADeathInIt) {
   run(R"(watch -- "$jobs" marked_leak enter pause marked_leak die)");
   const NamedPhase phase = cell.observed.timeline.value_or(Timeline()).named_phases.at(0);
-  EXPECT_NEAR(phase.change.at(Layer::heap), 200 * block, block);
+  EXPECT_NEAR(phase.change.at(Layer::heap), 200 * block_bytes, block_bytes);
   EXPECT_GE(phase.seconds, 1.5);
   EXPECT_LE(phase.seconds, cell.observed.seconds);
 }
@@ -102,7 +102,7 @@ TEST_F(Jobs, LabelsRanksAndTheirWorkers) {
 TEST_F(Jobs, AThreadIsSeenAfterTheMainOneHasExited) {
   run(R"(watch -- "$jobs" main_thread_exits)");
   for (const Layer layer : {Layer::heap, Layer::footprint})
-    EXPECT_GT(cell.observed.series.at(layer).peak, 200 * block);
+    EXPECT_GT(cell.observed.series.at(layer).peak, 200 * block_bytes);
 }
 
 TEST_F(Jobs, NotesWhatIsLeftRunning) {

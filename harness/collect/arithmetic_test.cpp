@@ -14,7 +14,6 @@ namespace {
 
 using testing::IsSupersetOf;
 using testing::Key;
-using testing::Pair;
 
 ProcessReading process(double pss, double anonymous, double at_fork, double heap) {
   return {.kernel = {.rss = 999, .stack = 1, .pss_anon = pss, .pss_shmem = 5, .anonymous = anonymous},
@@ -43,17 +42,17 @@ TEST(Attribution, TheLayersAddUpToTheFootprint) {
   // The child inherited 100, copied 30 of them and added 20.
   const std::vector tree = {process(65, 100, 0, 50), process(85, 120, 100, 4)};
   EXPECT_THAT(layers_of(tree),
-              IsSupersetOf({Pair(Layer::footprint, 160), Pair(Layer::tensors, 20), Pair(Layer::heap, 54),
-                            Pair(Layer::mapped, 6), Pair(Layer::shared_memory, 10),
-                            Pair(Layer::copy_on_write, 30), Pair(Layer::allocator, 46)}));
+              IsSupersetOf({testing::Pair(Layer::footprint, 160), testing::Pair(Layer::tensors, 20), testing::Pair(Layer::heap, 54),
+                            testing::Pair(Layer::mapped, 6), testing::Pair(Layer::shared_memory, 10),
+                            testing::Pair(Layer::copy_on_write, 30), testing::Pair(Layer::allocator, 46)}));
 }
 
 TEST(Attribution, PinnedPagesAreNotSharedMemoryToo) {
   std::vector tree = {process(100, 100, 0, 50)};
   tree.front().probe->pinned = 4;
   EXPECT_THAT(layers_of(tree),
-              IsSupersetOf({Pair(Layer::pinned, 4), Pair(Layer::shared_memory, 1), Pair(Layer::live, 68),
-                            Pair(Layer::footprint, 105), Pair(Layer::allocator, 40)}));
+              IsSupersetOf({testing::Pair(Layer::pinned, 4), testing::Pair(Layer::shared_memory, 1), testing::Pair(Layer::live, 68),
+                            testing::Pair(Layer::footprint, 105), testing::Pair(Layer::allocator, 40)}));
   tree.front().probe->pinned = 30;
   EXPECT_EQ(layers_of(tree).at(Layer::shared_memory), 5) << "private pages were pinned";
 }
@@ -75,7 +74,7 @@ TEST(Attribution, WhatTheKernelLacksIsAbsentNotZero) {
 TEST(Attribution, AProcessWithoutTheProbeIsNotBlamedOnTheAllocator) {
   std::vector tree = {process(100, 100, 0, 50), process(500, 500, 0, 0)};
   tree.back().probe.reset();
-  EXPECT_THAT(layers_of(tree), IsSupersetOf({Pair(Layer::unprobed, 500), Pair(Layer::allocator, 40)}));
+  EXPECT_THAT(layers_of(tree), IsSupersetOf({testing::Pair(Layer::unprobed, 500), testing::Pair(Layer::allocator, 40)}));
   tree.erase(tree.begin());
   EXPECT_THAT(layers_of(tree),
               testing::UnorderedElementsAre(Key(Layer::footprint), Key(Layer::shared_memory)));

@@ -10,20 +10,30 @@
 namespace memslope {
 namespace {
 
-std::optional<std::vector<probe::Range>> copy_of(const probe::RangeSet& set,
-                                                 const probe::ProcessState& process_state) {
+std::optional<std::vector<probe::Range>> mappings_of(const probe::ProcessState& process_state) {
+  const probe::RangeSet& set = process_state.mappings;
   for (int attempt = 0; attempt < 1000 && process_state.knows_ranges && !set.overflowed(); ++attempt) {
     const auto version = set.version();
     const auto ranges = set.ranges();
     std::vector<probe::Range> copy(ranges.begin(), ranges.end());
-    if (version % 2 == 0 && !set.overflowed() && version == set.version()) return copy;
-    std::this_thread::yield();
+    std::vector<probe::RangeChange> queued;
+    const bool is_whole =
+        process_state.mapping_changes.for_each([&](probe::RangeChange change) { queued.push_back(change); });
+    if (!is_whole || version % 2 == 1 || set.overflowed() || version != set.version()) {
+      std::this_thread::yield();
+      continue;
+    }
+    std::size_t count = copy.size();
+    copy.resize(count + queued.size());
+    for (const probe::RangeChange change : queued) change_ranges(copy, count, change);
+    copy.resize(count);
+    return copy;
   }
   return std::nullopt;
 }
 
-std::optional<std::vector<probe::Range>> copy_of(const probe::BlockSet& set,
-                                                 const probe::ProcessState& process_state) {
+std::optional<std::vector<probe::Range>> large_blocks_of(const probe::ProcessState& process_state) {
+  const probe::BlockSet& set = process_state.large_blocks;
   if (!process_state.knows_ranges || set.overflowed()) return std::nullopt;
   std::vector<probe::Range> copy(set.capacity());
   copy.resize(set.ranges(copy).size());
@@ -32,14 +42,13 @@ std::optional<std::vector<probe::Range>> copy_of(const probe::BlockSet& set,
 
 void add_residency(ProbeFigures& figures, const probe::ProcessState& process_state, const Path& folder) {
   const Descriptor process(open(folder.c_str(), O_PATH | O_CLOEXEC));
-  const auto pages = [&](auto count, const auto& set, std::int64_t inherited) {
-    const auto ranges = copy_of(set, process_state);
+  const auto pages = [&](auto count, const auto& ranges, std::int64_t inherited) {
     const auto bytes = ranges ? count(process.get(), *ranges) : std::nullopt;
     return bytes ? Amount(static_cast<double>(*bytes - inherited)) : std::nullopt;
   };
-  figures.mapped = pages(probe::resident_bytes, process_state.mappings, process_state.mapped_at_fork);
+  figures.mapped = pages(probe::resident_bytes, mappings_of(process_state), process_state.mapped_at_fork);
   figures.untouched =
-      pages(probe::untouched_bytes, process_state.large_blocks, process_state.untouched_at_fork);
+      pages(probe::untouched_bytes, large_blocks_of(process_state), process_state.untouched_at_fork);
 }
 
 GpuFigures figures_of_gpu(int type, int index, const probe::GpuCounters& counters,
@@ -91,14 +100,14 @@ GpuFigures figures_of_gpu(const probe::ProcessState& process_state, std::size_t 
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state) {
   std::vector<probe::Range> all;
   for (const auto& ranges :
-       {copy_of(process_state.mappings, process_state), copy_of(process_state.large_blocks, process_state)}) {
+       {mappings_of(process_state), large_blocks_of(process_state)}) {
     if (ranges) all.insert(all.end(), ranges->begin(), ranges->end());
   }
   return all;
 }
 
 std::vector<probe::Range> mappings_in(const probe::ProcessState& process_state) {
-  return copy_of(process_state.mappings, process_state).value_or(std::vector<probe::Range>());
+  return mappings_of(process_state).value_or(std::vector<probe::Range>());
 }
 
 void take_counters(ProbeFigures& figures, const probe::Counters& counters,

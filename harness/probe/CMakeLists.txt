@@ -15,10 +15,13 @@ find_library(UNWIND_LIBRARY libunwind.so.8 REQUIRED)
 memslope_borrow(${UNWIND_LIBRARY} libunwind.so.8)
 target_include_directories(probe PRIVATE ..)
 target_include_directories(probe SYSTEM PRIVATE ${UNWIND_HEADERS})
-target_link_libraries(probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Without -fno-builtin the compiler would assume that malloc leaves the counters alone.
 target_compile_options(probe PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-strdup -Wno-deprecated-declarations)
 set_target_properties(probe PROPERTIES CXX_VISIBILITY_PRESET hidden)
+# conda's compiler adds a search path, which every watched process would search in vain as it starts.
+file(GENERATE OUTPUT remove_rpath.cmake CONTENT "file(RPATH_REMOVE FILE [[$<TARGET_FILE:probe>]])")
+add_custom_command(TARGET probe POST_BUILD COMMAND ${CMAKE_COMMAND} -P remove_rpath.cmake VERBATIM)
 
 find_library(JEMALLOC_LIBRARY jemalloc)
 find_library(TCMALLOC_LIBRARY tcmalloc_minimal)

@@ -84,7 +84,7 @@ void subtract(void* block) {
   const Range pages = whole_pages(address_of(block), size);
   process_state->large_blocks.remove(pages);
   // An untouched block from before the attachment was taken for a reserve.
-  if (loaded_late && next.is_glibc && has_own_mapping(block)) change_mappings(&RangeSet::remove, pages);
+  if (loaded_late && next.is_glibc && has_own_mapping(block)) remove_mapping(pages);
 }
 
 [[gnu::noinline]] void free_slowly(void* block) {

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/auxv.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 
@@ -11,10 +12,13 @@
 namespace memslope::probe {
 namespace {
 
-Dl_info library_of(const void* function) {
-  Dl_info library{};
-  dladdr(function, &library);
-  return library;
+// dladdr is the last resort, because it also searches all of the library's symbols.
+const link_map* library_of(const void* function) {
+  FoundObject found{};
+  if (find_object != nullptr && find_object(address_of(function), &found) == 0) return found.map;
+  Dl_info unused{};
+  dladdr1(function, &unused, reinterpret_cast<void**>(&found.map), RTLD_DL_LINKMAP);
+  return found.map;
 }
 
 template <std::size_t size>
@@ -59,10 +63,14 @@ void name_by_symbols(void* library) {
 
 }  // namespace
 
-void name_library(const void* function, FileName& name) { set(name, library_of(function).dli_fname); }
+void name_library(const void* function, FileName& name) {
+  const link_map* const library = library_of(function);
+  const char* const path = library != nullptr ? library->l_name : nullptr;
+  set(name, path != nullptr && *path == '\0' ? program_invocation_name : path);
+}
 
 bool in_one_library(const void* function, const void* other) {
-  return library_of(function).dli_fbase == library_of(other).dli_fbase;
+  return library_of(function) == library_of(other);
 }
 
 bool is_in_program(const void* function) {

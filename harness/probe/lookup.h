@@ -2,11 +2,24 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "probe/state.h"
 
 #pragma GCC visibility push(hidden)
 namespace memslope::probe {
+
+// glibc's struct dl_find_object, which older headers lack.
+struct FoundObject {
+  std::uint64_t flags;
+  const ElfW(Ehdr) * start;
+  void* end;
+  link_map* map;
+  std::array<std::uint64_t, 12> rest;
+};
+
+// Finds the library at an address without a lock. It is null before glibc 2.35.
+[[gnu::weak, gnu::visibility("default")]] int find_object(std::uintptr_t, FoundObject*) asm("_dl_find_object");
 
 // Returns what the program would call without the probe.
 void* next_definition(const char* name);

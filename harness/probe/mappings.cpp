@@ -54,7 +54,7 @@ void* map(const void* caller, void* where, std::size_t size, int protection, int
   void* const start = next_mmap.get()(where, size, protection, flags, file, offset);
   if (start == MAP_FAILED) return start;
   const bool counts = (flags & MAP_TYPE) == MAP_PRIVATE && !is_allocator(caller);
-  change_mappings(counts ? &RangeSet::add : &RangeSet::remove, pages_at(start, size));
+  change_mappings({pages_at(start, size), counts});
   if (protection == PROT_NONE) return start;  // it only reserves addresses
   if ((flags & MAP_TYPE) != MAP_PRIVATE) return offer_for_sampling(start, size, Memory::shared);
   return counts && (flags & MAP_ANONYMOUS) != 0 ? offer_for_sampling(start, size, Memory::mapped) : start;
@@ -69,7 +69,7 @@ void add_long_untouched_parts(Range mapping) {
     if (at < mapping.end)
       mincore(reinterpret_cast<void*>(at), 1, &state);  // NOLINT(performance-no-int-to-ptr)
     if (state % 2 == 0) continue;
-    if (at - from > large_sample) change_mappings(&RangeSet::add, {from, at - step});
+    if (at - from > large_sample) add_mapping({from, at - step});
     from = at + step;
   }
 }
@@ -96,7 +96,7 @@ void add_static_data() {
     if ((segment.p_flags & PF_W) == 0 || segment.p_memsz - segment.p_filesz < large_block) return;
     const auto* const data = reinterpret_cast<const void*>(range.begin);  // NOLINT(performance-no-int-to-ptr)
     if (in_one_library(data, allocator) || in_one_library(data, allocator_code.data())) return;
-    change_mappings(&RangeSet::add, whole_pages(range.begin, segment.p_memsz));
+    add_mapping(whole_pages(range.begin, segment.p_memsz));
   });
 }
 
@@ -138,7 +138,7 @@ MEMSLOPE_EXPORT void* mmap64(void* where, std::size_t size, int protection, int 
 
 MEMSLOPE_EXPORT int munmap(void* start, std::size_t size) noexcept {
   // First, since another thread may map the same addresses the moment they are free.
-  change_mappings(&RangeSet::remove, pages_at(start, size));
+  remove_mapping(pages_at(start, size));
   withdraw_from_sampling(start);
   return is_allocator_calling() ? unmap_unseen(start, size) : next_munmap.get()(start, size);
 }
@@ -149,12 +149,12 @@ MEMSLOPE_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t size
   void* const target = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
   va_end(rest);
   const bool noted = is_noted_mapping(start);
-  if (noted) change_mappings(&RangeSet::remove, pages_at(start, old_size));
+  if (noted) remove_mapping(pages_at(start, old_size));
   withdraw_from_sampling(start);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void* const moved = reinterpret_cast<void*>(syscall(SYS_mremap, start, old_size, size, flags, target));
   if (noted)
-    change_mappings(&RangeSet::add, moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
+    add_mapping(moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
   return noted && moved != MAP_FAILED ? offer_for_sampling(moved, size, Memory::mapped) : moved;
 }
 

@@ -17,15 +17,6 @@ namespace {
 
 constexpr int most_frames = 72;
 
-// glibc's struct dl_find_object, which older headers lack.
-struct FoundObject {
-  std::uint64_t flags;
-  const ElfW(Ehdr) * start;
-  void* end;
-  const link_map* map;
-  std::array<std::uint64_t, 12> rest;
-};
-
 struct Unwinder {
   decltype(&unw_init_local) begin;
   decltype(&unw_step) step;
@@ -33,7 +24,6 @@ struct Unwinder {
   decltype(&unw_flush_cache) flush;
   unw_addr_space_t space;
   decltype(unw_accessors_t::access_mem) usual_read;
-  int (*find_object)(std::uintptr_t, FoundObject*);  // from glibc 2.35 on
 };
 
 struct Walk {
@@ -68,7 +58,7 @@ bool holds(const dl_phdr_info& library, std::uintptr_t address) {
 
 bool find_library(std::uintptr_t address) {
   if (holds(walk->library, address)) return true;
-  if (unwinder.find_object == nullptr) {
+  if (find_object == nullptr) {
     const auto visit = [](dl_phdr_info* library, std::size_t, void* sought) {
       walk->library = {library->dlpi_addr, library->dlpi_name, library->dlpi_phdr, library->dlpi_phnum};
       return holds(*library, *static_cast<std::uintptr_t*>(sought)) ? 1 : 0;
@@ -76,7 +66,7 @@ bool find_library(std::uintptr_t address) {
     return dl_iterate_phdr(visit, &address) != 0;
   }
   FoundObject found{};
-  if (unwinder.find_object(address, &found) != 0) return false;
+  if (find_object(address, &found) != 0) return false;
   // Of a program with gaps between its segments, glibc gives the start of the one that was hit.
   const bool is_program = *found.map->l_name == '\0';
   if (!is_program && std::memcmp(found.start, ELFMAG, SELFMAG) != 0) return false;
@@ -109,7 +99,6 @@ void load_unwinder(const char* elsewhere) {
   if (library != nullptr && readlink("/proc/self/exe", program_name.data(), program_name.size() - 1) > 0) {
     unwinder = {MEMSLOPE_FIND(unw_init_local), MEMSLOPE_FIND(unw_step), MEMSLOPE_FIND(unw_get_reg),
                 MEMSLOPE_FIND(unw_flush_cache), *MEMSLOPE_FIND(unw_local_addr_space)};
-    unwinder.find_object = find_next<int(std::uintptr_t, FoundObject*)>("_dl_find_object");
     unwinder.usual_read =
         std::exchange(MEMSLOPE_FIND(unw_get_accessors)(unwinder.space)->access_mem, read_word);
     MEMSLOPE_FIND(unw_set_iterate_phdr_function)(unwinder.space, visit_libraries);
@@ -120,7 +109,7 @@ void load_unwinder(const char* elsewhere) {
 
 // A thread that did not come along may have held the lock of dl_iterate_phdr.
 void keep_unwinder_in_child(bool was_idle) {
-  if (!was_idle || unwinder.find_object == nullptr) unwinder.begin = nullptr;
+  if (!was_idle || find_object == nullptr) unwinder.begin = nullptr;
 }
 
 void add_native_frames(Stack& stack) {

@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
+#include "probe/exponential.h"
+
 namespace memslope::probe {
 namespace {
 
@@ -30,6 +34,15 @@ TEST(Pace, ASampleThatWaitedForTheDiskLeavesABriefRunMostOfItsSamples) {
   Pace cold;
   cold.charge(0, 0.1, share_of_time);
   EXPECT_GT(samples_taken(cold, 0, 0.4, 50e-6), 0.8 * samples_taken(warm, 0, 0.4, 50e-6));
+}
+
+TEST(Exponential, AgreesWithTheMathLibrary) {
+  EXPECT_EQ(exponential_quantile(1), 0);
+  for (int step = 0; step < 700; ++step) {
+    const double fraction = std::pow(0.95, step);
+    EXPECT_NEAR(exponential_quantile(fraction), -std::log(fraction), 1e-5) << fraction;
+    EXPECT_NEAR(exponential_probability(100 * fraction) / -std::expm1(-100 * fraction), 1, 1e-5) << fraction;
+  }
 }
 
 }  // namespace

@@ -181,7 +181,7 @@ void* allocate_arena(void* context, std::size_t size) {
   if (start == nullptr || size != arena_bytes) return start;
   if (!is_wrapped) start_counting();
   if (largest_counted == 0) return start;
-  change_mappings(&RangeSet::remove, whole_pages(address_of(start), size));
+  remove_mapping(whole_pages(address_of(start), size));
   withdraw_from_sampling(start);
   return takes_censuses || loaded_late ? start : offer_for_sampling(start, size, Memory::objects);
 }

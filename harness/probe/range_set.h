@@ -21,14 +21,49 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+struct RangeChange {
+  Range range;
+  bool adds;  // or else removes
+};
+
+// Changes the sorted, disjoint ranges that fill the first `count` places of `room`. Returns false, and changes
+// nothing, if they would not fit.
+inline bool change_ranges(std::span<Range> room, std::size_t& count, RangeChange change) {
+  const auto [range, adds] = change;
+  if (range.begin >= range.end) return true;
+  // Every range that overlaps or touches `range` gives way to at most two.
+  Range* const all_end = room.data() + count;
+  Range* const first = std::ranges::lower_bound(room.data(), all_end, range.begin, {}, &Range::end);
+  Range* const last = std::ranges::upper_bound(first, all_end, range.end, {}, &Range::begin);
+  Range span = range;
+  if (first != last) span = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
+
+  std::array<Range, 2> pieces{};
+  std::size_t made = 0;
+  if (adds) pieces[made++] = span;
+  if (!adds && span.begin < range.begin) pieces[made++] = {span.begin, range.begin};
+  if (!adds && range.end < span.end) pieces[made++] = {range.end, span.end};
+
+  const std::size_t new_count = count + made - static_cast<std::size_t>(last - first);
+  if (new_count > room.size()) return false;
+  if (first + made != last)
+    std::memmove(first + made, last, static_cast<std::size_t>(all_end - last) * sizeof(Range));
+  std::copy_n(pieces.begin(), made, first);
+  count = new_count;
+  return true;
+}
+
 // Sorted, disjoint address ranges, for one writer at a time. It lives in shared memory, so it holds no
 // pointer and starts as zeros.
 class RangeSet {
  public:
   static constexpr std::size_t capacity = 65536;
 
-  void add(Range range) { replace(range, true); }
-  void remove(Range range) { replace(range, false); }
+  void change(RangeChange change) {
+    ++version_;
+    if (!change_ranges(ranges_, count_, change)) overflowed_ = true;
+    ++version_;
+  }
 
   [[nodiscard]] std::span<const Range> ranges() const {
     return {ranges_.data(), std::min<std::size_t>(count_, capacity)};
@@ -50,34 +85,6 @@ class RangeSet {
   }
 
  private:
-  // Every range that overlaps or touches `range` gives way to at most two.
-  void replace(Range range, bool adding) {
-    if (range.begin >= range.end) return;
-    Range* const all_end = ranges_.data() + count_;
-    Range* const first = std::ranges::lower_bound(ranges_.data(), all_end, range.begin, {}, &Range::end);
-    Range* const last = std::ranges::upper_bound(first, all_end, range.end, {}, &Range::begin);
-    Range span = range;
-    if (first != last) span = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
-
-    std::array<Range, 2> pieces{};
-    std::size_t made = 0;
-    if (adding) pieces[made++] = span;
-    if (!adding && span.begin < range.begin) pieces[made++] = {span.begin, range.begin};
-    if (!adding && range.end < span.end) pieces[made++] = {range.end, span.end};
-
-    const std::size_t count = count_ + made - static_cast<std::size_t>(last - first);
-    if (count > capacity) {
-      overflowed_ = true;
-      return;
-    }
-    ++version_;
-    if (first + made != last)
-      std::memmove(first + made, last, static_cast<std::size_t>(all_end - last) * sizeof(Range));
-    std::copy_n(pieces.begin(), made, first);
-    count_ = count;
-    ++version_;
-  }
-
   std::atomic<std::uint32_t> version_ = 0;
   std::atomic<bool> overflowed_ = false;
   std::size_t count_ = 0;

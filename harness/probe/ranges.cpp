@@ -70,6 +70,7 @@ BlockedSignals::~BlockedSignals() {
 RangeLock::RangeLock() {
   notice_fork();
   held_ = acquire();
+  if (held_) process_state->mapping_changes.drain_into(process_state->mappings);
 }
 
 RangeLock::~RangeLock() {
@@ -86,8 +87,11 @@ void take_up_ranges() {
   process_state->knows_ranges = true;
 }
 
-void change_mappings(void (RangeSet::*how)(Range), Range range) {
-  if (const RangeLock lock; lock) (process_state->mappings.*how)(range);
+// The queue is not used before the ProcessState has moved into the shared file, which only the lock guards.
+void change_mappings(RangeChange change) {
+  notice_fork();
+  if (process_state->knows_ranges && process_state->mapping_changes.push(change)) return;
+  if (const RangeLock lock; lock) process_state->mappings.change(change);
 }
 
 bool is_noted_mapping(const void* address) {

@@ -19,7 +19,8 @@ class BlockedSignals {
 };
 
 // No signal reaches its holder, so no handler can run or stop a thread while it is held. Should a debugger
-// stop the holder, the others give up the ranges for good, and go on without the lock.
+// stop the holder, the others give up the ranges for good, and go on without the lock. Taking it
+// brings the mappings up to date.
 class RangeLock {
  public:
   RangeLock();

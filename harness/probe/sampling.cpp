@@ -3,11 +3,11 @@
 #include <pthread.h>
 
 #include <bit>
-#include <cmath>
 #include <new>
 #include <utility>
 
 #include "probe/address_table.h"
+#include "probe/exponential.h"
 #include "probe/pace.h"
 #include "probe/python.h"
 #include "probe/ranges.h"
@@ -38,6 +38,7 @@ struct Sample {
 static_assert(SiteLog::most_sites == 1U << 15U);
 
 struct Sampler {
+  double began = 0;
   std::array<Pace, kinds_of_memory> paces;
   AddressTable sites_by_hash;  // counted from one
   std::size_t sites = 0;
@@ -59,6 +60,16 @@ constinit Stack stack;
 constinit std::atomic<bool> is_sampling;
 constinit thread_local bool holds_over_fork __attribute__((tls_model("initial-exec"))) = false;
 
+// A process's first sample costs more than a small program's whole run, and most processes end before the
+// supervisor has seen them. So a process that has just begun samples at a long distance.
+double distance_for(Memory memory, double time) {
+  constexpr double young_seconds = 0.02;
+  constexpr double young_distance = 1U << 20U;
+  const double paced = sampler.paces[static_cast<std::size_t>(memory)].distance(time);
+  return std::min(time < sampler.began + young_seconds ? std::max(paced, young_distance) : paced,
+                  longest_distance(memory));
+}
+
 // From (0, 1], by SplitMix64.
 double random_fraction() {
   constexpr std::uint64_t step = 0x9E3779B97F4A7C15;
@@ -71,7 +82,7 @@ double random_fraction() {
 }
 
 double chance_of(std::size_t size, double distance) {
-  return -std::expm1(-static_cast<double>(size) / distance);
+  return exponential_probability(static_cast<double>(size) / distance);
 }
 
 // Resident from the first sample on, or they would look like slow growth.
@@ -222,9 +233,9 @@ void* consider_sampling(void* block, std::size_t size, Memory memory) {
   }
   const KeptErrno kept;
   const double time = now();
-  const double distance = std::min(sampler.paces[kind].distance(time), longest_distance(memory));
+  const double distance = distance_for(memory, time);
   const double picked_at = std::exchange(countdown.mean, std::min(distance, most_countdown(memory)));
-  countdown.bytes = static_cast<std::int64_t>(-countdown.mean * std::log(random_fraction()));
+  countdown.bytes = static_cast<std::int64_t>(countdown.mean * exponential_quantile(random_fraction()));
   const double kept_share = std::min((static_cast<double>(size) + picked_at) / distance, 1.0);
   if (block == nullptr || random_fraction() > kept_share) return block;
 
@@ -284,6 +295,7 @@ void start_sampling(const char* unwinder) {
   } else {
     pthread_atfork(before_fork, after_fork_in_parent, nullptr);
   }
+  sampler.began = now();
   is_sampling = true;
 }
 
@@ -293,7 +305,7 @@ void restart_sampling_in_child(bool has_state) {
   keep_unwinder_in_child(std::exchange(holds_over_fork, false) || !sampler.is_taken);
   sampler.is_taken = false;
   if (!is_sampling) return;
-  new (&sampler) Sampler();
+  new (&sampler) Sampler{.began = now()};
   forks = (forks + 1) % 64;
   is_sampling = has_state;
   process_state->census.has_python = is_ready_for_censuses();

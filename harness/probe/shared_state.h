@@ -12,6 +12,7 @@
 
 #include "probe/block_set.h"
 #include "probe/phase_table.h"
+#include "probe/range_queue.h"
 #include "probe/site_log.h"
 #include "probe/step_gate.h"
 
@@ -189,7 +190,8 @@ struct ProcessState {
   std::atomic<std::size_t> last_counters_used;
   std::array<ThreadCounters, 128> thread_counters;
 
-  alignas(largest_page) RangeSet mappings;  // private memory that did not come from malloc
+  alignas(largest_page) RangeQueue mapping_changes;
+  RangeSet mappings;  // private memory that did not come from malloc
   BlockSet large_blocks;                    // live blocks, whose untouched pages are not resident
   alignas(64) CensusMailbox census;
   SiteLog sites;
@@ -252,7 +254,7 @@ struct Outputs {
   std::atomic<bool> may_close;                     // says the supervisor
 };
 
-inline constexpr std::size_t state_without_ranges = offsetof(ProcessState, mappings);
+inline constexpr std::size_t state_without_ranges = offsetof(ProcessState, mapping_changes);
 
 // Says how the file is divided. Under a limit on file size, the file holds fewer ProcessStates. Under a very
 // tight limit, each one is also cut short.

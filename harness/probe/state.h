@@ -153,7 +153,9 @@ void add_earlier_reserves();
 Range whole_pages(std::uintptr_t begin, std::size_t size);
 
 // ranges.cpp
-void change_mappings(void (RangeSet::*how)(Range), Range range);
+void change_mappings(RangeChange change);
+inline void add_mapping(Range range) { change_mappings({range, true}); }
+inline void remove_mapping(Range range) { change_mappings({range, false}); }
 bool is_noted_mapping(const void* address);
 
 }  // namespace memslope::probe

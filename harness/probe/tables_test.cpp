@@ -3,10 +3,12 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <thread>
 
 #include "probe/address_table.h"
 #include "probe/block_set.h"
+#include "probe/range_queue.h"
 
 namespace memslope::probe {
 namespace {
@@ -17,7 +19,7 @@ RC_GTEST_PROP(RangeSet, AgreesWithASetOfAddresses,
   std::vector<bool> model(300);
   for (const auto& [adding, begin, length] : changes) {
     const Range range{begin, begin + length % 32U};
-    adding ? set->add(range) : set->remove(range);
+    set->change({range, adding});
     for (auto address = range.begin; address < range.end; ++address) model[address] = adding;
   }
   for (std::size_t address = 0; address < model.size(); ++address)
@@ -29,10 +31,59 @@ RC_GTEST_PROP(RangeSet, AgreesWithASetOfAddresses,
 
 TEST(RangeSet, SaysWhenItIsFull) {
   const auto set = std::make_unique<RangeSet>();
-  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index) set->add({2 * index, 2 * index + 1});
+  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index) set->change({{2 * index, 2 * index + 1}, true});
   EXPECT_FALSE(set->overflowed());
-  set->add({1'000'000, 1'000'001});
+  set->change({{1'000'000, 1'000'001}, true});
   EXPECT_TRUE(set->overflowed());
+}
+
+Range pages(std::uintptr_t first, std::uintptr_t count) { return {first * 4096, (first + count) * 4096}; }
+
+TEST(RangeQueue, RefusesWhatItCannotHoldAndTakesMoreOnceDrained) {
+  RangeQueue queue;
+  EXPECT_FALSE(queue.push({{1, 4096}, true}));
+  EXPECT_FALSE(queue.push({pages(1, 1U << 26U), true}));
+  for (std::size_t page = 0; page < RangeQueue::capacity; ++page) EXPECT_TRUE(queue.push({pages(page, 1), true}));
+  EXPECT_FALSE(queue.push({pages(500, 1), true}));
+  const auto set = std::make_unique<RangeSet>();
+  queue.drain_into(*set);
+  EXPECT_TRUE(std::ranges::equal(set->ranges(), std::array{pages(0, RangeQueue::capacity)}));
+
+  EXPECT_TRUE(queue.push({pages(3, 2), false}));
+  std::vector<Range> queued;
+  EXPECT_TRUE(queue.for_each([&](RangeChange change) { queued.push_back(change.range); }));
+  EXPECT_EQ(queued, std::vector{pages(3, 2)});
+}
+
+TEST(RangeQueue, KeepsEachThreadsChangesInOrder) {
+  constexpr std::uintptr_t each = 50'000;
+  RangeQueue queue;
+  const auto set = std::make_unique<RangeSet>();
+  std::mutex mutex;
+  const auto change = [&](RangeChange some) {
+    if (queue.push(some)) return;
+    const std::scoped_lock lock(mutex);
+    queue.drain_into(*set);
+    set->change(some);
+  };
+  // A change that is lost or out of order leaves a page too few, or one too many.
+  const auto advance = [&](std::uintptr_t first) {
+    for (std::uintptr_t page = first; page < first + each; ++page) {
+      change({pages(page, 1), false});
+      change({pages(page, 1), true});
+      change({pages(page + each, 1), true});
+      change({pages(page + each, 1), false});
+    }
+  };
+  std::vector<std::jthread> threads;
+  std::vector<Range> expected;
+  for (std::uintptr_t first = 0; first < 8 * each; first += 2 * each) {
+    threads.emplace_back(advance, first);
+    expected.push_back(pages(first, each));
+  }
+  threads.clear();
+  queue.drain_into(*set);
+  EXPECT_TRUE(std::ranges::equal(set->ranges(), expected));
 }
 
 TEST(BlockSet, IsWholeAgainOnceWhatFoundNoRoomIsRemoved) {

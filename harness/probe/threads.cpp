@@ -45,7 +45,7 @@ void end_thread(void* /*unused*/) {
 
   // glibc releases all but the top of a finished thread's stack, and keeps that until the thread is joined.
   constexpr std::uintptr_t kept = std::uintptr_t{64} * 1024;
-  if (stack.size() > kept) change_mappings(&RangeSet::remove, {stack.begin, stack.end - kept});
+  if (stack.size() > kept) remove_mapping({stack.begin, stack.end - kept});
 }
 
 void* start_thread(void* opaque) {
@@ -56,7 +56,7 @@ void* start_thread(void* opaque) {
   const std::uintptr_t top = whole_pages(pthread_self(), 0).begin;
   stack = whole_pages(top - launch.stack_size, launch.stack_size);
   launch.taken = false;
-  change_mappings(&RangeSet::add, stack);
+  add_mapping(stack);
   pthread_setspecific(exit_key, &stack);
   return routine(argument);
 }

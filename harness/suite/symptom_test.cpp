@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string leak = "nature = 'leak'\ncpu = { series = 'heap', trend = 'growing', slope.min = 100 }\n";
+const std::string leaking = "nature = 'leak'\ncpu = { series = 'heap', trend = 'growing', slope.min = 100 }\n";
 const std::string twin = "[[variant]]\nname = 'twin'\nrole = 'remedy'\nsummary = 's'\ncpu = []\n";
 const std::string planted =
     "[[variant]]\nname = 'planted'\nrole = 'fault'\nplanted = true\nsummary = 's'\ncpu = []\n";
@@ -34,7 +34,7 @@ std::optional<Verdict> verdict_at(const Variant& variant, double slope,
 }
 
 TEST(Symptom, OneBoundJudgesTheFaultAndItsTwin) {
-  const Case each = with_symptom(leak);
+  const Case each = with_symptom(leaking);
   EXPECT_EQ(verdict_at(each.variants[0], 101), Verdict::leak);
   EXPECT_EQ(verdict_at(each.variants[0], 99), Verdict::unexpected);
   EXPECT_EQ(verdict_at(each.variants[0], 49), Verdict::no_longer_reproduces);
@@ -61,7 +61,7 @@ TEST(Symptom, OnlyWhatHasStoppedIsABoundedRiseOrAFalseAlarm) {
 
 TEST(Symptom, TheTableSaysWhereItShows) {
   const Case each =
-      with_symptom(leak + "shows = { allocator = 'glibc' }\nabsent = { allocator = 'jemalloc' }");
+      with_symptom(leaking + "shows = { allocator = 'glibc' }\nabsent = { allocator = 'jemalloc' }");
   EXPECT_EQ(verdict_at(each.variants[0], 0, "jemalloc"), Verdict::does_not_reproduce);
   EXPECT_EQ(verdict_at(each.variants[0], 200, "jemalloc"), Verdict::unexpected);
   for (const double slope : {0, 200}) {
@@ -73,7 +73,7 @@ TEST(Symptom, TheTableSaysWhereItShows) {
 }
 
 TEST(Symptom, ASettingMayNameTheTorchsSourceAndASpanOfVersions) {
-  const Case each = with_symptom(leak + "shows = { source = 'pip', libtorch = '>=1.5,<2' }\nabsent = {}");
+  const Case each = with_symptom(leaking + "shows = { source = 'pip', libtorch = '>=1.5,<2' }\nabsent = {}");
   const auto presence = [&](const char* version, const char* source) {
     return each.variants[0].symptom->presence_in({.libtorch = version, .source = source});
   };
@@ -85,13 +85,13 @@ TEST(Symptom, ASettingMayNameTheTorchsSourceAndASpanOfVersions) {
 
 TEST(Symptom, ABugIsFixedOnlyWhereTheVersionAloneDecides) {
   const auto fixed_by = [](const std::string& shows) {
-    return with_symptom(leak + "shows = { " + shows + " }\nabsent = { libtorch = '>=2.10.0' }").note.fixed_by;
+    return with_symptom(leaking + "shows = { " + shows + " }\nabsent = { libtorch = '>=2.10.0' }").note.fixed_by;
   };
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0'"), "2.10.0");
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0', allocator = 'glibc'"), "");
   const std::string for_a_time =
       "shows = { libtorch = '>2.5,<2.9' }\nabsent = [{ libtorch = '<=2.5' }, { libtorch = '>=2.9' }]";
-  EXPECT_EQ(with_symptom(leak + for_a_time).note.fixed_by, "2.9");
+  EXPECT_EQ(with_symptom(leaking + for_a_time).note.fixed_by, "2.9");
 }
 
 TEST(Symptom, VariantsInPythonMayHaveTheirOwnWhichNeedsItsOwnTwin) {
@@ -99,12 +99,12 @@ TEST(Symptom, VariantsInPythonMayHaveTheirOwnWhichNeedsItsOwnTwin) {
   const std::string fault =
       "[[variant]]\nname = 'python'\nrole = 'fault'\npython = true\nsummary = 's'\ncpu = []\n";
   const Case each =
-      with_symptom(leak + own, twin + fault + replace_all(twin, "'twin'", "'python_twin'\npython = true"));
+      with_symptom(leaking + own, twin + fault + replace_all(twin, "'twin'", "'python_twin'\npython = true"));
   EXPECT_EQ(verdict_at(each.variants[0], 200), Verdict::leak);
   EXPECT_EQ(verdict_at(each.variants[2], 200), Verdict::no_longer_reproduces);
   EXPECT_EQ(verdict_at(each.variants[2], 501), Verdict::reproduces);
-  EXPECT_THROW(with_symptom(leak + own, twin + fault), InputError);
-  EXPECT_THROW(with_symptom(leak, twin + "needs = ['numpy']"), InputError);
+  EXPECT_THROW(with_symptom(leaking + own, twin + fault), InputError);
+  EXPECT_THROW(with_symptom(leaking, twin + "needs = ['numpy']"), InputError);
 }
 
 // PyTorch keeps 10,000 plans, so on a GPU the heap stops growing long before the soak ends.
@@ -119,14 +119,14 @@ TEST(Symptom, TheUNetsSoakOnCudaAllowsForAFullCacheOfPlans) {
 }
 
 TEST(Symptom, WhatShowsNowhereIsNotReproducedAndHasAPlantedFault) {
-  const Case each = with_symptom(leak + "absent = {}", twin + planted);
+  const Case each = with_symptom(leaking + "absent = {}", twin + planted);
   EXPECT_EQ(verdict_at(each.variants[0], 0), Verdict::not_reproduced);
   EXPECT_EQ(verdict_at(each.variants[2], 200), Verdict::planted_fault_caught);
   EXPECT_EQ(judged_as(each.variants[2], line_series(0)).status, Status::fail);
 }
 
 TEST(Symptom, ARemedyThatIsKnownToFailIsNoCure) {
-  const Case each = with_symptom(leak, twin + "shows = { allocator = 'glibc' }\nabsent = {}");
+  const Case each = with_symptom(leaking, twin + "shows = { allocator = 'glibc' }\nabsent = {}");
   EXPECT_EQ(verdict_at(each.variants[1], 200), Verdict::no_cure);
   EXPECT_EQ(verdict_at(each.variants[1], 0, "jemalloc"), Verdict::remedy_holds);
 }
@@ -134,14 +134,14 @@ TEST(Symptom, ARemedyThatIsKnownToFailIsNoCure) {
 TEST(Symptom, ASteepButInconclusiveSeriesIsNeitherShownNorAbsent) {
   Series noisy = line_series(200);
   noisy.trend = Trend::inconclusive;
-  for (const Variant& variant : with_symptom(leak).variants) {
+  for (const Variant& variant : with_symptom(leaking).variants) {
     EXPECT_EQ(judged_as(variant, noisy).verdict, Verdict::not_measured);
     EXPECT_EQ(judged_as(variant, Series()).verdict, Verdict::not_measured);
   }
 }
 
 TEST(Symptom, AVariantsOwnRowsStillCount) {
-  const Case each = with_symptom(leak, twin, "{ series = 'heap', slope.max = 300 }");
+  const Case each = with_symptom(leaking, twin, "{ series = 'heap', slope.max = 300 }");
   EXPECT_EQ(verdict_at(each.variants[0], 400), Verdict::unexpected);
 }
 
@@ -151,8 +151,8 @@ TEST(Symptom, AManifestThatCouldMisleadIsRefused) {
     EXPECT_THAT([&] { with_symptom(symptom, others, rows); },
                 testing::ThrowsMessage<InputError>(HasSubstr(cause)));
   };
-  refused("needs a control or a remedy", leak, "");
-  refused("shows nowhere", leak + "absent = {}");
+  refused("needs a control or a remedy", leaking, "");
+  refused("shows nowhere", leaking + "absent = {}");
   EXPECT_THAT([] { parse_case(manifest_with(twin), "case.toml"); },
               testing::ThrowsMessage<InputError>(HasSubstr("needs a [symptom]")));
   refused("profile alone", "cpu = { series = 'heap', slope.min = 5, when.glibc = '<=2.36' }");

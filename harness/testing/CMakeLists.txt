@@ -10,14 +10,18 @@ add_subdirectory(programs)
 
 add_library(memslope_testing STATIC support/job_shapes.cpp support/log_shapes.cpp support/nights.cpp
   support/sandbox.cpp support/shapes.cpp)
-target_link_libraries(memslope_testing PUBLIC memslope_hunt)
+target_link_libraries(memslope_testing PUBLIC memslope_harness)
+set_target_properties(memslope_testing PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
 target_compile_definitions(memslope_testing PUBLIC MEMSLOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS ../*_test.cpp)
 memslope_add_tool(harness_tests ${tests})
 target_compile_options(harness_tests PRIVATE -O0) # they take longer to compile than to run
 target_link_libraries(harness_tests PRIVATE memslope_testing memslope_step_lines rapidcheck GTest::gmock_main ${CMAKE_DL_LIBS})
-target_precompile_headers(harness_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
+set_target_properties(harness_tests PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${tests} PROPERTIES UNITY_GROUP others)
+list(FILTER tests INCLUDE REGEX "/cli/[^/]+$")
+set_source_files_properties(${tests} PROPERTIES UNITY_GROUP commands)
 add_dependencies(harness_tests memslope test_programs)
 gtest_discover_tests(harness_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER -Python*
   PROPERTIES LABELS unit TIMEOUT 300)

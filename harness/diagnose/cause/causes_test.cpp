@@ -17,19 +17,19 @@ RetentionNode node_with(const std::string& name, double items, std::vector<Reten
 }
 
 // How many steps' tensors a global variable holds, and a local one.
-struct Sighting {
+struct Snapshot {
   double step = 0;
   double kept = 0;
   double in_forward = 0;
 };
 
 // Of 100 steps of a second, of which the last half is judged. With a phase to follow, they are not marked.
-Evidence evidence_of(const std::vector<Sighting>& sightings, std::optional<Phase::Kind> afterwards = {}) {
+Evidence evidence_of(const std::vector<Snapshot>& snapshots, std::optional<Phase::Kind> afterwards = {}) {
   Observation observed{.axis = afterwards ? Axis::second : Axis::step, .length = 99};
   if (afterwards) observed.timeline = {{{Phase::Kind::work, {0, 99}}, {*afterwards, {99, 300}}}};
   observed.series[Layer::tensors] = line_series(bytes_a_step);
   Capture capture;
-  for (const auto& [step, kept, in_forward] : sightings) {
+  for (const auto& [step, kept, in_forward] : snapshots) {
     std::vector<RetentionNode> roots = {node_with("__main__", 0, {node_with(".kept", kept)})};
     if (in_forward > 0) roots.push_back(node_with("forward()", 0, {node_with(".state", in_forward)}));
     capture.censuses[1].push_back(

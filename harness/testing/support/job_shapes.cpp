@@ -1,20 +1,14 @@
 #include "testing/support/job_shapes.h"
 
 #include <boost/random/normal_distribution.hpp>
-#include <boost/random/uniform_real_distribution.hpp>
 #include <cmath>
 #include <csignal>
 
 #include "diagnose/diagnose.h"
+#include "testing/support/random.h"
 
 namespace memslope {
 namespace {
-
-using Random = std::mt19937_64;
-
-double between(Random& random, double low, double high) {
-  return boost::random::uniform_real_distribution(low, high)(random);
-}
 
 double mebibytes(Random& random, double low, double high) {
   return std::exp(between(random, std::log(low), std::log(high))) * mebibyte;
@@ -75,7 +69,7 @@ Capture run(const Script& script, Random& random) {
   return job;
 }
 
-Script late_leak(Random& random) {
+Script leak_that_starts_late(Random& random) {
   Script script = script_of(random);
   script.kept = [height = mebibytes(random, 5, 500), from = script.seconds * between(random, 0.6, 0.85),
                  to = script.seconds](double time) { return height * ramp(time, from, to); };
@@ -151,7 +145,7 @@ JobShape shape(std::string name, bool grows, const std::function<Script(Random&)
 }  // namespace
 
 std::vector<JobShape> job_shapes() {
-  return {shape("late leak", true, late_leak),
+  return {shape("late leak", true, leak_that_starts_late),
           shape("leaking bursts, with idle gaps", true,
                 [](Random& random) { return bursts(random, mebibytes(random, 1, 100)); }),
           shape("leak, then teardown", true, leak_then_teardown),

@@ -5,19 +5,15 @@
 #include <boost/random/uniform_real_distribution.hpp>
 #include <cmath>
 
+#include "testing/support/random.h"
 #include "trend/trend.h"
 
 namespace memslope {
 namespace {
 
-using Random = std::mt19937_64;
 constexpr double rise = 20;
 
 // Boost's distributions give the same numbers with every standard library.
-double between(Random& random, double low, double high) {
-  return boost::random::uniform_real_distribution(low, high)(random);
-}
-
 // A height for each fraction of the run, and the late slope in the same units.
 struct Curve {
   std::function<double(double)> height;
