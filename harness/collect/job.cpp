@@ -16,6 +16,7 @@ constexpr double count_seconds = 0.005;
 // Counting may take 1% of the time, and so may the readings that are not due at a step.
 constexpr double time_per_reading_time = 100;
 constexpr double time_per_urgent_reading = 4;
+constexpr double time_per_listing_time = 50;
 // Loading, or stepping, is taken to be over after this long without new code, or without a marked step.
 constexpr double quiet_seconds = 0.2;
 constexpr double brief_seconds = 0.5;
@@ -88,7 +89,15 @@ class JobCollector {
     return supervisor_.passed_limit();
   }
 
-  [[nodiscard]] std::vector<pid_t> members_now() const { return censuses_.without_copies(tree_.members()); }
+  std::vector<pid_t> members_now() {
+    const double began = now();
+    members_ = censuses_.without_copies(tree_.members());
+    members_serve_until_ = now() + time_per_listing_time * (now() - began);
+    return members_;
+  }
+
+  // Listing the members reads a file for each thread, so a job with hundreds of threads is listed less often.
+  std::vector<pid_t> recent_members() { return now() < members_serve_until_ ? members_ : members_now(); }
 
   // Waits a moment, and does whatever is due. Returns whether it polled.
   bool look() {
@@ -192,7 +201,7 @@ class JobCollector {
 
   void read_by_time() {
     const auto lines = plan_.step_pattern.empty() ? 0 : shared_.gate().marks();
-    const std::vector<pid_t> members = members_now();
+    const std::vector<pid_t> members = recent_members();
     if (!reader_.refresh(members, lag_bytes) && !censuses_.walk(reader_, members)) return;
     // The reading counts for no step if processes have ended meanwhile. On a busy machine a walk can outlast
     // the last steps, and run on into the program's teardown.
@@ -231,6 +240,8 @@ class JobCollector {
   TreeReader reader_{shared_, counts_pages_exactly()};
   Recorder recorder_{plan_, shared_, tree_.root(), relayed_};
   Supervisor supervisor_{plan_, shared_, tree_};
+  std::vector<pid_t> members_;
+  double members_serve_until_ = 0;
   std::vector<pid_t> members_at_step_;
   CensusScheduler censuses_{shared_, plan_, supervisor_.start(), attachment_};
   OomKills oom_kills_;

@@ -58,6 +58,28 @@ double code_loaded_by(const ProcessReading& process, const SharedStateFile& shar
          (process_state != nullptr ? static_cast<double>(process_state->python_files_opened) : 0);
 }
 
+std::optional<ProcessReading> read_process_again(const ProcessReading& last, const SharedStateFile& shared) {
+  // Some change in shared memory is allowed, because the probe's own notes fill shared pages one by one.
+  constexpr double most_shared_lag = 64 * kibibyte;
+  const KernelFigures& before = last.kernel;
+  if (last.estimated || !before.pss_anon || before.pss_anon != before.anonymous) return std::nullopt;
+  const Path folder = living_folder(last.pid);
+  auto kernel = read_kernel_figures(folder, false);
+  if (!kernel || std::abs(kernel->rss_shmem.value_or(0) - before.rss_shmem.value_or(0)) > most_shared_lag)
+    return std::nullopt;
+  kernel->rss_shmem = before.rss_shmem;
+  kernel->pss_anon = kernel->anonymous = kernel->rss_anon;
+  kernel->pss_shmem = before.pss_shmem;
+  // File pages are never judged, so new ones may count in full until the next walk.
+  if (before.pss_file)
+    kernel->pss_file =
+        std::max(*before.pss_file + kernel->rss_file.value_or(0) - before.rss_file.value_or(0), 0.0);
+  kernel->descriptors = read_activity(folder).descriptors;
+  const auto* process_state = shared.state_of(last.pid);
+  return ProcessReading{last.pid, *kernel,
+                        process_state != nullptr ? read_probe_figures(*process_state, folder) : std::nullopt};
+}
+
 }  // namespace
 
 std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const SharedStateFile& shared) {
@@ -77,26 +99,15 @@ std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const S
   return largest_first(std::move(tree), shared);
 }
 
-std::optional<ProcessReading> read_again(const ProcessReading& last, const SharedStateFile& shared) {
-  // Some change in shared memory is allowed, because the probe's own notes fill shared pages one by one.
-  constexpr double most_shared_lag = 64 * kibibyte;
-  const KernelFigures& before = last.kernel;
-  if (last.estimated || !before.pss_anon || before.pss_anon != before.anonymous) return std::nullopt;
-  const Path folder = living_folder(last.pid);
-  auto kernel = read_kernel_figures(folder, false);
-  if (!kernel || std::abs(kernel->rss_shmem.value_or(0) - before.rss_shmem.value_or(0)) > most_shared_lag)
-    return std::nullopt;
-  kernel->rss_shmem = before.rss_shmem;
-  kernel->pss_anon = kernel->anonymous = kernel->rss_anon;
-  kernel->pss_shmem = before.pss_shmem;
-  // File pages are never judged, so new ones may count in full until the next walk.
-  if (before.pss_file)
-    kernel->pss_file =
-        std::max(*before.pss_file + kernel->rss_file.value_or(0) - before.rss_file.value_or(0), 0.0);
-  kernel->descriptors = before.descriptors;
-  const auto* process_state = shared.state_of(last.pid);
-  return ProcessReading{last.pid, *kernel,
-                        process_state != nullptr ? read_probe_figures(*process_state, folder) : std::nullopt};
+std::optional<std::vector<ProcessReading>> read_again(const std::vector<ProcessReading>& last,
+                                                      const SharedStateFile& shared) {
+  std::vector<ProcessReading> tree;
+  for (const ProcessReading& process : last) {
+    auto reading = read_process_again(process, shared);
+    if (!reading) return std::nullopt;
+    tree.push_back(std::move(*reading));
+  }
+  return largest_first(std::move(tree), shared);
 }
 
 QuickPoll quick_poll(const std::vector<pid_t>& members, const SharedStateFile& shared) {

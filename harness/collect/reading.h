@@ -9,9 +9,9 @@ namespace memslope {
 // Reads every member in full, and returns the largest process first.
 std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const SharedStateFile& shared);
 
-// Reads a process again without the kernel's page walk. Returns nothing if the process shared private pages
-// at its last reading, or has since gained or lost shared pages, of which its share is unknown.
-std::optional<ProcessReading> read_again(const ProcessReading& last, const SharedStateFile& shared);
+// Reads a tree again without the kernel's page walk. Returns nothing if a process shared private pages at its
+// last reading, or has since gained or lost shared pages, of which its share is unknown.
+std::optional<std::vector<ProcessReading>> read_again(const std::vector<ProcessReading>& last, const SharedStateFile& shared);
 
 // Names the forked copy in which a census is taken. The copy is not part of the tree, but shares pages with
 // the original process.

@@ -270,8 +270,8 @@ void Recorder::follow_processes(const std::vector<ProcessReading>& tree) {
   // exec.
   estimates_in_a_row_ = std::ranges::any_of(tree, &ProcessReading::estimated) ? estimates_in_a_row_ + 1 : 0;
   if (estimates_in_a_row_ > 3) add_once(kept_.caveats, Caveat::unreadable_process);
-  const double code = kept_.activity.code_loaded.last();
-  if (kept_.cuda == Cuda::not_loaded && std::exchange(code_at_reading_, code) != code)
+  const double libraries = tree.front().kernel.libraries.value_or(kept_.activity.code_loaded.last());
+  if (kept_.cuda == Cuda::not_loaded && std::exchange(libraries_at_reading_, libraries) != libraries)
     kept_.cuda = cuda_in(tree.front().pid);
   forget_brief_processes();
 }

@@ -89,7 +89,7 @@ class Recorder {
   std::uint64_t last_line_counted_ = 0;
   int estimates_in_a_row_ = 0;
   double most_held_ = 0;
-  double code_at_reading_ = -1;
+  double libraries_at_reading_ = -1;
 };
 
 }  // namespace memslope

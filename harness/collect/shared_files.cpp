@@ -6,6 +6,8 @@
 #include <functional>
 #include <set>
 
+#include "base/clock.h"
+
 namespace memslope {
 namespace {
 
@@ -35,6 +37,9 @@ bool SharedFiles::take_notes() {
 }
 
 Amount SharedFiles::bytes() {
+  // Passing over one of the others' files takes about 0.5 µs, and may take a 400th of the time.
+  constexpr double seconds_per_other_file = 200e-6;
+  if (now() < next_listing_) return std::nullopt;
   const time_t previous_call = std::exchange(last_call_, time(nullptr));
   if (created_.count == 0) return std::nullopt;
   const bool complete = take_notes();
@@ -43,15 +48,18 @@ Amount SharedFiles::bytes() {
   constexpr double block_bytes = 512;
   double total = 0;
   bool certain = true;
+  double other_files = 0;
   std::set<Inode> counted;  // A file may have several names.
   for_each_file(probe::CreatedFiles::folder, created_.in_subfolders, [&](int folder, const dirent& entry) {
     const auto inode = static_cast<Inode>(entry.d_ino);
     struct stat status{};
+    other_files += files_.contains(inode) ? 0 : 1;
     if ((complete && !files_.contains(inode)) || fstatat(folder, entry.d_name, &status, 0) != 0) return;
     if (!files_.contains(inode) && status.st_ctime < previous_call) return;
     certain &= files_.try_emplace(inode, File{.certain = false}).first->second.certain;
     if (counted.insert(inode).second) total += static_cast<double>(status.st_blocks) * block_bytes;
   });
+  next_listing_ = now() + other_files * seconds_per_other_file;
 
   // A file is forgotten only after two misses, because one listing may miss a file that is being renamed.
   for (auto& [inode, file] : files_) file.times_missed = counted.contains(inode) ? 0 : file.times_missed + 1;

@@ -46,14 +46,13 @@ bool TreeReader::walk(const std::vector<pid_t>& members, const CopiesNow& copies
 
 bool TreeReader::read_by_counter(const std::vector<State>& earlier) {
   constexpr double seconds_between_walks = 5;
-  const bool is_alone = tree_.size() == 1 && earlier.size() == 1 && before_walk_.size() == 1 &&
-                        tree_.front().pid == before_walk_.front().pid;
-  if (!trusts_counter_ || !is_alone || !is_sound_ || now() > last_whole_walk_ + seconds_between_walks ||
-      earlier.front().activity.descriptors != before_walk_.front().activity.descriptors)
+  const auto same = [](const State& before, const State& after) { return before.pid == after.pid; };
+  if (!trusts_counter_ || !is_sound_ || now() > last_whole_walk_ + seconds_between_walks ||
+      tree_.size() != earlier.size() || !std::ranges::equal(earlier, before_walk_, same))
     return false;
-  const auto reading = read_again(tree_.front(), shared_);
-  if (reading) tree_ = {*reading};
-  return reading.has_value();
+  auto tree = read_again(tree_, shared_);
+  if (tree) tree_ = std::move(*tree);
+  return tree.has_value();
 }
 
 bool TreeReader::read_whole(const std::vector<pid_t>& members, const CopiesNow& copies_now) {

@@ -12,7 +12,8 @@ class TreeReader {
  public:
   using CopiesNow = std::function<std::vector<CensusCopy>()>;
 
-  // With `trusts_counter`, the kernel's RssAnon counter replaces most walks if the tree has only one process.
+  // With `trusts_counter`, the kernel's RssAnon counter replaces most walks if the processes share no
+  // anonymous page.
   explicit TreeReader(const SharedStateFile& shared, bool trusts_counter = false)
       : shared_(shared), trusts_counter_(trusts_counter) {}
 

@@ -44,13 +44,13 @@ TEST(TreeReader, TheKernelsCounterAgreesWithAWalk) {
   ProcessReading first = read_tree({getpid()}, shared).at(0);
   void* const pages =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  const auto again = read_again(first, shared);
+  const auto again = read_again({first}, shared);
   const ProcessReading walked = read_tree({getpid()}, shared).at(0);
   munmap(pages, size);
-  EXPECT_NEAR(again.value().kernel.pss_anon.value(), walked.kernel.pss_anon.value(), mebibyte);
+  EXPECT_NEAR(again.value().at(0).kernel.pss_anon.value(), walked.kernel.pss_anon.value(), mebibyte);
 
   first.kernel.pss_anon = first.kernel.anonymous.value() / 2;
-  EXPECT_FALSE(read_again(first, shared)) << "it shares its pages";
+  EXPECT_FALSE(read_again({first}, shared)) << "it shares its pages";
 }
 
 TEST(TreeReader, AChildThatTheWalkMissesTakesNoPagesWithIt) {

@@ -29,16 +29,10 @@ ProcessTree::~ProcessTree() {
 }
 
 std::vector<pid_t> ProcessTree::members() const {
-  std::vector<pid_t> found = descendants_of(ours_ ? getpid() : root_);
-  if (!ours_) found.insert(found.begin(), root_);
-  std::vector<pid_t> strangers = strangers_;
-  std::ranges::copy_if(found, std::back_inserter(strangers), [&](pid_t process) {
-    return process != root_ && (process == getpid() || watches_a_block(process));
+  std::vector<pid_t> found = descendants_of(ours_ ? getpid() : root_, [&](pid_t process) {
+    return process != root_ && (has(strangers_, process) || process == getpid() || watches_a_block(process));
   });
-  for (const pid_t stranger : strangers) {
-    for (const pid_t offspring : descendants_of(stranger)) std::erase(found, offspring);
-    std::erase(found, stranger);
-  }
+  if (!ours_) found.insert(found.begin(), root_);
   return found;
 }
 

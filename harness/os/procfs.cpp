@@ -182,12 +182,14 @@ Activity read_activity(const Path& folder) {
           .has_called_exec = (std::stoul(after_name[flags]) & forked_without_exec) == 0};
 }
 
-std::vector<pid_t> descendants_of(pid_t process) {
-  std::vector<pid_t> found = children_of(process);
+std::vector<pid_t> descendants_of(pid_t process, const std::function<bool(pid_t)>& is_left_out) {
+  std::vector<pid_t> found = {process};
   for (std::size_t index = 0; index < found.size(); ++index) {
-    for (const pid_t child : children_of(found[index])) add_once(found, child);
+    for (const pid_t child : children_of(found[index])) {
+      if (!is_left_out || !is_left_out(child)) add_once(found, child);
+    }
   }
-  return found;
+  return {found.begin() + 1, found.end()};
 }
 
 }  // namespace memslope

@@ -4,6 +4,8 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -85,6 +87,7 @@ Activity read_activity(const Path& folder);
 bool counts_pages_exactly();
 
 // Returns children before grandchildren, and includes processes that have ended but are not yet reaped.
-std::vector<pid_t> descendants_of(pid_t process);
+// A process that is left out takes its own descendants with it.
+std::vector<pid_t> descendants_of(pid_t process, const std::function<bool(pid_t)>& is_left_out = {});
 
 }  // namespace memslope

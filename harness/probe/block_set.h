@@ -55,6 +55,7 @@ class BlockSet {
 
   // Each entry to the same place of an empty set, where a change that a fork interrupted will look for it.
   void copy_to(BlockSet& other) const {
+    if (capacity() == 0) return;
     other.table_.depth_ = table_.depth_.load();
     other.left_out_ = left_out_.load();
     for (std::size_t index = 0, end = other.capacity(); index < end; ++index) {
@@ -66,8 +67,8 @@ class BlockSet {
   }
 
  private:
-  WindowTable<InlineLevels> table_;
   std::atomic<std::int64_t> left_out_ = 0;
+  WindowTable<InlineLevels> table_;
 };
 
 }  // namespace memslope::probe

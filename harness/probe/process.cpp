@@ -90,7 +90,8 @@ Bytes untouched_in_large_blocks(int process) {
 void note_inheritance(bool with_ranges) {
   const ProcessFile process(AT_FDCWD, "/proc/self");
   if (with_ranges) {
-    const auto mapped = resident_bytes(process.get(), process_state->mappings.ranges());
+    const auto ranges = process_state->mappings.ranges();
+    const Bytes mapped = ranges.empty() ? 0 : resident_bytes(process.get(), ranges);
     const auto untouched = untouched_in_large_blocks(process.get());
     process_state->mapped_at_fork = mapped.value_or(0);
     process_state->untouched_at_fork = untouched.value_or(0);

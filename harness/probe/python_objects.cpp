@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "probe/heap.h"
+#include "probe/pools.h"
 #include "probe/python.h"
-#include "probe/size_classes.h"
 #include "probe/stack.h"
 
 namespace memslope::probe {
@@ -38,7 +38,7 @@ constinit void (*get_arenas)(ArenaAllocator*) = nullptr;
 constinit void (*set_arenas)(ArenaAllocator*) = nullptr;
 constinit const char* (*allocator_name)() = nullptr;
 
-constinit SizeClasses size_classes;
+constinit PoolMap pools;
 constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
 constinit std::size_t largest_counted = 0;  // block; zero unless the allocator is pymalloc
 constinit ArenaAllocator wrapped_arenas{};
@@ -57,58 +57,73 @@ constinit std::atomic<bool> offers_censuses;
 }
 
 // A pool from before the attachment has no note, so its own header is asked, once.
-[[gnu::noinline]] std::size_t note_earlier_pool(const void* block) {
+[[gnu::noinline]] void note_earlier_pool(const void* block) {
   const KeptErrno kept;
-  const std::uintptr_t pool = address_of(block) / SizeClasses::pool_bytes * SizeClasses::pool_bytes;
-  const std::size_t size = CarefulReader().at<PoolHeader>(pool).size_of_block_at(address_of(block) - pool);
-  return size_classes.note(block, size > 0 ? size : SizeClasses::no_pool);
+  const std::uintptr_t pool = PoolHeader::address_for(block);
+  const bool is_pool = CarefulReader().at<PoolHeader>(pool).is_pool_with_block_at(address_of(block) - pool);
+  pools.note(block, is_pool ? PoolMap::Use::pool : PoolMap::Use::other);
 }
 
-template <bool late>
-[[gnu::always_inline]] inline std::size_t size_of(const void* block) {
-  std::size_t size = size_classes.size_of(block);
-  if (!late) return size;
-  if (size == 0 && block != nullptr && largest_counted > 0) [[unlikely]]
-    size = note_earlier_pool(block);
-  return size != SizeClasses::no_pool ? size : 0;
+[[gnu::always_inline]] inline std::size_t size_in_pool(const void* block) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const PoolHeader*>(PoolHeader::address_for(block))->block_size();
 }
 
-[[gnu::always_inline]] inline void count_bytes(std::size_t size, int sign) {
-  const std::int64_t bytes = sign * static_cast<std::int64_t>(size);
-  if (ThreadCounters* const counts = short_path()) [[likely]]
-    return count_alone(counts->python_objects, bytes);
-  count(&ThreadCounters::python_objects, bytes);
+// Zero for a block that is malloc's, which has counted it.
+std::size_t size_of(const void* block) {
+  if (loaded_late && block != nullptr && largest_counted > 0 && pools.at(block) == PoolMap::Use::unknown)
+    note_earlier_pool(block);
+  return pools.at(block) == PoolMap::Use::pool ? size_in_pool(block) : 0;
 }
 
 // Sampling each object costs as much as counting it, so that is done only under --explain, and by a probe
 // that was loaded late. That one learns in sampling that its supervisor has gone.
-template <Domain domain, bool explains, bool late = false>
+template <Domain domain, bool explains>
 struct Wrapper {
-  static void* malloc(void* context, std::size_t size) {
+  // Python does little else than call these two, so their usual paths save no register and end in a jump.
+  static void* malloc(void* context, std::size_t requested) {
+    ThreadCounters* const counts = short_path();
+    const std::size_t last_byte = requested + debug_bytes - 1;
+    const auto size = static_cast<std::int64_t>((last_byte | (object_alignment - 1)) + 1);
+    std::int64_t& countdown = this_thread.countdowns[static_cast<std::size_t>(Memory::objects)].bytes;
+    if (counts == nullptr || last_byte >= largest_counted ||
+        (explains && (countdown < size || process_state->census.is_wanted()))) [[unlikely]]
+      return malloc_slowly(context, requested);
+    if (explains) countdown -= size;
+    count_alone(counts->python_objects, size);
+    return wrapped[domain].malloc(context, requested);
+  }
+
+  static void free(void* context, void* block) {
+    ThreadCounters* const counts = short_path();
+    if (counts == nullptr || pools.at(block) != PoolMap::Use::pool || (explains && may_be_sampled(block)))
+        [[unlikely]]
+      return free_slowly(context, block);
+    count_alone(counts->python_objects, -static_cast<std::int64_t>(size_in_pool(block)));
+    wrapped[domain].free(context, block);
+  }
+
+  [[gnu::noinline]] static void* malloc_slowly(void* context, std::size_t size) {
     look_for_request();
-    return add_if_small(wrapped[domain].malloc(context, size), size);
+    return add(wrapped[domain].malloc(context, size));
+  }
+
+  [[gnu::noinline]] static void free_slowly(void* context, void* block) {
+    subtract(block);
+    wrapped[domain].free(context, block);
   }
 
   static void* calloc(void* context, std::size_t items, std::size_t size) {
     look_for_request();
-    return add_if_small(wrapped[domain].calloc(context, items, size), items * size);
+    return add(wrapped[domain].calloc(context, items, size));
   }
 
   static void* realloc(void* context, void* block, std::size_t size) {
     look_for_request();
-    const std::size_t old_size = subtract(block);
-    void* const moved = wrapped[domain].realloc(context, block, size);
-    if (moved == nullptr || moved == block) {
-      add(block, old_size);
-      return moved;
-    }
-    // A block of malloc's stays one, however small it gets.
-    return block != nullptr && old_size == 0 ? add(moved, size_of<late>(moved)) : add_if_small(moved, size);
-  }
-
-  static void free(void* context, void* block) {
     subtract(block);
-    wrapped[domain].free(context, block);
+    void* const moved = wrapped[domain].realloc(context, block, size);
+    add(moved != nullptr ? moved : block);
+    return moved;
   }
 
   // The context stays as it was, so a thread that reads the allocator while it is being set finds no
@@ -132,35 +147,26 @@ struct Wrapper {
       answer_request();
   }
 
-  [[gnu::always_inline]] static void* add(void* block, std::size_t size) {
-    count_bytes(size, 1);
-    return explains && size > 0 ? offer_for_sampling(block, size, Memory::objects) : block;
+  static void* add(void* block) {
+    const std::size_t size = size_of(block);
+    if (size == 0) return block;
+    count(&ThreadCounters::python_objects, static_cast<std::int64_t>(size));
+    return explains ? offer_for_sampling(block, size, Memory::objects) : block;
   }
 
-  // A larger block comes from malloc, which has counted it.
-  [[gnu::always_inline]] static void* add_if_small(void* block, std::size_t requested) {
-    const std::size_t size = requested + debug_bytes;
-    if (block == nullptr || size - 1 >= largest_counted) [[unlikely]]
-      return block;
-    return add(block, size_classes.note(block, size));
-  }
-
-  [[gnu::always_inline]] static std::size_t subtract(const void* block) {
-    const std::size_t size = size_of<late>(block);
-    count_bytes(size, -1);
-    if (explains && size > 0) withdraw_from_sampling(block);
-    return size;
+  static void subtract(const void* block) {
+    const std::size_t size = size_of(block);
+    if (size == 0) return;
+    count(&ThreadCounters::python_objects, -static_cast<std::int64_t>(size));
+    if (explains) withdraw_from_sampling(block);
   }
 };
 
 void wrap_allocators() {
   if (std::exchange(is_wrapped, true)) return;
-  if (loaded_late) {
-    Wrapper<buffers, true, true>::install();
-    return Wrapper<objects, true, true>::install();
-  }
-  takes_censuses ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
-  takes_censuses ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
+  const bool explains = takes_censuses || loaded_late;
+  explains ? Wrapper<buffers, true>::install() : Wrapper<buffers, false>::install();
+  explains ? Wrapper<objects, true>::install() : Wrapper<objects, false>::install();
 }
 
 // This runs as pymalloc makes its first arena. Python has chosen its allocator by then, and tracemalloc has
@@ -168,9 +174,9 @@ void wrap_allocators() {
 void start_counting() {
   const char* const known = allocator_name();
   const std::string_view name = known != nullptr ? known : "";
-  if (!name.starts_with("pymalloc") || !process_state->identity.counts_heap) return;
+  if (!name.starts_with("pymalloc") || wrapped_arenas.alloc == nullptr || !process_state->identity.counts_heap) return;
   debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
-  largest_counted = SizeClasses::largest_block;
+  largest_counted = largest_pool_block;
   wrap_allocators();
 }
 
@@ -181,13 +187,14 @@ void* allocate_arena(void* context, std::size_t size) {
   if (start == nullptr || size != arena_bytes) return start;
   if (!is_wrapped) start_counting();
   if (largest_counted == 0) return start;
+  pools.note_arena(static_cast<char*>(start), size, PoolMap::Use::pool);
   remove_mapping(whole_pages(address_of(start), size));
   withdraw_from_sampling(start);
   return takes_censuses || loaded_late ? start : offer_for_sampling(start, size, Memory::objects);
 }
 
 void free_arena(void* context, void* start, std::size_t size) {
-  if (size == arena_bytes) size_classes.forget(static_cast<char*>(start), size);
+  if (size == arena_bytes) pools.note_arena(static_cast<char*>(start), size, PoolMap::Use::unknown);
   wrapped_arenas.free(context, start, size);
 }
 
@@ -242,7 +249,7 @@ void wrap_running_python() {
   // Only an allocator that nothing wraps has a name.
   if (allocator_name() != nullptr) is_wrapped = false;
   if (!is_wrapped) largest_counted = 0;
-  size_classes.clear();
+  pools.clear();
   wrap_arenas();
   start_counting();
   offer_censuses();
@@ -250,8 +257,9 @@ void wrap_running_python() {
 
 void unwrap_python_allocator() {
   if (!offers_censuses.exchange(false) || !is_python_running()) return;
-  if (Wrapper<objects, true, true>::uninstall() && Wrapper<buffers, true, true>::uninstall())
-    is_wrapped = false;
+  // A wrapper that must stay must also go on learning which arenas are freed.
+  if (!Wrapper<objects, true>::uninstall() || !Wrapper<buffers, true>::uninstall()) return;
+  is_wrapped = false;
   ArenaAllocator current{};
   if (wrapped_arenas.alloc != nullptr) get_arenas(&current);
   if (current.alloc == allocate_arena) set_arenas(&wrapped_arenas);

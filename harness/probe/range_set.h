@@ -73,7 +73,9 @@ class RangeSet {
   [[nodiscard]] std::uint32_t version() const { return version_.load(); }
   [[nodiscard]] bool overflowed() const { return overflowed_; }
 
+  // `other` must be empty.
   void copy_to(RangeSet& other) const {
+    if (count_ == 0 && !overflowed()) return;  // which leaves the other's page untouched
     std::ranges::copy(ranges(), other.ranges_.begin());
     other.count_ = count_;
     other.overflowed_ = overflowed();

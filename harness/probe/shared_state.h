@@ -188,7 +188,7 @@ struct ProcessState {
   std::array<GpuProperties, 128> gpu_properties;  // by CUDA's index
 
   std::atomic<std::size_t> last_counters_used;
-  std::array<ThreadCounters, 128> thread_counters;
+  std::array<ThreadCounters, 1024> thread_counters;
 
   alignas(largest_page) RangeQueue mapping_changes;
   RangeSet mappings;  // private memory that did not come from malloc

@@ -5,6 +5,40 @@
 #include "diagnose/cause/own_code.h"
 
 namespace memslope {
+namespace {
+
+struct CalledFrames {
+  std::vector<Frame> frames;  // outermost first
+  double weight;
+};
+
+// Returns the longest run of first frames that stacks with more than `half` of the weight have in common.
+std::vector<Frame> frames_of_most(std::vector<CalledFrames> stacks, double half) {
+  std::vector<Frame> common;
+  const auto next_frame = [&](bool with_line) -> std::optional<Frame> {
+    std::map<Frame, double> weights;
+    for (const auto& [frames, weight] : stacks) {
+      Frame frame = frames[common.size()];
+      if (!with_line) frame.line = 0;
+      if ((weights[frame] += weight) > half) return frame;
+    }
+    return std::nullopt;
+  };
+  while (true) {
+    std::erase_if(stacks, [&](const CalledFrames& each) {
+      return each.frames.size() <= common.size() ||
+             (!common.empty() && each.frames[common.size() - 1] != common.back());
+    });
+    const std::optional<Frame> frame = next_frame(true);
+    if (!frame) break;
+    common.push_back(*frame);
+  }
+  // The stacks may agree on a function, but not on its line.
+  if (const std::optional<Frame> function = next_frame(false)) common.push_back(*function);
+  return common;
+}
+
+}  // namespace
 
 Layer layer_of(probe::Memory memory) {
   switch (memory) {
@@ -44,25 +78,17 @@ void StackNamer::describe(Site& site, std::vector<WeighedStack> stacks, bool wit
   constexpr std::size_t most_stacks = 32;
   std::ranges::sort(stacks, std::greater(), &WeighedStack::weight);
   stacks.resize(std::min(stacks.size(), most_stacks));
-  std::map<std::vector<Frame>, double> weights;
+  std::vector<CalledFrames> agreeing;
   double total = 0;
   for (const auto [stack, weight] : stacks) {
     const std::vector<Frame> frames = named(*stack, with_native);
     const auto own =
         std::make_reverse_iterator(frames.begin() + static_cast<std::ptrdiff_t>(innermost_own_frame(frames)));
     if (total == 0) site.callers.assign(frames.rbegin(), std::prev(own));
-    for (auto end = own; end != frames.rend();) {
-      std::vector<Frame> called(own, ++end);
-      weights[called] += weight;
-      // The stacks may agree on a function, but not on its line.
-      if (std::exchange(called.back().line, 0) != 0) weights[called] += weight;
-    }
+    agreeing.push_back({{own, frames.rend()}, weight});
     total += weight;
   }
-  // A frame with its line sorts after the same without, and so replaces it.
-  for (const auto& [called, weight] : weights) {
-    if (weight > total / 2 && called.size() >= site.stack.size()) site.stack = called;
-  }
+  site.stack = frames_of_most(std::move(agreeing), total / 2);
 }
 
 std::vector<Frame> StackNamer::named(const SampledStack& stack, bool with_native) const {
