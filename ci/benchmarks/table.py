@@ -1,21 +1,37 @@
-"""The rows of a benchmark's table, and the targets that they miss."""
+"""The table of docs/speed.md. Its rows come in parts, each of which can be measured by itself."""
 
-from statistics import quantiles
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 
-HEADER = "| what | measured | target |\n|---|---|---|"
-missed: list[str] = []
-
-
-def row(what: str, measured: str, target: str = "", met: bool = True) -> None:
-    print(f"| {what} | {measured} | {target}{'' if met else ': missed'} |", flush=True)
-    if not met:
-        missed.append(what)
+PAGE = Path(__file__).resolve().parents[2] / "docs/speed.md"
+HEADER = "| What | Measured | Beside it | Target |\n|---|---|---|---|\n"
 
 
-def ratio_row(what: str, ratios: list[float], target: float | None = None) -> None:
-    low, ratio, high = quantiles(ratios, method="inclusive")
-    measured = f"{ratio:.2f}× in {len(ratios)} pairs; quartiles {low:.2f} and {high:.2f}"
-    if target is None:
-        row(what, measured)
-    else:
-        row(what, measured, f"at most {target:.2f}×", ratio <= target)
+@dataclass(frozen=True)
+class Row:
+    what: str
+    measured: str
+    beside: str = ""
+    target: str = ""
+    is_met: bool = True
+
+    def __str__(self) -> str:
+        target = self.target if self.is_met else f"{self.target}: **missed**"
+        return f"| {self.what} | {self.measured} | {self.beside} | {target} |\n"
+
+
+def published_parts() -> dict[str, str]:
+    """Returns the text of each part as it stands in the page, by name."""
+    parts = re.finditer(r"^\| \*\*(\w+)\*\*.*\n(\| [^*].*\n)*", PAGE.read_text(), re.MULTILINE)
+    return {part[1]: part[0] for part in parts}
+
+
+def part_text(name: str, title: str, rows: list[Row]) -> str:
+    return f"| **{name}**: {title} | | | |\n" + "".join(map(str, rows))
+
+
+def shown(row: Row) -> Row:
+    print(row, end="", file=sys.stderr, flush=True)
+    return row

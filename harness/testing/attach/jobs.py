@@ -97,7 +97,7 @@ def churn() -> None:
 
 
 def mallocs() -> Laps:
-    """The main thread is often inside malloc. `ci/benchmark attach` times these laps."""
+    """The main thread is often inside malloc. `ci/benchmark speed` times these laps."""
     return repeat(lambda: sum(len([bytes(600 + n) for n in range(500)]) for _ in range(50)))
 
 

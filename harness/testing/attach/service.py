@@ -1,5 +1,5 @@
 # type: ignore
-"""A service that leaks, for `ci/benchmark attach`. It is written as users write."""
+"""A service that leaks, for `ci/benchmark speed`. It is written as users write."""
 
 import os
 import uuid

@@ -1,7 +1,6 @@
-"""For ci/benchmark: attaches to a service under load, beside memray; exits 1 on a miss."""
+"""What attaching to a service under load costs, beside memray."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -19,12 +18,12 @@ from pathlib import Path
 from statistics import median
 from threading import Event
 
-from table import HEADER, missed, row
+from project import MEMSLOPE
+from table import Row
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "attach"))
 from processes import JOBS, has_probe, laps, started, within  # noqa: E402
 
-MEMSLOPE = Path(sys.argv[1], "bin/memslope").resolve()
 SERVICE = JOBS.with_name("service.py")
 SOURCE = SERVICE.read_text().splitlines()
 LINE = f"service.py:{next(n for n, text in enumerate(SOURCE, 1) if 'model(ids)' in text)}"
@@ -116,7 +115,7 @@ def with_memray(service: Service) -> tuple[str, str]:
             raise SystemExit(f"memray failed: {[log.read_text() for log in logs.values()]}")
     time.sleep(SECONDS + 0.5)  # It returns at once, and the workers go on recording.
     # Another process reads the files, so that the clients here are not held up.
-    read = [sys.executable, __file__, sys.argv[1], *map(str, files.values())]
+    read = [sys.executable, __file__, *map(str, files.values())]
     return subprocess.check_output(read, text=True).strip(), "it names none"
 
 
@@ -129,11 +128,20 @@ def line_by_memray(files: list[str]) -> str:
     return max(unfreed, key=lambda line: unfreed[line], default="none")
 
 
-def measure(tool: str, attach: Callable[[Service], tuple[str, str]]) -> None:
-    def judged(what: str, measured: str, target: str, met: bool) -> None:
-        has_target = tool == "memslope"
-        row(f"{tool}: {what}", measured, target * has_target, met or not has_target)
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    line: str
+    holder: str
+    failed: int
+    milliseconds: dict[str, list[float]]  # of the requests before, during and after
 
+    def latency(self, when: str) -> str:
+        times = self.milliseconds[when]
+        return f"median {median(times):.1f} ms, worst {max(times):.0f} ms"
+
+
+def measure(attach: Callable[[Service], tuple[str, str]]) -> Outcome:
     with service_under_load() as service:
         warm = time.monotonic()
         time.sleep(SECONDS)
@@ -142,26 +150,18 @@ def measure(tool: str, attach: Callable[[Service], tuple[str, str]]) -> None:
         end = time.monotonic()
         time.sleep(SECONDS)
     requests = [each for each in service.requests if each.start > warm]
-    judged("time to the answer", f"{end - start:.1f} s", "at most 20 s", end - start <= 20)
-    judged("line", line, LINE, line == LINE)
-    judged("holder", holder, "`recent`", "recent" in holder)
     # An answer from a new worker means that an old one has died.
     failed = sum(each.worker not in service.workers for each in requests)
-    judged("failed requests", f"{failed} of {len(requests)}", "none", not failed)
     periods = {
         "before": [each for each in requests if each.end < start],
         "during": [each for each in requests if each.end >= start and each.start <= end],
         "after": [each for each in requests if each.start > end],
     }
     times = {when: [1000 * (r.end - r.start) for r in each] for when, each in periods.items()}
-    limit = median(times["before"]) + 100
-    for when, each in times.items():
-        target = "" if when == "before" else f"at most {limit:.0f} ms"
-        measured = f"median {median(each):.1f} ms, worst {max(each):.0f} ms"
-        judged(f"latency {when}", measured, target, not target or max(each) <= limit)
+    return Outcome(end - start, line, holder, failed, times)
 
 
-def loop_speed() -> None:
+def loop_speed() -> Row:
     """Each trial has a fresh process, since a first attachment may leave something for good."""
 
     def lap_seconds() -> float:
@@ -187,18 +187,27 @@ def loop_speed() -> None:
                 entered += has_probe(job.pid)
                 time.sleep(1)
                 after.append(lap_seconds() / before)
-    what = "a loop that only allocates"
-    row(f"{what}: entered", f"{entered} of 3 times", "always", entered == 3)
-    row(f"{what}: time while attached", f"{median(during):.2f}×")
-    row(f"{what}: time afterwards", f"{median(after):.2f}×", "at most 1.05×", median(after) <= 1.05)
+    measured = f"{median(during):.2f}× while attached, {median(after):.2f}× afterwards"
+    is_met = entered == 3 and median(after) <= 1.05
+    return Row("A loop that only allocates, instead", measured, "", "1.05× afterwards", is_met)
 
 
-if sys.argv[2:]:
-    print(line_by_memray(sys.argv[2:]))
-else:
-    os.environ["OMP_NUM_THREADS"] = "1"
-    print(HEADER)
-    measure("memslope", with_memslope)
-    loop_speed()
-    measure("memray", with_memray)
-    sys.exit(bool(missed))
+def rows() -> Iterator[Row]:
+    own, peer = measure(with_memslope), measure(with_memray)
+    seconds = f"{own.seconds:.1f} s", f"memray {peer.seconds:.1f} s"
+    yield Row("Time to the answer", *seconds, "20 s", own.seconds <= 20)
+    answers = f"{own.line}, `{own.holder}`", f"memray {peer.line}, and no variable"
+    is_right = own.line == LINE and "recent" in own.holder
+    yield Row("The answer", *answers, f"{LINE}, `recent`", is_right)
+    yield Row("Failed requests", str(own.failed), f"memray {peer.failed}", "none", not own.failed)
+    yield Row("Latency before", own.latency("before"), f"memray: {peer.latency('before')}")
+    limit = median(own.milliseconds["before"]) + 100
+    for when in ("during", "after"):
+        latencies = own.latency(when), f"memray: {peer.latency(when)}"
+        is_met = max(own.milliseconds[when]) <= limit
+        yield Row(f"Latency {when}", *latencies, f"{limit:.0f} ms", is_met)
+    yield loop_speed()
+
+
+if __name__ == "__main__":
+    print(line_by_memray(sys.argv[1:]))
