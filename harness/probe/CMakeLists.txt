@@ -15,7 +15,8 @@ find_library(UNWIND_LIBRARY libunwind.so.8 REQUIRED)
 memslope_borrow(${UNWIND_LIBRARY} libunwind.so.8)
 target_include_directories(probe PRIVATE ..)
 target_include_directories(probe SYSTEM PRIVATE ${UNWIND_HEADERS})
-target_link_options(probe PRIVATE LINKER:-z,noseparate-code) # two mappings fewer for each process to make
+# These save each process two mappings, and the page faults that MEMSLOPE_TABLE speaks of.
+target_link_options(probe PRIVATE LINKER:-z,noseparate-code,--sort-section=name)
 target_link_libraries(probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Without -fno-builtin the compiler would assume that malloc leaves the counters alone.
 target_compile_options(probe PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-strdup -Wno-deprecated-declarations)

@@ -89,7 +89,7 @@ int go_between(void* /*unused*/) {
 }
 
 void fork_orphan(CensusMailbox& mailbox) {
-  alignas(16) static constinit std::array<char, 16384> stack{};
+  MEMSLOPE_TABLE alignas(16) static constinit std::array<char, 16384> stack{};
   getcontext(&copy_begins);
   if (is_copy) take_census();
   // With no exit signal, the program's own waits do not see it.

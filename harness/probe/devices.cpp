@@ -124,7 +124,7 @@ constinit DeviceBlocks segments(&Gpu::reserved);
 constinit DeviceBlocks uncached_blocks(&Gpu::uncached);
 constinit DeviceBlocks other_blocks(&Gpu::other);
 constinit AddressTable pinned_blocks;
-constinit std::array<Segments, most_gpus> layouts{};
+MEMSLOPE_TABLE constinit std::array<Segments, most_gpus> layouts{};
 constinit std::atomic<int> captures;  // of CUDA graphs, that are under way
 
 // Zero without PyTorch's CUDA library. Its allocator has just asked the same, so this starts nothing.

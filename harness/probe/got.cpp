@@ -43,9 +43,9 @@ struct Patch {
 };
 
 constinit OwnMemory own_memory_reader;
-constinit std::array<Hook, 256> hooks{};
+MEMSLOPE_TABLE constinit std::array<Hook, 256> hooks{};
 constinit std::size_t hook_count = 0;
-constinit std::array<Patch, 65536> patches{};
+MEMSLOPE_TABLE constinit std::array<Patch, 65536> patches{};
 constinit std::size_t patch_count = 0;
 constinit std::atomic<int> libraries_closing;
 constinit std::atomic<bool> is_removing;

@@ -61,7 +61,7 @@ void find(Function*& function, const char* name) {
 }  // namespace
 
 constinit Allocator next{};
-alignas(16) constinit std::array<char, 65536> own_memory{};
+MEMSLOPE_TABLE alignas(16) constinit std::array<char, 65536> own_memory{};
 
 std::size_t counted_size(void* block) {
   if (block == nullptr) return 0;

@@ -21,11 +21,6 @@ const link_map* library_of(const void* function) {
   return found.map;
 }
 
-template <std::size_t size>
-void set(std::array<char, size>& field, const char* text) {
-  std::snprintf(field.data(), size, "%s", text != nullptr ? text : "");
-}
-
 bool grows_glibc_heap(void* (*allocate)(std::size_t), void (*release)(void*)) {
   // By handle, since other allocators define a mallinfo too.
   void* const libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
@@ -44,20 +39,20 @@ void name_by_symbols(void* library) {
     const char* version = nullptr;
     std::size_t size = sizeof(version);
     control("version", static_cast<void*>(&version), &size, nullptr, 0);
-    set(identity.allocator, "jemalloc");
-    set(identity.allocator_version, version);
+    set_text(identity.allocator, "jemalloc");
+    set_text(identity.allocator_version, version);
     identity.allocator_version[std::strcspn(identity.allocator_version.data(), "-")] = '\0';
   } else if (auto* const number = reinterpret_cast<int (*)()>(dlsym(library, "mi_version"))) {
     const int version = number();
     const int base = version >= 10000 ? 100 : 10;  // 3.4.1 is 30401; older releases wrote 2.1.7 as 217
-    set(identity.allocator, "mimalloc");
+    set_text(identity.allocator, "mimalloc");
     std::snprintf(identity.allocator_version.data(), identity.allocator_version.size(), "%d.%d.%d",
                   version / base / base, version / base % base, version % base);
   } else if (auto* const text =
                  reinterpret_cast<const char* (*)(int*, int*, const char**)>(dlsym(library, "tc_version"))) {
     const char* const version = text(nullptr, nullptr, nullptr);  // "gperftools 2.18"
-    set(identity.allocator, "tcmalloc");
-    set(identity.allocator_version, version + std::strcspn(version, "0123456789"));
+    set_text(identity.allocator, "tcmalloc");
+    set_text(identity.allocator_version, version + std::strcspn(version, "0123456789"));
   }
 }
 
@@ -66,7 +61,7 @@ void name_by_symbols(void* library) {
 void name_library(const void* function, FileName& name) {
   const link_map* const library = library_of(function);
   const char* const path = library != nullptr ? library->l_name : nullptr;
-  set(name, path != nullptr && *path == '\0' ? program_invocation_name : path);
+  set_text(name, path != nullptr && *path == '\0' ? program_invocation_name : path);
 }
 
 bool in_one_library(const void* function, const void* other) {
@@ -86,10 +81,10 @@ void identify_allocator() {
   void* const allocate = next_definition("malloc");
   name_library(allocate, identity.malloc_library);
   name_library(next_definition("posix_memalign"), identity.aligned_malloc_library);
-  set(identity.glibc_version, gnu_get_libc_version());
+  set_text(identity.glibc_version, gnu_get_libc_version());
 
   if (is_in_glibc(allocate)) {
-    set(identity.allocator, "glibc");
+    set_text(identity.allocator, "glibc");
     identity.allocator_version = identity.glibc_version;
     identity.backed_by_glibc = true;
   } else {

@@ -4,7 +4,6 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include <cstdio>
 #include <utility>
 
 #include "probe/got.h"
@@ -22,6 +21,9 @@ struct Unwinder {
   decltype(&unw_step) step;
   decltype(&unw_get_reg) read_register;
   decltype(&unw_flush_cache) flush;
+  decltype(&unw_get_accessors) accessors;
+  decltype(&unw_set_iterate_phdr_function) set_library_visitor;
+  decltype(&unw_set_cache_size) set_cache_size;
   unw_addr_space_t space;
   decltype(unw_accessors_t::access_mem) usual_read;
 };
@@ -78,6 +80,15 @@ bool find_library(std::uintptr_t address) {
   return true;
 }
 
+// This waits for the first stack, since most small programs never need one.
+void set_up_unwinder() {
+  unw_accessors_t* const accessors = unwinder.accessors(unwinder.space);
+  unwinder.usual_read = accessors->access_mem;
+  accessors->access_mem = read_word;
+  unwinder.set_library_visitor(unwinder.space, visit_libraries);
+  unwinder.set_cache_size(unwinder.space, 1024, 0);
+}
+
 }  // namespace
 
 #define MEMSLOPE_TEXT_OF(name) #name
@@ -92,17 +103,12 @@ void load_unwinder(const char* elsewhere) {
   const OffHeap off_heap;
   FileName path{};
   name_library(process_state, path);
-  char* const name = std::strrchr(path.data(), '/') + 1;
-  std::snprintf(name, static_cast<std::size_t>(path.end() - name), "libunwind.so.8");
+  set_text(path, "libunwind.so.8", std::string_view(path.data()).rfind('/') + 1);
   void* const library =
       dlopen(elsewhere != nullptr ? elsewhere : path.data(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
   if (library != nullptr && readlink("/proc/self/exe", program_name.data(), program_name.size() - 1) > 0) {
     unwinder = {MEMSLOPE_FIND(unw_init_local), MEMSLOPE_FIND(unw_step), MEMSLOPE_FIND(unw_get_reg),
-                MEMSLOPE_FIND(unw_flush_cache), *MEMSLOPE_FIND(unw_local_addr_space)};
-    unwinder.usual_read =
-        std::exchange(MEMSLOPE_FIND(unw_get_accessors)(unwinder.space)->access_mem, read_word);
-    MEMSLOPE_FIND(unw_set_iterate_phdr_function)(unwinder.space, visit_libraries);
-    MEMSLOPE_FIND(unw_set_cache_size)(unwinder.space, 1024, 0);
+                MEMSLOPE_FIND(unw_flush_cache), MEMSLOPE_FIND(unw_get_accessors), MEMSLOPE_FIND(unw_set_iterate_phdr_function), MEMSLOPE_FIND(unw_set_cache_size), *MEMSLOPE_FIND(unw_local_addr_space)};
   }
   dlerror();
 }
@@ -116,6 +122,7 @@ void add_native_frames(Stack& stack) {
   static constinit unw_context_t context{};  // not on the stack, which may be a small one
   static constinit unw_cursor_t cursor{};
   if (unwinder.begin == nullptr) return;
+  if (unwinder.usual_read == nullptr) set_up_unwinder();
   if (library_was_closed.exchange(false)) unwinder.flush(unwinder.space, 0, 0);
   Walk state{};
   walk = &state;

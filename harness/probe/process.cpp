@@ -141,8 +141,7 @@ __attribute__((constructor)) void attach() {
   process_state->identity = identity;
   if (loaded_late) return;
 
-  if (const char* path = std::getenv(shared_state_variable))
-    std::snprintf(shared_state_path.data(), shared_state_path.size(), "%s", path);
+  set_text(shared_state_path, std::getenv(shared_state_variable));
   if (const int file = open_shared_state(); file >= 0) {
     shared_state = static_cast<SharedState*>(map_shared(file, 0, sizeof(SharedState)));
     if (ProcessState* const shared = shared_state != nullptr ? map_empty_state(file) : nullptr)
@@ -155,9 +154,9 @@ __attribute__((constructor)) void attach() {
 }  // namespace
 
 constinit thread_local ThreadState this_thread{};
-constinit ProcessState state_memory{};
+MEMSLOPE_TABLE constinit ProcessState state_memory{};
 constinit Identity identity{};
-constinit ForkMark fork_mark{};
+MEMSLOPE_TABLE constinit ForkMark fork_mark{};
 constinit SharedState* shared_state = nullptr;
 constinit pid_t this_process = 0;
 

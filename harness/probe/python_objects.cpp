@@ -38,8 +38,8 @@ constinit void (*get_arenas)(ArenaAllocator*) = nullptr;
 constinit void (*set_arenas)(ArenaAllocator*) = nullptr;
 constinit const char* (*allocator_name)() = nullptr;
 
-constinit PoolMap pools;
-constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
+MEMSLOPE_TABLE constinit PoolMap pools;
+MEMSLOPE_TABLE constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
 constinit std::size_t largest_counted = 0;  // block; zero unless the allocator is pymalloc
 constinit ArenaAllocator wrapped_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
@@ -70,7 +70,7 @@ constinit std::atomic<bool> offers_censuses;
 }
 
 // Zero for a block that is malloc's, which has counted it.
-std::size_t size_of(const void* block) {
+[[gnu::always_inline]] inline std::size_t size_of(const void* block) {
   if (loaded_late && block != nullptr && largest_counted > 0 && pools.at(block) == PoolMap::Use::unknown)
     note_earlier_pool(block);
   return pools.at(block) == PoolMap::Use::pool ? size_in_pool(block) : 0;

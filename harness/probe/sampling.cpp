@@ -39,6 +39,7 @@ static_assert(SiteLog::most_sites == 1U << 15U);
 
 struct Sampler {
   double began = 0;
+  bool has_touched_tables = false;
   std::array<Pace, kinds_of_memory> paces;
   AddressTable sites_by_hash;  // counted from one
   std::size_t sites = 0;
@@ -52,21 +53,21 @@ struct RecentSite {
 };
 
 constinit Sampler sampler;
-constinit std::array<RecentSite, 4096> recent_sites{};
-constinit std::array<std::uint8_t, SiteLog::most_sites> gpus_of_sites{};  // counted from one
+MEMSLOPE_TABLE constinit std::array<RecentSite, 4096> recent_sites{};
+MEMSLOPE_TABLE constinit std::array<std::uint8_t, SiteLog::most_sites> gpus_of_sites{};  // counted from one
 constinit AddressTable samples;
 constinit std::uint64_t forks = 0;
-constinit Stack stack;
+MEMSLOPE_TABLE constinit Stack stack;
 constinit std::atomic<bool> is_sampling;
 constinit thread_local bool holds_over_fork __attribute__((tls_model("initial-exec"))) = false;
 
-// A process's first sample costs more than a small program's whole run, and most processes end before the
-// supervisor has seen them. So a process that has just begun samples at a long distance.
+// Most processes end before the supervisor has seen them, and a first sample costs as much as their whole run.
+bool is_young(double time) { return time < sampler.began + 0.02; }
+
 double distance_for(Memory memory, double time) {
-  constexpr double young_seconds = 0.02;
   constexpr double young_distance = 1U << 20U;
   const double paced = sampler.paces[static_cast<std::size_t>(memory)].distance(time);
-  return std::min(time < sampler.began + young_seconds ? std::max(paced, young_distance) : paced,
+  return std::min(is_young(time) ? std::max(paced, young_distance) : paced,
                   longest_distance(memory));
 }
 
@@ -85,13 +86,14 @@ double chance_of(std::size_t size, double distance) {
   return exponential_probability(static_cast<double>(size) / distance);
 }
 
-// Resident from the first sample on, or they would look like slow growth.
+// They are made resident early, or they would look like slow growth.
 void touch_tables() {
   for (std::size_t index = 0; index < sample_filter.size(); index += 4096) sample_filter[index] += 0;
-  process_state->sites.new_sites.fill(0);
-  recent_sites.fill({});
+  // The supervisor may not have read the first sites yet, so their bytes must stay.
+  auto& new_sites = process_state->sites.new_sites;
+  std::fill(new_sites.begin() + std::min<std::size_t>(process_state->sites.written, new_sites.size()), new_sites.end(), 0);
+  sampler.has_touched_tables = true;
   process_state->probe_bytes += sizeof(sample_filter) + sizeof(recent_sites) + sizeof(SiteLog::new_sites);
-  process_state->sites.began = static_cast<std::int64_t>(now() * 1e9);
 }
 
 // Counted from one; zero if there is no room to describe a new one. An eighth of it is kept for large blocks.
@@ -191,7 +193,11 @@ void with_sampler(std::size_t size, auto action) {
   constexpr int naps_for_a_large_block = 200;
   const BlockedSignals blocked;
   if (!take_sampler(size >= large_sample ? naps_for_a_large_block : 0)) return;
-  if (process_state->sites.began == 0) touch_tables();
+  if (process_state->sites.began == 0) {
+    recent_sites.fill({});
+    process_state->sites.began = static_cast<std::int64_t>(now() * 1e9);
+  }
+  if (!sampler.has_touched_tables && !is_young(now())) touch_tables();
   action();
   sampler.is_taken = false;
 }
@@ -203,6 +209,7 @@ void forget_samples() {
   for (Pace& pace : sampler.paces) new (&pace) Pace();
   sampler.sites_by_hash.clear();
   sampler.sites = 0;
+  sampler.has_touched_tables = false;
   gpus_of_sites.fill(0);
 }
 
@@ -218,7 +225,7 @@ void after_fork_in_parent() {
 
 }  // namespace
 
-constinit SampleFilter sample_filter{};
+MEMSLOPE_TABLE constinit SampleFilter sample_filter{};
 
 // In two stages: the countdown picks blocks at a short distance, and this keeps as many as are due now.
 void* consider_sampling(void* block, std::size_t size, Memory memory) {

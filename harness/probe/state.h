@@ -9,6 +9,10 @@
 
 #define MEMSLOPE_EXPORT __attribute__((visibility("default")))
 
+// Keeps a large variable away from the small ones. Those then share a few pages, each of which costs every new
+// process a page fault.
+#define MEMSLOPE_TABLE [[gnu::section(".bss.tables")]]
+
 #pragma GCC visibility push(hidden)
 namespace memslope::probe {
 
@@ -126,6 +130,13 @@ inline void count(std::atomic<std::int64_t> ThreadCounters::* counter, std::int6
 }
 
 inline std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+// This cuts the text to fit. It is not snprintf, whose code each new process would have to page in.
+template <std::size_t size>
+void set_text(std::array<char, size>& field, const char* text, std::size_t from = 0) {
+  const std::size_t length = text != nullptr ? strnlen(text, size - from - 1) : 0;
+  *std::copy_n(text, length, field.begin() + from) = '\0';
+}
 
 inline double now() {
   timespec time{};

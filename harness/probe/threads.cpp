@@ -17,7 +17,7 @@ struct Launch {
   std::size_t stack_size;
 };
 
-constinit std::array<Launch, 1024> launches{};
+MEMSLOPE_TABLE constinit std::array<Launch, 1024> launches{};
 constinit pthread_key_t exit_key;
 constinit std::array<std::atomic<bool>, std::tuple_size_v<decltype(ProcessState::thread_counters)>>
     counters_taken{};
