@@ -7,6 +7,7 @@ set(cases_folder ${MEMSLOPE_HARNESS}/share/memslope/cases)
 # Copied, since a program finds its installation from where it really lies.
 configure_file(${MEMSLOPE_HARNESS}/bin/memslope bin/memslope COPYONLY)
 add_custom_target(memslope)
+add_custom_target(program)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 foreach(pattern lib/memslope/lib* lib/memslope/glibc-* lib/memslope/memslope-* lib/memslope/signal-forwarder

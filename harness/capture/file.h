@@ -1,4 +1,4 @@
-// The capture file: JSON, compressed with Zstandard. docs/replay.md describes it.
+// The capture file: JSON, compressed with Zstandard. docs/internals.md describes it.
 #pragma once
 
 #include "base/files.h"

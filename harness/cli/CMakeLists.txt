@@ -1,12 +1,17 @@
 # The optimised libraries come first, so that their copies of templates are the ones that the linker keeps.
-add_executable(memslope main.cpp $<TARGET_OBJECTS:memslope_text> $<TARGET_OBJECTS:memslope_core>)
-memslope_place(memslope bin)
-target_link_libraries(memslope PRIVATE memslope_harness)
+add_executable(program main.cpp $<TARGET_OBJECTS:memslope_text> $<TARGET_OBJECTS:memslope_core>)
+set_target_properties(program PROPERTIES OUTPUT_NAME memslope)
+memslope_place(program bin)
+target_link_libraries(program PRIVATE memslope_harness)
 if(NOT MEMSLOPE_SANITIZE)
   # An installed memslope then needs nothing but the C library.
-  target_link_options(memslope PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(program PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-add_dependencies(memslope census probe relay revision symbols signal_forwarder)
+add_dependencies(program probe revision)
+
+# The cases run without the helpers.
+add_custom_target(memslope ALL)
+add_dependencies(memslope program census relay symbols signal_forwarder)
 
 if(benchmark_FOUND AND MEMSLOPE_CASES)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME benchmark) # it needs its library, which a bundle lacks

@@ -65,7 +65,19 @@ void CensusScheduler::tend(const QuickPoll& polled, bool is_loading, Capture& ke
   schedule_.note_round(situation, deep);
   for (const pid_t process : fastest_growers(polled.living)) {
     ask(process, deep, polled.most_footprint, *kept.census_tally);
+    if (deep) end_superseded(process);
     if (has_forked_processes_) deep = false;
+  }
+}
+
+// A diagnosis goes by the last three censuses. Fast steps order many deep ones before the first is done, and
+// the earlier of those would only take the program's time.
+void CensusScheduler::end_superseded(pid_t process) {
+  constexpr int most_under_way = 3;
+  int later = 0;
+  for (CensusRequest& request : requests_ | std::views::reverse) {
+    const bool is_regular = request.process() == process && request.is_deep() && !request.is_urgent();
+    if (is_regular && !request.is_ending() && ++later > most_under_way) request.end_as(CensusOutcome::withdrawn);
   }
 }
 

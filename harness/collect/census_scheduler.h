@@ -41,6 +41,7 @@ class CensusScheduler {
  private:
   void ask_at_shortage(pid_t process, Capture& kept);
   void collect(Capture& kept);
+  void end_superseded(pid_t process);
   void follow_diagnosis(Moment moment);
   [[nodiscard]] double spare_memory(pid_t process, double footprint) const;
   void keep_room(double footprint, CensusTally& tally);

@@ -1,6 +1,8 @@
-// Decides what share of the program's time the sampling of each kind of memory may take. docs/explain.md has
+// Decides what share of the program's time the sampling of each kind of memory may take. docs/internals.md has
 // the table.
 #pragma once
+
+#include <algorithm>
 
 #include "capture/diagnosis_state.h"
 
@@ -16,11 +18,12 @@ constexpr double share_for_watch(bool is_starting, double work_seconds, Diagnosi
   return work_seconds < 1 ? plain_sampling_share : plain_sampling_share / 2;
 }
 
-// Returns the share under --explain. It stays high until the work has had 5 s of both wall and CPU time,
-// because the work may be over in seconds, or come in bursts with waits between them.
+// Returns the share under --explain. It starts high and falls over 5 s of both wall and CPU time, because the
+// work may be over in seconds, or come in bursts with waits between them.
 constexpr double share_for_explain(bool is_starting, double work_seconds, double cpu_seconds,
                                    DiagnosisState diagnosis_state) {
-  if (!is_starting && (work_seconds < 5 || cpu_seconds < 5)) return 0.05;
+  if (const double seconds = std::min(work_seconds, cpu_seconds); !is_starting && seconds < 5)
+    return 0.05 / std::max(seconds, 1.0);
   if (diagnosis_state == DiagnosisState::level) return idle_sampling_share;
   return diagnosis_state == DiagnosisState::open ? 0.01 : plain_sampling_share;
 }

@@ -33,7 +33,7 @@ struct Shift {
   bool sudden = false;  // a step, rather than a drift
 };
 
-// In order of time. docs/history.md has the method.
+// In order of time. docs/internals.md has the method.
 std::vector<Shift> shifts_in(std::span<const Level> levels, const Sensitivity& sensitivity);
 
 }  // namespace memslope

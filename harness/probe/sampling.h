@@ -1,4 +1,4 @@
-// Picks blocks at random, by bytes, and keeps each site's live bytes. docs/explain.md has the method.
+// Picks blocks at random, by bytes, and keeps each site's live bytes. docs/internals.md has the method.
 #pragma once
 
 #include "probe/state.h"

@@ -129,7 +129,7 @@ TEST(Calibration, ASeededSubsetMeetsTheTargets) {
   }
 }
 
-// In fewer samples, a slow wander or a tooth can fill the late half, and is then a line. docs/method.md has
+// In fewer samples, a slow wander or a tooth can fill the late half, and is then a line. docs/internals.md has
 // those rates.
 TEST(Calibration, FalseAlarmsAreRareAtTheSampleCountsOfCells) {
   for (const Shape& shape : generated_shapes()) {

@@ -60,10 +60,21 @@ class Stream {
     const std::string_view chunk(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
     count_steps(chunk);  // Steps are counted first, so that a slow reader cannot delay them.
     --outputs_.being_counted;
-    if (size > 0 && pass_on(destination_, chunk)) return true;
+    if (size > 0 && pass_on(destination_, chunk)) {
+      let_lines_gather(chunk.size());
+      return true;
+    }
     if (size > 0) wait_for_sigpipe();
     close(source_);  // The command's next write then fails, as it would without the relay.
     return false;
+  }
+
+  // Waking the relay for each line would cost a command that prints very fast more than the line does.
+  void let_lines_gather(std::size_t bytes_read) {
+    constexpr std::chrono::microseconds nap(200);
+    constexpr std::size_t half_of_terminals_buffer = 2048;
+    if (bytes_read < half_of_terminals_buffer && Clock::now() < last_read_ + nap / 4) std::this_thread::sleep_for(nap);
+    last_read_ = Clock::now();
   }
 
   // Waits while the supervisor, if it is still running, sends SIGPIPE to the command. See os/broken_pipe.h.
@@ -99,6 +110,7 @@ class Stream {
   probe::Outputs& outputs_;
   std::array<char, 65536> buffer_{};
   Clock::time_point last_chunk_ = Clock::now();
+  Clock::time_point last_read_;
   Clock::duration overdue_{};
 };
 

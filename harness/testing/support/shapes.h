@@ -40,7 +40,7 @@ Rates rates_for(const Shape& shape, std::size_t samples, std::size_t examples);
 // A cell has 16 to 128 samples, and a watched run up to 1,024.
 inline constexpr std::array<std::size_t, 6> calibrated_counts = {16, 32, 64, 128, 200, 1000};
 
-// docs/method.md states the targets. They are promised from this many samples on.
+// docs/internals.md states the targets. They are promised from this many samples on.
 inline constexpr std::size_t samples_for_every_target = 200;
 bool meets_targets(const Shape& shape, const Rates& rates);
 
