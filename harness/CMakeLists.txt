@@ -25,20 +25,28 @@ add_subdirectory(helpers/symbols)
 function(memslope_add_library target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "(_test|/base/json|/cli/main|/cli/bench)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/json|/capture/file|/cli/main|/cli/bench)\\.cpp$")
   add_library(${target} STATIC ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # ci/tests/layering.sh says which folder may include which.
-memslope_add_library(memslope_core base trend record capture os launch collect diagnose diagnose/growth diagnose/cause)
+memslope_add_library(memslope_core base trend record capture os launch collect)
+memslope_add_library(memslope_diagnosis diagnose diagnose/growth diagnose/cause)
 memslope_add_library(memslope_text logs mask history)
 memslope_add_library(memslope_harness suite screen hunt cli report report/render report/corpus report/watch report/hunt)
 
+# These two share the code for a record's fields. They need the core, and it needs them.
+add_library(memslope_files STATIC record/json.cpp capture/file.cpp)
+set_target_properties(memslope_files PROPERTIES UNITY_BUILD ${MEMSLOPE_UNITY})
+target_compile_options(memslope_files PRIVATE -O2) # a year of nights is gigabytes
+target_link_libraries(memslope_files PRIVATE memslope_core)
+
 target_include_directories(memslope_core SYSTEM PUBLIC ${ZSTD_HEADERS})
 target_compile_options(memslope_core PUBLIC -Werror=switch) # a value that a switch forgets is an error in any build
-target_link_libraries(memslope_core PUBLIC memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
-target_link_libraries(memslope_text PUBLIC memslope_core)
+target_link_libraries(memslope_core PUBLIC memslope_files memslope_json magic_enum::magic_enum Threads::Threads ${ZSTD_LIBRARY})
+target_link_libraries(memslope_diagnosis PUBLIC memslope_core)
+target_link_libraries(memslope_text PUBLIC memslope_diagnosis)
 target_compile_options(memslope_text PRIVATE -O2) # for a million lines
 target_link_libraries(memslope_harness PUBLIC memslope_text PRIVATE tomlplusplus::tomlplusplus CLI11::CLI11)
 target_compile_definitions(memslope_harness PRIVATE MEMSLOPE_VERSION="${PROJECT_VERSION}")

@@ -37,7 +37,7 @@ for words in "does not compile" no_such_call "a GPU is missing"; do
   grep -qF "$words" output || fail "it did not say '$words': $(cat output)"
 done
 echo 'namespace memslope { class Run; void workload(Run&) {} }' >"$broken/workload.cpp"
-expect 3 "the probe saw no tensor allocated" "${run[@]}" broken --device cpu
+expect 3 "memslope saw no tensor allocated" "${run[@]}" broken --device cpu
 rm -r "$broken"
 
 expect 0 "4 cells: 4 as expected" "$bundle/run" rnn_hidden_state --variant reported --device cpu --out out

@@ -1,5 +1,6 @@
 # The optimised libraries come first, so that their copies of templates are the ones that the linker keeps.
-add_executable(program main.cpp $<TARGET_OBJECTS:memslope_text> $<TARGET_OBJECTS:memslope_core>)
+add_executable(program main.cpp $<TARGET_OBJECTS:memslope_text> $<TARGET_OBJECTS:memslope_files>
+  $<TARGET_OBJECTS:memslope_core> $<TARGET_OBJECTS:memslope_diagnosis>)
 set_target_properties(program PROPERTIES OUTPUT_NAME memslope)
 memslope_place(program bin)
 target_link_libraries(program PRIVATE memslope_harness)

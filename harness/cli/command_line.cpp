@@ -45,14 +45,12 @@ void add_measuring(CLI::App& app, MeasuringOptions& options) {
   app.add_option_function<Strings>("--env", set_variables, "Set a variable for the measured program")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  app.add_option("--repeat", options.repeats, "Measure each cell this many times")
-      ->check(CLI::Range(1, 1000));
+  app.add_option("--repeat", options.repeats, "Repeat each run this many times")->check(CLI::Range(1, 1000));
   app.add_option("--timeout", options.timeout, "End a run after this long")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.001, 1e9).description(""));
   add_size(app, "--max-memory", options.max_memory, "End a run whose footprint passes this");
-  app.add_option("--out", options.out, "Write results.json, report.md and report.html here")
-      ->type_name("DIR");
+  app.add_option("--out", options.out, "Write the record and the reports here")->type_name("DIR");
 }
 
 // Each of these declares a command, and returns what runs it once the words are parsed.
@@ -228,7 +226,7 @@ ExitStatus dispatch(Strings words, const Timer& timer) {
   app.require_subcommand(0, 1);
   Arguments arguments;
   std::map<std::string, Action> actions = {
-      {"run", declare_run(*app.add_subcommand("run", "Measure and judge the corpus's cases"), timer)},
+      {"run", declare_run(*app.add_subcommand("run", "Measure and judge the cases"), timer)},
       {"watch", declare_watch(*app.add_subcommand("watch", "Measure a program of your own"), after_dashes)},
       {"hunt", declare_hunt(*app.add_subcommand("hunt", "Look for leaks in the torch of $PYTHON"))},
       {"screen", [&] { return screen_command(after_dashes); }}};

@@ -26,7 +26,7 @@ void add_leads(Record& record, Corpus& corpus) {
       }
     }
   } catch (const std::exception& error) {
-    std::cerr << "memslope: no leads from the corpus: " << error.what() << '\n';
+    std::cerr << "memslope: cannot look for similar cases: " << error.what() << '\n';
   }
 }
 

@@ -42,17 +42,19 @@ TEST(Attribution, TheLayersAddUpToTheFootprint) {
   // The child inherited 100, copied 30 of them and added 20.
   const std::vector tree = {process(65, 100, 0, 50), process(85, 120, 100, 4)};
   EXPECT_THAT(layers_of(tree),
-              IsSupersetOf({testing::Pair(Layer::footprint, 160), testing::Pair(Layer::tensors, 20), testing::Pair(Layer::heap, 54),
-                            testing::Pair(Layer::mapped, 6), testing::Pair(Layer::shared_memory, 10),
-                            testing::Pair(Layer::copy_on_write, 30), testing::Pair(Layer::allocator, 46)}));
+              IsSupersetOf({testing::Pair(Layer::footprint, 160), testing::Pair(Layer::tensors, 20),
+                            testing::Pair(Layer::heap, 54), testing::Pair(Layer::mapped, 6),
+                            testing::Pair(Layer::shared_memory, 10), testing::Pair(Layer::copy_on_write, 30),
+                            testing::Pair(Layer::allocator, 46)}));
 }
 
 TEST(Attribution, PinnedPagesAreNotSharedMemoryToo) {
   std::vector tree = {process(100, 100, 0, 50)};
   tree.front().probe->pinned = 4;
   EXPECT_THAT(layers_of(tree),
-              IsSupersetOf({testing::Pair(Layer::pinned, 4), testing::Pair(Layer::shared_memory, 1), testing::Pair(Layer::live, 68),
-                            testing::Pair(Layer::footprint, 105), testing::Pair(Layer::allocator, 40)}));
+              IsSupersetOf({testing::Pair(Layer::pinned, 4), testing::Pair(Layer::shared_memory, 1),
+                            testing::Pair(Layer::live, 68), testing::Pair(Layer::footprint, 105),
+                            testing::Pair(Layer::allocator, 40)}));
   tree.front().probe->pinned = 30;
   EXPECT_EQ(layers_of(tree).at(Layer::shared_memory), 5) << "private pages were pinned";
 }
@@ -74,7 +76,8 @@ TEST(Attribution, WhatTheKernelLacksIsAbsentNotZero) {
 TEST(Attribution, AProcessWithoutTheProbeIsNotBlamedOnTheAllocator) {
   std::vector tree = {process(100, 100, 0, 50), process(500, 500, 0, 0)};
   tree.back().probe.reset();
-  EXPECT_THAT(layers_of(tree), IsSupersetOf({testing::Pair(Layer::unprobed, 500), testing::Pair(Layer::allocator, 40)}));
+  EXPECT_THAT(layers_of(tree),
+              IsSupersetOf({testing::Pair(Layer::unprobed, 500), testing::Pair(Layer::allocator, 40)}));
   tree.erase(tree.begin());
   EXPECT_THAT(layers_of(tree),
               testing::UnorderedElementsAre(Key(Layer::footprint), Key(Layer::shared_memory)));

@@ -77,7 +77,8 @@ void CensusScheduler::end_superseded(pid_t process) {
   int later = 0;
   for (CensusRequest& request : requests_ | std::views::reverse) {
     const bool is_regular = request.process() == process && request.is_deep() && !request.is_urgent();
-    if (is_regular && !request.is_ending() && ++later > most_under_way) request.end_as(CensusOutcome::withdrawn);
+    if (is_regular && !request.is_ending() && ++later > most_under_way)
+      request.end_as(CensusOutcome::withdrawn);
   }
 }
 

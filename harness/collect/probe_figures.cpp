@@ -99,8 +99,7 @@ GpuFigures figures_of_gpu(const probe::ProcessState& process_state, std::size_t 
 
 std::vector<probe::Range> ranges_in(const probe::ProcessState& process_state) {
   std::vector<probe::Range> all;
-  for (const auto& ranges :
-       {mappings_of(process_state), large_blocks_of(process_state)}) {
+  for (const auto& ranges : {mappings_of(process_state), large_blocks_of(process_state)}) {
     if (ranges) all.insert(all.end(), ranges->begin(), ranges->end());
   }
   return all;

@@ -11,7 +11,8 @@ std::vector<ProcessReading> read_tree(const std::vector<pid_t>& members, const S
 
 // Reads a tree again without the kernel's page walk. Returns nothing if a process shared private pages at its
 // last reading, or has since gained or lost shared pages, of which its share is unknown.
-std::optional<std::vector<ProcessReading>> read_again(const std::vector<ProcessReading>& last, const SharedStateFile& shared);
+std::optional<std::vector<ProcessReading>> read_again(const std::vector<ProcessReading>& last,
+                                                      const SharedStateFile& shared);
 
 // Names the forked copy in which a census is taken. The copy is not part of the tree, but shares pages with
 // the original process.

@@ -1,5 +1,5 @@
-// Decides what share of the program's time the sampling of each kind of memory may take. docs/internals.md has
-// the table.
+// Decides what share of the program's time the sampling of each kind of memory may take. docs/internals.md
+// has the table.
 #pragma once
 
 #include <algorithm>

@@ -15,8 +15,7 @@ class SharedFiles {
 
   // Returns the space taken by the files that are still linked, mapped or not. Returns nothing until the tree
   // has made a file. It also returns nothing while a file exists that may or may not be the tree's, which
-  // happens when more files are created between two calls than the probes can note. If others have filled the
-  // folder with files, most calls return nothing, because the listing is slow.
+  // happens when more files are created between two calls than the probes can note.
   Amount bytes();
 
  private:
@@ -24,14 +23,15 @@ class SharedFiles {
   struct File {
     bool certain = true;
     int times_missed = 0;
+    Path path;  // at the last listing
   };
 
   bool take_notes();
+  [[nodiscard]] Amount bytes_at_known_paths() const;
 
   probe::CreatedFiles& created_;
   std::uint64_t notes_taken_ = 0;
   time_t last_call_ = time(nullptr);
-  double next_listing_ = 0;
   std::map<Inode, File> files_;
 };
 

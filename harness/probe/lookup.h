@@ -19,7 +19,8 @@ struct FoundObject {
 };
 
 // Finds the library at an address without a lock. It is null before glibc 2.35.
-[[gnu::weak, gnu::visibility("default")]] int find_object(std::uintptr_t, FoundObject*) asm("_dl_find_object");
+[[gnu::weak, gnu::visibility("default")]] int find_object(std::uintptr_t,
+                                                          FoundObject*) asm("_dl_find_object");
 
 // Returns what the program would call without the probe.
 void* next_definition(const char* name);

@@ -153,8 +153,7 @@ MEMSLOPE_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t size
   withdraw_from_sampling(start);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void* const moved = reinterpret_cast<void*>(syscall(SYS_mremap, start, old_size, size, flags, target));
-  if (noted)
-    add_mapping(moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
+  if (noted) add_mapping(moved != MAP_FAILED ? pages_at(moved, size) : pages_at(start, old_size));
   return noted && moved != MAP_FAILED ? offer_for_sampling(moved, size, Memory::mapped) : moved;
 }
 

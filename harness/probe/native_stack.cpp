@@ -107,8 +107,10 @@ void load_unwinder(const char* elsewhere) {
   void* const library =
       dlopen(elsewhere != nullptr ? elsewhere : path.data(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
   if (library != nullptr && readlink("/proc/self/exe", program_name.data(), program_name.size() - 1) > 0) {
-    unwinder = {MEMSLOPE_FIND(unw_init_local), MEMSLOPE_FIND(unw_step), MEMSLOPE_FIND(unw_get_reg),
-                MEMSLOPE_FIND(unw_flush_cache), MEMSLOPE_FIND(unw_get_accessors), MEMSLOPE_FIND(unw_set_iterate_phdr_function), MEMSLOPE_FIND(unw_set_cache_size), *MEMSLOPE_FIND(unw_local_addr_space)};
+    unwinder = {MEMSLOPE_FIND(unw_init_local),     MEMSLOPE_FIND(unw_step),
+                MEMSLOPE_FIND(unw_get_reg),        MEMSLOPE_FIND(unw_flush_cache),
+                MEMSLOPE_FIND(unw_get_accessors),  MEMSLOPE_FIND(unw_set_iterate_phdr_function),
+                MEMSLOPE_FIND(unw_set_cache_size), *MEMSLOPE_FIND(unw_local_addr_space)};
   }
   dlerror();
 }

@@ -1,5 +1,5 @@
-// Finds the size of a block of pymalloc's, which Python does not say as it frees one. The size is in the header
-// of the block's pool. That may be read only where a pool is known to be: the block may be malloc's.
+// Finds the size of a block of pymalloc's, which Python does not say as it frees one. The size is in the
+// header of the block's pool. That may be read only where a pool is known to be: the block may be malloc's.
 #pragma once
 
 #include "probe/state.h"
@@ -49,7 +49,8 @@ class PoolMap {
   }
 
   void note_arena(const char* arena, std::size_t size, Use use) {
-    for (std::size_t offset = -address_of(arena) % pool_bytes; offset + pool_bytes <= size; offset += pool_bytes)
+    for (std::size_t offset = -address_of(arena) % pool_bytes; offset + pool_bytes <= size;
+         offset += pool_bytes)
       note(arena + offset, use);
   }
 

@@ -39,8 +39,8 @@ constinit void (*set_arenas)(ArenaAllocator*) = nullptr;
 constinit const char* (*allocator_name)() = nullptr;
 
 MEMSLOPE_TABLE constinit PoolMap pools;
-MEMSLOPE_TABLE constinit std::size_t debug_bytes = 0;      // that Python's debug hooks add to each block
-constinit std::size_t largest_counted = 0;  // block; zero unless the allocator is pymalloc
+MEMSLOPE_TABLE constinit std::size_t debug_bytes = 0;  // that Python's debug hooks add to each block
+constinit std::size_t largest_counted = 0;             // block; zero unless the allocator is pymalloc
 constinit ArenaAllocator wrapped_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
 constinit std::atomic<bool> is_call_pending;
@@ -174,7 +174,9 @@ void wrap_allocators() {
 void start_counting() {
   const char* const known = allocator_name();
   const std::string_view name = known != nullptr ? known : "";
-  if (!name.starts_with("pymalloc") || wrapped_arenas.alloc == nullptr || !process_state->identity.counts_heap) return;
+  if (!name.starts_with("pymalloc") || wrapped_arenas.alloc == nullptr ||
+      !process_state->identity.counts_heap)
+    return;
   debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
   largest_counted = largest_pool_block;
   wrap_allocators();

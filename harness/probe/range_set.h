@@ -26,8 +26,8 @@ struct RangeChange {
   bool adds;  // or else removes
 };
 
-// Changes the sorted, disjoint ranges that fill the first `count` places of `room`. Returns false, and changes
-// nothing, if they would not fit.
+// Changes the sorted, disjoint ranges that fill the first `count` places of `room`. Returns false, and
+// changes nothing, if they would not fit.
 inline bool change_ranges(std::span<Range> room, std::size_t& count, RangeChange change) {
   const auto [range, adds] = change;
   if (range.begin >= range.end) return true;

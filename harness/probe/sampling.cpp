@@ -61,14 +61,14 @@ MEMSLOPE_TABLE constinit Stack stack;
 constinit std::atomic<bool> is_sampling;
 constinit thread_local bool holds_over_fork __attribute__((tls_model("initial-exec"))) = false;
 
-// Most processes end before the supervisor has seen them, and a first sample costs as much as their whole run.
+// Most processes end before the supervisor has seen them, and a first sample costs as much as their whole
+// run.
 bool is_young(double time) { return time < sampler.began + 0.02; }
 
 double distance_for(Memory memory, double time) {
   constexpr double young_distance = 1U << 20U;
   const double paced = sampler.paces[static_cast<std::size_t>(memory)].distance(time);
-  return std::min(is_young(time) ? std::max(paced, young_distance) : paced,
-                  longest_distance(memory));
+  return std::min(is_young(time) ? std::max(paced, young_distance) : paced, longest_distance(memory));
 }
 
 // From (0, 1], by SplitMix64.
@@ -91,7 +91,8 @@ void touch_tables() {
   for (std::size_t index = 0; index < sample_filter.size(); index += 4096) sample_filter[index] += 0;
   // The supervisor may not have read the first sites yet, so their bytes must stay.
   auto& new_sites = process_state->sites.new_sites;
-  std::fill(new_sites.begin() + std::min<std::size_t>(process_state->sites.written, new_sites.size()), new_sites.end(), 0);
+  std::fill(new_sites.begin() + std::min<std::size_t>(process_state->sites.written, new_sites.size()),
+            new_sites.end(), 0);
   sampler.has_touched_tables = true;
   process_state->probe_bytes += sizeof(sample_filter) + sizeof(recent_sites) + sizeof(SiteLog::new_sites);
 }

@@ -191,8 +191,8 @@ struct ProcessState {
   std::array<ThreadCounters, 1024> thread_counters;
 
   alignas(largest_page) RangeQueue mapping_changes;
-  RangeSet mappings;  // private memory that did not come from malloc
-  BlockSet large_blocks;                    // live blocks, whose untouched pages are not resident
+  RangeSet mappings;      // private memory that did not come from malloc
+  BlockSet large_blocks;  // live blocks, whose untouched pages are not resident
   alignas(64) CensusMailbox census;
   SiteLog sites;
   PhaseTable named_phases;

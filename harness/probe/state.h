@@ -9,8 +9,8 @@
 
 #define MEMSLOPE_EXPORT __attribute__((visibility("default")))
 
-// Keeps a large variable away from the small ones. Those then share a few pages, each of which costs every new
-// process a page fault.
+// Keeps a large variable away from the small ones. Those then share a few pages, each of which costs every
+// new process a page fault.
 #define MEMSLOPE_TABLE [[gnu::section(".bss.tables")]]
 
 #pragma GCC visibility push(hidden)

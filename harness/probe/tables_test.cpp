@@ -31,7 +31,8 @@ RC_GTEST_PROP(RangeSet, AgreesWithASetOfAddresses,
 
 TEST(RangeSet, SaysWhenItIsFull) {
   const auto set = std::make_unique<RangeSet>();
-  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index) set->change({{2 * index, 2 * index + 1}, true});
+  for (std::uintptr_t index = 0; index < RangeSet::capacity; ++index)
+    set->change({{2 * index, 2 * index + 1}, true});
   EXPECT_FALSE(set->overflowed());
   set->change({{1'000'000, 1'000'001}, true});
   EXPECT_TRUE(set->overflowed());
@@ -43,7 +44,8 @@ TEST(RangeQueue, RefusesWhatItCannotHoldAndTakesMoreOnceDrained) {
   RangeQueue queue;
   EXPECT_FALSE(queue.push({{1, 4096}, true}));
   EXPECT_FALSE(queue.push({pages(1, 1U << 26U), true}));
-  for (std::size_t page = 0; page < RangeQueue::capacity; ++page) EXPECT_TRUE(queue.push({pages(page, 1), true}));
+  for (std::size_t page = 0; page < RangeQueue::capacity; ++page)
+    EXPECT_TRUE(queue.push({pages(page, 1), true}));
   EXPECT_FALSE(queue.push({pages(500, 1), true}));
   const auto set = std::make_unique<RangeSet>();
   queue.drain_into(*set);

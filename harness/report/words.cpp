@@ -239,9 +239,9 @@ std::string words_for(const Obstacle& obstacle, const std::string& allocator) {
     case supervisor_died:
       return "the cell's supervising process died";
     case no_tensor_seen:
-      return "the probe saw no tensor allocated, so nothing shows which allocator serves them";
+      return "memslope saw no tensor allocated, so nothing shows which allocator serves them";
     case probe_not_loaded:
-      return "the probe did not load, so nothing shows that " + allocator + " served the program";
+      return "memslope's library did not load, so nothing shows that " + allocator + " served the program";
     case builtin_allocator:
       return "this libtorch has an allocator built in, so " + allocator + " did not serve its tensors";
     case malloc_not_replaced:

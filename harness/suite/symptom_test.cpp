@@ -11,7 +11,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string leaking = "nature = 'leak'\ncpu = { series = 'heap', trend = 'growing', slope.min = 100 }\n";
+const std::string leaking =
+    "nature = 'leak'\ncpu = { series = 'heap', trend = 'growing', slope.min = 100 }\n";
 const std::string twin = "[[variant]]\nname = 'twin'\nrole = 'remedy'\nsummary = 's'\ncpu = []\n";
 const std::string planted =
     "[[variant]]\nname = 'planted'\nrole = 'fault'\nplanted = true\nsummary = 's'\ncpu = []\n";
@@ -85,7 +86,8 @@ TEST(Symptom, ASettingMayNameTheTorchsSourceAndASpanOfVersions) {
 
 TEST(Symptom, ABugIsFixedOnlyWhereTheVersionAloneDecides) {
   const auto fixed_by = [](const std::string& shows) {
-    return with_symptom(leaking + "shows = { " + shows + " }\nabsent = { libtorch = '>=2.10.0' }").note.fixed_by;
+    return with_symptom(leaking + "shows = { " + shows + " }\nabsent = { libtorch = '>=2.10.0' }")
+        .note.fixed_by;
   };
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0'"), "2.10.0");
   EXPECT_EQ(fixed_by("libtorch = '<=2.8.0', allocator = 'glibc'"), "");

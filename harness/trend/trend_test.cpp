@@ -129,8 +129,8 @@ TEST(Calibration, ASeededSubsetMeetsTheTargets) {
   }
 }
 
-// In fewer samples, a slow wander or a tooth can fill the late half, and is then a line. docs/internals.md has
-// those rates.
+// In fewer samples, a slow wander or a tooth can fill the late half, and is then a line. docs/internals.md
+// has those rates.
 TEST(Calibration, FalseAlarmsAreRareAtTheSampleCountsOfCells) {
   for (const Shape& shape : generated_shapes()) {
     const bool wanders = shape.name == "sawtooth" || shape.name == "noise, autocorrelation 0.8";

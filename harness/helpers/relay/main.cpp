@@ -73,7 +73,8 @@ class Stream {
   void let_lines_gather(std::size_t bytes_read) {
     constexpr std::chrono::microseconds nap(200);
     constexpr std::size_t half_of_terminals_buffer = 2048;
-    if (bytes_read < half_of_terminals_buffer && Clock::now() < last_read_ + nap / 4) std::this_thread::sleep_for(nap);
+    if (bytes_read < half_of_terminals_buffer && Clock::now() < last_read_ + nap / 4)
+      std::this_thread::sleep_for(nap);
     last_read_ = Clock::now();
   }
 
