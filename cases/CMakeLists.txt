@@ -29,7 +29,8 @@ endif()
 
 function(add_workload id source)
   # What a workload registers as it is loaded would reach every other program.
-  file(STRINGS ${source} registers REGEX "_LIBRARY")
+  file(STRINGS ${source} registers REGEX "_LIBRARY|REGISTER_|RegisterOperators")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   if(registers OR NOT MEMSLOPE_UNITY_CASES)
     add_executable(case_${id} ${source})
     target_compile_options(case_${id} PRIVATE -g1) # so that `watch` can name a workload's line

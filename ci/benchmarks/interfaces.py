@@ -40,7 +40,8 @@ def provide_package() -> None:
 
 
 def attached(command: Command) -> Command:
-    script = '"$@" & "$0" watch --pid $! | grep -q "^memslope: "'
+    """The command fails unless memslope got in, without which it does not count the heap."""
+    script = '"$@" & "$0" watch --details --pid $! >report; wait $! && grep -q "^ *heap " report'
     return ["bash", "-c", script, MEMSLOPE, *command]
 
 

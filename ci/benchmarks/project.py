@@ -12,6 +12,10 @@ MEMSLOPE = str(BUILD / "bin/memslope")
 PROGRAMS = Path(__file__).resolve().with_name("programs")
 
 
+def program_names() -> list[str]:
+    return sorted(file.stem for file in PROGRAMS.glob("*.*"))
+
+
 def program(name: str, scale: int = 1) -> Command:
     (file,) = PROGRAMS.glob(f"{name}.*")
     return ["bash" if file.suffix == ".sh" else sys.executable, str(file), str(scale)]

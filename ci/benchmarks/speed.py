@@ -10,16 +10,21 @@ import building
 import commands
 import explain
 import interfaces
+import peers
 import plain_watch
 import scale
 from table import HEADER, part_text, published_parts, shown
 
 PARTS = {
     "watch": ("`memslope watch`", plain_watch.rows),
+    "peers": ("is `watch`'s added time more or less than a fifth of the cheapest's?", peers.rows),
     "explain": ("`memslope watch --explain`", explain.rows),
     "interfaces": ("other ways to watch", interfaces.rows),
     "service": ("`--explain --pid` for 15 s on gunicorn under load", attached_service.rows),
-    "scale": ("memslope's own processes, in one run of each size", scale.rows),
+    "scale": (
+        "memslope's own processes, without the copies of `--explain`, in one run of each size",
+        scale.rows,
+    ),
     "commands": ("other commands", commands.rows),
     "build": ("in a fresh clone, once each", building.rows),
 }

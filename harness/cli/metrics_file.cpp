@@ -27,7 +27,11 @@ void MetricsFile::update(const Result& so_far, const Capture& capture) const {
 }
 
 void MetricsFile::end(const Result* result) noexcept {
-  write(metrics_after_end(result, labels_, std::time(nullptr)));
+  try {
+    write(metrics_after_end(result, labels_, std::time(nullptr)));
+  } catch (
+      const std::exception&) {  // NOLINT(bugprone-empty-catch): the report must not be lost for the metrics
+  }
   file_.clear();
 }
 

@@ -41,11 +41,14 @@ constinit const char* (*allocator_name)() = nullptr;
 MEMSLOPE_TABLE constinit PoolMap pools;
 MEMSLOPE_TABLE constinit std::size_t debug_bytes = 0;  // that Python's debug hooks add to each block
 constinit std::size_t largest_counted = 0;             // block; zero unless the allocator is pymalloc
+// A block up to this size is sure to come from a pool, and so can be counted before it is allocated.
+constinit std::size_t largest_in_pool = 0;
 constinit ArenaAllocator wrapped_arenas{};
 constinit std::array<ObjectAllocator, 3> wrapped{};
 constinit std::atomic<bool> is_call_pending;
 constinit bool takes_censuses = false;  // A census's copy has no shared state to ask.
 constinit bool is_wrapped = false;
+constinit bool has_earlier_pools = false;
 constinit std::atomic<bool> offers_censuses;
 
 [[gnu::noinline]] void answer_request() {
@@ -56,7 +59,7 @@ constinit std::atomic<bool> offers_censuses;
   call_in_python(fork_for_census);
 }
 
-// A pool from before the attachment has no note, so its own header is asked, once.
+// A pool from before the probe's start has no note, so its own header is asked, once.
 [[gnu::noinline]] void note_earlier_pool(const void* block) {
   const KeptErrno kept;
   const std::uintptr_t pool = PoolHeader::address_for(block);
@@ -71,7 +74,8 @@ constinit std::atomic<bool> offers_censuses;
 
 // Zero for a block that is malloc's, which has counted it.
 [[gnu::always_inline]] inline std::size_t size_of(const void* block) {
-  if (loaded_late && block != nullptr && largest_counted > 0 && pools.at(block) == PoolMap::Use::unknown)
+  if (has_earlier_pools && block != nullptr && largest_counted > 0 &&
+      pools.at(block) == PoolMap::Use::unknown)
     note_earlier_pool(block);
   return pools.at(block) == PoolMap::Use::pool ? size_in_pool(block) : 0;
 }
@@ -86,7 +90,7 @@ struct Wrapper {
     const std::size_t last_byte = requested + debug_bytes - 1;
     const auto size = static_cast<std::int64_t>((last_byte | (object_alignment - 1)) + 1);
     std::int64_t& countdown = this_thread.countdowns[static_cast<std::size_t>(Memory::objects)].bytes;
-    if (counts == nullptr || last_byte >= largest_counted ||
+    if (counts == nullptr || last_byte >= largest_in_pool ||
         (explains && (countdown < size || process_state->census.is_wanted()))) [[unlikely]]
       return malloc_slowly(context, requested);
     if (explains) countdown -= size;
@@ -178,7 +182,7 @@ void start_counting() {
       !process_state->identity.counts_heap)
     return;
   debug_bytes = name.ends_with("_debug") ? 3 * sizeof(std::size_t) : 0;
-  largest_counted = largest_pool_block;
+  largest_counted = largest_in_pool = largest_pool_block;
   wrap_allocators();
 }
 
@@ -186,7 +190,10 @@ void start_counting() {
 // Python takes its stacks of frames from the same allocator, but those are smaller.
 void* allocate_arena(void* context, std::size_t size) {
   void* const start = wrapped_arenas.alloc(context, size);
-  if (start == nullptr || size != arena_bytes) return start;
+  if (size != arena_bytes) return start;
+  // Without an arena, pymalloc turns to malloc.
+  largest_in_pool = start != nullptr ? largest_counted : 0;
+  if (start == nullptr) return start;
   if (!is_wrapped) start_counting();
   if (largest_counted == 0) return start;
   pools.note_arena(static_cast<char*>(start), size, PoolMap::Use::pool);
@@ -236,6 +243,7 @@ bool call_in_python(void (*function)()) {
 // A program that embeds Python may export only some of its functions.
 void find_python_allocator() {
   takes_censuses = shared_state->sampling.takes_censuses;
+  has_earlier_pools = loaded_late || is_python_running();  // A library's constructor may have started Python.
   get_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_GetAllocator");
   set_allocator = python_function<void(Domain, ObjectAllocator*)>("PyMem_SetAllocator");
   if (get_allocator == nullptr || set_allocator == nullptr) return;
@@ -250,7 +258,7 @@ void wrap_running_python() {
   if (offers_censuses || allocator_name == nullptr || !is_python_running()) return;
   // Only an allocator that nothing wraps has a name.
   if (allocator_name() != nullptr) is_wrapped = false;
-  if (!is_wrapped) largest_counted = 0;
+  if (!is_wrapped) largest_counted = largest_in_pool = 0;
   pools.clear();
   wrap_arenas();
   start_counting();

@@ -24,9 +24,10 @@ class RangeQueue {
     return slots_[ticket % capacity].compare_exchange_strong(vacant, entry);
   }
 
-  // Makes the queued changes in their order. Only one thread at a time may call it.
+  // Makes the queued changes in their order. Only one thread at a time may call it. A probe that detaches
+  // may zero the queue meanwhile, which leaves the oldest ticket beyond the next.
   void drain_into(RangeSet& set) {
-    for (const std::uint64_t end = next_ticket_; oldest_ticket_ != end; ++oldest_ticket_) {
+    for (const std::uint64_t end = next_ticket_; oldest_ticket_ < end; ++oldest_ticket_) {
       std::atomic<Entry>& slot = slots_[oldest_ticket_ % capacity];
       const Entry next_lap = vacant_for(oldest_ticket_ + capacity);
       // A writer that has not filled its slot yet will find it taken.

@@ -65,10 +65,12 @@ constinit thread_local bool holds_over_fork __attribute__((tls_model("initial-ex
 // run.
 bool is_young(double time) { return time < sampler.began + 0.02; }
 
+// A forked Python is warm already, and may be measured for no more than a moment, as by `hunt`.
 double distance_for(Memory memory, double time) {
   constexpr double young_distance = 1U << 20U;
   const double paced = sampler.paces[static_cast<std::size_t>(memory)].distance(time);
-  return std::min(is_young(time) ? std::max(paced, young_distance) : paced, longest_distance(memory));
+  return std::min(is_young(time) && !is_python_running() ? std::max(paced, young_distance) : paced,
+                  longest_distance(memory));
 }
 
 // From (0, 1], by SplitMix64.

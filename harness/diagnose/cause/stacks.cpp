@@ -20,7 +20,8 @@ std::vector<Frame> frames_of_most(std::vector<CalledFrames> stacks, double half)
     for (const auto& [frames, weight] : stacks) {
       Frame frame = frames[common.size()];
       if (!with_line) frame.line = 0;
-      if ((weights[frame] += weight) > half) return frame;
+      weights[frame] += weight;
+      if (weights[frame] > half) return frame;
     }
     return std::nullopt;
   };
