@@ -64,7 +64,13 @@ void relabel(Slices& slices, Stretch seconds, Kind kind) {
 void mark_idle(Slices& slices, const ActivityCounters& activity, Rules rules) {
   const auto width =
       static_cast<std::size_t>(std::ceil(limits::shortest_phase / slices.front().seconds.length()));
-  double wakings_at_work = unlimited;
+  // A program that starts quickly has no long busy stretch yet, so its busiest slice stands for one.
+  double most_in_a_slice = 0;
+  for (const Slice& slice : slices | std::views::filter(&Slice::is_busy))
+    most_in_a_slice = std::max(most_in_a_slice, activity.wakings.gain_over(slice.seconds));
+  double wakings_at_work = most_in_a_slice > 0 && rules.has(Rule::quiet_work)
+                               ? most_in_a_slice * static_cast<double>(width)
+                               : unlimited;
   for (std::size_t first = 0; first + width <= slices.size(); ++first) {
     const auto window = std::span(slices).subspan(first, width);
     const double busy = static_cast<double>(std::ranges::count(window, true, &Slice::is_busy));
