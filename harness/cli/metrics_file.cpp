@@ -29,8 +29,8 @@ void MetricsFile::update(const Result& so_far, const Capture& capture) const {
 void MetricsFile::end(const Result* result) noexcept {
   try {
     write(metrics_after_end(result, labels_, std::time(nullptr)));
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the report must not be lost for the metrics
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The report must not be lost for the metrics.
   }
   file_.clear();
 }
