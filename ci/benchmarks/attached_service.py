@@ -1,6 +1,7 @@
 """What attaching to a service under load costs, beside memray."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -161,35 +162,39 @@ def measure(attach: Callable[[Service], tuple[str, str]]) -> Outcome:
     return Outcome(end - start, line, holder, failed, times)
 
 
+@contextmanager
+def allocating_loop() -> Iterator[tuple[int, Path]]:
+    """All such loops share one core, and so meet the same changes of its speed."""
+    core = min(os.sched_getaffinity(0))
+    command = ["taskset", "--cpu-list", core, sys.executable, JOBS, "mallocs"]
+    with tempfile.TemporaryDirectory() as folder, started(command, Path(folder, "output")) as job:
+        yield job.pid, Path(folder)
+
+
+def lap_time_ratio(folder: Path, twins_folder: Path) -> float:
+    own, twins = laps(folder), laps(twins_folder)
+    time.sleep(3)
+    return (laps(twins_folder) - twins) / (laps(folder) - own)
+
+
 def loop_speed() -> Row:
     """Each trial has a fresh process, since a first attachment may leave something for good."""
-
-    def lap_seconds() -> float:
-        spans = []
-        for _ in range(10):
-            first, start = laps(folder), time.monotonic()
-            time.sleep(0.3)
-            spans.append((time.monotonic() - start) / max(1, laps(folder) - first))
-        return median(spans)
-
     during, after, entered = [], [], 0
     for _ in range(3):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            with started([sys.executable, JOBS, "mallocs"], folder / "output") as job:
+        with allocating_loop() as (pid, folder), allocating_loop() as (_, twins_folder):
+            time.sleep(1)
+            before = lap_time_ratio(folder, twins_folder)
+            command = [MEMSLOPE, "watch", "--explain", "--pid", pid, "--timeout", 5]
+            with started(command, folder / "report") as watch:
                 time.sleep(1)
-                before = lap_seconds()
-                command = [MEMSLOPE, "watch", "--explain", "--pid", job.pid, "--timeout", 5]
-                with started(command, folder / "report") as watch:
-                    time.sleep(1)
-                    during.append(lap_seconds() / before)
-                    watch.wait(60)
-                entered += has_probe(job.pid)
-                time.sleep(1)
-                after.append(lap_seconds() / before)
+                during.append(lap_time_ratio(folder, twins_folder) / before)
+                watch.wait(60)
+            entered += has_probe(pid)
+            time.sleep(1)
+            after.append(lap_time_ratio(folder, twins_folder) / before)
     measured = f"{median(during):.2f}× while attached, {median(after):.2f}× afterwards"
     is_met = entered == 3 and median(after) <= 1.05
-    return Row("A loop that only allocates, instead", measured, "", "1.05× afterwards", is_met)
+    return Row("A loop that only allocates, beside its twin", measured, "", "1.05× afterwards", is_met)
 
 
 def rows() -> Iterator[Row]:

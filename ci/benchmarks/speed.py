@@ -12,6 +12,7 @@ import explain
 import interfaces
 import peers
 import plain_watch
+import probe
 import scale
 from table import HEADER, part_text, published_parts, shown
 
@@ -25,6 +26,7 @@ PARTS = {
         "memslope's own processes, without the copies of `--explain`, in one run of each size",
         scale.rows,
     ),
+    "probe": ("single calls under `watch`, and the shift of a heap", probe.rows),
     "commands": ("other commands", commands.rows),
     "build": ("in a fresh clone, once each", building.rows),
 }

@@ -91,13 +91,19 @@ class JobCollector {
 
   std::vector<pid_t> members_now() {
     const double began = now();
+    const double cpu_before = cpu_seconds_of(getpid()).value_or(0);
     members_ = censuses_.without_copies(tree_.members());
-    members_serve_until_ = now() + time_per_listing_time * (now() - began);
+    // A busy machine inflates the wall time, and a coarse clock the CPU time.
+    const double cost = std::min(now() - began, cpu_seconds_of(getpid()).value_or(0) - cpu_before);
+    members_serve_until_ = now() + time_per_listing_time * cost;
     return members_;
   }
 
   // Listing the members reads a file for each thread, so a job with hundreds of threads is listed less often.
-  std::vector<pid_t> recent_members() { return now() < members_serve_until_ ? members_ : members_now(); }
+  // After the root has ended, the list decides whether anything was left running, and must be up to date.
+  std::vector<pid_t> recent_members() {
+    return now() < members_serve_until_ && !tree_.wait_status() ? members_ : members_now();
+  }
 
   // Waits a moment, and does whatever is due. Returns whether it polled.
   bool look() {
@@ -141,7 +147,7 @@ class JobCollector {
     const double began = now();
     const double code_before = supervisor_.polled().code_loaded;
     const std::vector<pid_t> before = supervisor_.polled().living;
-    supervisor_.poll(members_now(), began);
+    supervisor_.poll(recent_members(), began);
     if (const auto shortage = oom_kills_.look(before, supervisor_.polled().living))
       recorder_.add_shortage(elapsed(), *shortage, before);
     if (relayed_ != nullptr) relayed_->tend(supervisor_.polled().living);
