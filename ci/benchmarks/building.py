@@ -26,4 +26,6 @@ def rows() -> Iterator[Row]:
         "`./memslope watch -- true`",
         str(in_clone("watch", "./memslope", "watch", "--pass-status", "--", "true")),
     )
-    yield Row("`ci/build`, which builds every case and test", str(in_clone("whole", "ci/build")))
+    whole = in_clone("whole", "ci/build")
+    what = "`ci/build`, which builds every case and test"
+    yield Row(what, str(whole), "", "CPU 339 s", whole.cpu <= 339)
