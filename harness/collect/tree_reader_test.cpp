@@ -1,6 +1,7 @@
 #include "collect/tree_reader.h"
 
 #include <gtest/gtest.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,6 +52,29 @@ TEST(TreeReader, TheKernelsCounterAgreesWithAWalk) {
 
   first.kernel.pss_anon = first.kernel.anonymous.value() / 2;
   EXPECT_FALSE(read_again({first}, shared)) << "it shares its pages";
+}
+
+TEST(TreeReader, TheCountersServeForSeveralProcessesUnlessOneSharesItsPages) {
+  const SharedStateFile shared;
+  std::string program = "sleep";
+  std::string seconds = "60";
+  const std::array<char*, 3> arguments = {program.data(), seconds.data(), nullptr};
+  pid_t started = 0;
+  ASSERT_EQ(posix_spawnp(&started, program.c_str(), nullptr, nullptr, arguments.data(), environ), 0);
+  read_tree({getpid(), started}, shared);  // brings in the shared state's pages
+  std::vector<ProcessReading> tree = read_tree({getpid(), started}, shared);
+  // This process may still share pages with one that an earlier test forked.
+  for (ProcessReading& process : tree) process.kernel.pss_anon = process.kernel.anonymous;
+
+  const Descriptor opened(dup(STDERR_FILENO));
+  const auto again = read_again(tree, shared);
+  tree.at(1).kernel.pss_anon = tree.at(1).kernel.anonymous.value() - kibibyte;
+  EXPECT_FALSE(read_again(tree, shared)) << "the second shares its pages";
+  kill(started, SIGKILL);
+  waitpid(started, nullptr, 0);
+
+  EXPECT_EQ(again.value().at(1).pid, started);
+  EXPECT_EQ(again.value().at(0).kernel.descriptors, tree.at(0).kernel.descriptors.value() + 1);
 }
 
 TEST(TreeReader, AChildThatTheWalkMissesTakesNoPagesWithIt) {

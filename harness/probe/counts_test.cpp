@@ -221,6 +221,15 @@ TEST_F(ProbedFiles, CountWhileTheyAreLinkedUnderAnyName) {
   EXPECT_EQ(files.bytes(), 5 * mebibyte);
 }
 
+TEST_F(ProbedFiles, AreFollowedAsTheyGrowButNotWhenAStrangersTakesTheName) {
+  run({"bash", "-c", "head -c 1M /dev/zero >" + path});
+  EXPECT_EQ(files.bytes(), mebibyte);
+  ASSERT_EQ(sandbox.shell("head -c 1M /dev/zero >>" + path).status, 0);
+  EXPECT_EQ(files.bytes(), 2 * mebibyte);
+  ASSERT_EQ(sandbox.shell(fmt::format("head -c 3M /dev/zero >{0}-other; mv {0}-other {0}", path)).status, 0);
+  EXPECT_EQ(files.bytes(), 0);
+}
+
 TEST_F(ProbedFiles, AStrangersNeverCountEvenIfTheTreeWritesToThem) {
   ASSERT_EQ(sandbox.shell("head -c 1M /dev/zero >" + path).status, 0);
   run({"bash", "-c", "echo more >>" + path + "; echo elsewhere >/dev/null"});
