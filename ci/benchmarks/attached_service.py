@@ -166,7 +166,9 @@ def measure(attach: Callable[[Service], tuple[str, str]]) -> Outcome:
 def allocating_loop() -> Iterator[tuple[int, Path]]:
     """All such loops share one core, and so meet the same changes of its speed."""
     core = min(os.sched_getaffinity(0))
-    command = ["taskset", "--cpu-list", core, sys.executable, JOBS, "mallocs"]
+    # Attaching shifts the heap. Trimming would then cost more or less, and hide the hooks' cost.
+    untrimmed = ["env", f"MALLOC_TRIM_THRESHOLD_={2**30}"]
+    command = [*untrimmed, "taskset", "--cpu-list", core, sys.executable, JOBS, "mallocs"]
     with tempfile.TemporaryDirectory() as folder, started(command, Path(folder, "output")) as job:
         yield job.pid, Path(folder)
 
@@ -194,7 +196,9 @@ def loop_speed() -> Row:
             after.append(lap_time_ratio(folder, twins_folder) / before)
     measured = f"{median(during):.2f}× while attached, {median(after):.2f}× afterwards"
     is_met = entered == 3 and median(after) <= 1.05
-    return Row("A loop that only allocates, beside its twin", measured, "", "1.05× afterwards", is_met)
+    return Row(
+        "A loop that only allocates, beside its twin", measured, "", "1.05× afterwards", is_met
+    )
 
 
 def rows() -> Iterator[Row]:

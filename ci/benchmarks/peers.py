@@ -1,13 +1,16 @@
-"""What `watch` costs beside heaptrack, memray and Scalene, with every run straight through."""
+"""What `watch` costs beside heaptrack, memray and Scalene."""
 
 import sys
 from collections.abc import Iterator
 from signal import SIGKILL
+from statistics import median
+from subprocess import CalledProcessError
 
 from project import program, program_names, watched
 from table import Row
-from timing import Command, Slowdown, Time, run, slowdown_in
+from timing import TURN, Command, Slowdown, run, slowdown
 
+PAIRS = 3
 MOST_RATIO = 5  # A peer is stopped when it has taken this many times as long as the job alone.
 
 
@@ -20,29 +23,20 @@ def under_peers(command: Command) -> dict[str, Command]:
     return peers
 
 
-def straight_through(command: Command, others: dict[str, Command]) -> dict[str, Slowdown]:
-    """One that had to be stopped is not run again."""
-    pairs: dict[str, list[list[Time]]] = {name: [] for name in others}
-    stopped = set()
-    for _ in range(3):
-        alone = run(command)
-        limit = MOST_RATIO * alone.wall
-        for name in (name for name in others if name not in stopped):
-            taken = run(["timeout", "-s", "KILL", str(limit), *others[name]], (0, -SIGKILL))
-            pairs[name].append([alone, taken])
-            if taken.wall >= limit:
-                stopped.add(name)
-    return {name: slowdown_in(some) for name, some in pairs.items()}
+def finished_ratios(command: Command, peer: Command, seconds_alone: float) -> Iterator[float]:
+    """heaptrack sometimes hangs, so a pair that has to be stopped says nothing of the others."""
+    limit = (1 + MOST_RATIO) * seconds_alone  # The clock runs during both commands' turns.
+    for _ in range(PAIRS):
+        try:
+            yield slowdown(command, ["timeout", "-s", "KILL", str(limit), *peer], 1, TURN).wall
+        except CalledProcessError as error:
+            if error.returncode != -SIGKILL:
+                raise
 
 
-def ratio_text(peer: Slowdown) -> str:
-    return f"{peer.wall:.2f}×" if peer.wall < MOST_RATIO else f"over {MOST_RATIO}×"
-
-
-def against_a_fifth(straight: dict[str, Slowdown]) -> str:
-    peers = [each.wall for name, each in straight.items() if name not in ("memslope", "itself")]
-    excess = straight["memslope"].wall - 1 - (min(peers) - 1) / 5
-    if abs(excess) <= max(abs(ratio - 1) for ratio in straight["itself"].ratios):
+def against_a_fifth(own: Slowdown, cheapest: float, control: Slowdown) -> str:
+    excess = own.wall - 1 - (cheapest - 1) / 5
+    if abs(excess) <= max(abs(ratio - 1) for ratio in control.ratios):
         return "within the noise"
     return "more" if excess > 0 else "less"
 
@@ -51,16 +45,22 @@ def rows() -> Iterator[Row]:
     for name in program_names():
         command = program(name)
         run(command)  # which fetches its model, and fills the page cache
-        peers = under_peers(command)
-        straight = straight_through(
-            command, {"itself": command, "memslope": watched(command), **peers}
+        alone, peers = run(command).wall, under_peers(command)
+        ratios = {
+            peer: median(finished)
+            for peer, each in peers.items()
+            if (finished := list(finished_ratios(command, each, alone)))
+        }
+        own = slowdown(command, watched(command), PAIRS, TURN)
+        control = slowdown(command, command, PAIRS, TURN)
+        outcome = against_a_fifth(own, min(ratios.values(), default=MOST_RATIO), control)
+        beside = ", ".join(
+            f"{peer} {ratios[peer]:.2f}×" if peer in ratios else f"{peer} stopped" for peer in peers
         )
-        outcome = against_a_fifth(straight)
-        beside = ", ".join(f"{peer} {ratio_text(straight[peer])}" for peer in peers)
         yield Row(
             f"`{name}`",
-            f"{straight['memslope'].wall:.2f}×: {outcome}",
-            f"{beside}; itself {straight['itself'].spread}",
+            f"{own.wall:.2f}×: {outcome}",
+            f"{beside}; itself {control.spread}",
             "not more",
             outcome != "more",
         )

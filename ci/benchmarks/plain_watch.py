@@ -5,9 +5,8 @@ from statistics import median
 
 from project import program, program_names, watched
 from table import Row
-from timing import run, slowdown
+from timing import TURN, run, slowdown
 
-TURN = 0.1
 TRAINING_OR_SERVING = {
     "finetune",
     "generate",

@@ -15,6 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 Command = list[str]
+TURN = 0.1  # seconds
 
 
 @dataclass(frozen=True)
@@ -119,15 +120,12 @@ def median_time(command: Command, runs: int, statuses: Container[int]) -> Time:
     return Time(median(each.wall for each in times), median(each.cpu for each in times))
 
 
-def slowdown_in(pairs: list[list[Time]]) -> Slowdown:
-    return Slowdown(
-        median(alone.wall for alone, _ in pairs),
-        [other.wall / alone.wall for alone, other in pairs],
-        median(other.cpu / alone.cpu for alone, other in pairs),
-    )
-
-
 def slowdown(alone: Command, other: Command, pairs: int, turn: float | None = None) -> Slowdown:
     """Each goes first in every other pair."""
     orders = islice(cycle((1, -1)), pairs)
-    return slowdown_in([times_of([alone, other][::order], turn)[::order] for order in orders])
+    times = [times_of([alone, other][::order], turn)[::order] for order in orders]
+    return Slowdown(
+        median(first.wall for first, _ in times),
+        [second.wall / first.wall for first, second in times],
+        median(second.cpu / first.cpu for first, second in times),
+    )
