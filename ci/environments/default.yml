@@ -9,6 +9,7 @@ dependencies:
   - gxx_linux-64=14.3.0
   - sysroot_linux-64=2.28
   - cmake=4.3.3
+  - ninja=1.13.2
   - ccache=4.13.6
   - cli11=2.6.2
   - tomlplusplus=3.3.0
