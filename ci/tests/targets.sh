@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common"
 
 [[ $CMAKE_GENERATOR == Ninja ]] || skip "only Ninja lists a target's commands"
-"$MAKE_PROGRAM" -C "$build" -t commands memslope >commands
+"$MAKE_PROGRAM" -C "$build" -t commands memslope >listed
 for file in libmemslope-{probe,census}.so memslope-{relay,symbols} signal-forwarder; do
-  grep -qF -- "-o lib/memslope/$file " commands || fail "the target memslope does not make $file"
+  grep -qF -- "-o lib/memslope/$file " listed || fail "the target memslope does not make $file"
 done
